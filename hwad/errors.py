@@ -1,0 +1,25 @@
+"""The error that users see, and help with misspelt names."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HwadError(ValueError):
+    """Bad input. The message names the cause and the remedy."""
+
+
+def nearest(word: str, options: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_folded = {option.casefold(): option for option in options}
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    shown = [str(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def suggestion(word: str, options: Iterable[str]) -> str:
+    options = list(options)
+    match = nearest(word, options)
+    return f"Did you mean '{match}'?" if match else f"Choose from: {listed(options, 16)}."

@@ -1,0 +1,146 @@
+"""The typed options of an evaluation.
+
+Each class is the target of a config group and an argument of `hwad.evaluate`. This module imports no
+numerical library, so that the command line can check a config at once.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+# A wheel carries conf/ inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).resolve().parent
+CONFIG_FOLDER = (
+    _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
+)
+
+CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+def one_or_many(value: Any) -> Any:
+    return value if value is None or isinstance(value, list | tuple | range) else [value]
+
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Folds = Annotated[int, Field(ge=2, strict=True)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
+Sizes = Annotated[
+    tuple[Count | Literal["all", "auto"], ...], BeforeValidator(one_or_many), Field(min_length=1)
+]
+Scoring = Literal["roc_auc", "balanced_accuracy", "accuracy"]
+Decision = Literal["probability", "prevalence"]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Preprocessing:
+    imputer: Literal["median", "knn"] = "median"
+    neighbours: Count = 5
+    # "selected" scales every column after selection; "numeric" leaves one-hot columns at 0 and 1.
+    scale: Literal["selected", "numeric"] = "selected"
+    drop_constant: bool = False
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Anova:
+    """Keep the k columns with the highest F statistic; k is tuned with the model."""
+
+    k: Sizes = ("auto",)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Tasks:
+    """Keep the named feature groups, then apply ANOVA."""
+
+    tasks: Annotated[Names, Field(min_length=1)]
+    k: Sizes = ("all",)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class GfsSr:
+    """Search for `budget` feature groups with a small forest, then apply ANOVA."""
+
+    budget: Count = 7
+    trees: Count = 100
+    depth: Count = 5
+    k: Sizes = ("all",)
+
+
+Selector = Anova | Tasks | GfsSr
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Calibration:
+    method: Literal["isotonic", "sigmoid", "temperature", "none"] = "isotonic"
+    # False fits one calibrator to all out-of-fold scores and puts it on a model of all training rows.
+    ensemble: bool = True
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Threshold:
+    """The highest sensitivity at a specificity of at least `min`; None learns no threshold."""
+
+    min: Annotated[float, Field(ge=0, le=1)] | None = 0.8
+
+
+@dataclass(frozen=True, config=CHECKED)
+class CrossValidation:
+    scheme: Literal["nested", "holdout", "leave_site_out", "same_cohort"] = "nested"
+    outer_folds: Folds = 5
+    inner_folds: Folds = 3
+    test_size: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    # With a hold-out: also cross-validate within the training part.
+    nested: bool = True
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Explainer:
+    method: Literal["shap", "none"] = "shap"
+    max_rows: Count = 500
+    background: Count = 10
+    samples: Count | Literal["auto"] = "auto"
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Confounders:
+    use: Literal["none", "adjust", "only"] = "none"
+    columns: Names = ()
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Evidence:
+    permutations: Annotated[int, Field(ge=0, le=100_000, strict=True)] = 0
+    learning_curve: Annotated[tuple[Share, ...], BeforeValidator(one_or_many)] = ()
+    # None means the site and any column named for sex or age.
+    subgroups: Names | None = None
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Tuner:
+    """keras-tuner's random search for the network: its budget and its space."""
+
+    trials: Count = 100
+    executions: Count = 5
+    layers: tuple[Count, Count] = (1, 10)
+    units: tuple[Count, Count, Count] = (32, 256, 32)
+    activation: Names = ("relu", "tanh")
+    dropout: tuple[float, float, float] = (0.0, 0.5, 0.1)
+    learning_rate: tuple[float, float] = (1e-4, 1e-2)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Protocol:
+    """Everything about an evaluation but the data, the model and the seed."""
+
+    preprocessing: Preprocessing = Field(default_factory=Preprocessing)
+    selector: Selector = Field(default_factory=Anova)
+    calibration: Calibration = Field(default_factory=Calibration)
+    threshold: Threshold = Field(default_factory=Threshold)
+    cv: CrossValidation = Field(default_factory=CrossValidation)
+    explainer: Explainer = Field(default_factory=lambda: Explainer("none"))
+    confounders: Confounders = Field(default_factory=Confounders)
+    evidence: Evidence = Field(default_factory=Evidence)
+    scoring: Scoring = "roc_auc"
+    decision: Decision = "probability"
