@@ -1,0 +1,168 @@
+"""A synthetic table in ADNIMERGE's format. Its numbers are plausible, and results on it say nothing about ADNI."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.data.adni import STAGES, adni_dataset, adni_options
+from hwad.data.adni_synthetic_parameters import (
+    AMYLOID_POSITIVE,
+    APOE4,
+    CATEGORIES,
+    COLUMN_ORDER,
+    CSF_LIMITS,
+    ENROLLED,
+    FEMALE,
+    LOG_NORMAL,
+    MEASURES,
+    PHASES,
+    PRESENT,
+)
+from hwad.data.dataset import Dataset
+from hwad.data.reader import cells_of_frame
+from hwad.errors import HwadError
+
+PAPER_SIZE = 2399
+Columns = dict[str, Any]
+
+
+def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.DataFrame:
+    """`participants` people with a diagnosis, a few without one, and their follow-up visits."""
+    random = np.random.default_rng(seed)
+    cells = np.repeat(np.arange(np.size(ENROLLED)), np.ravel(ENROLLED))
+    cells = cells[np.linspace(0, PAPER_SIZE - 1, participants).round().astype(int)]
+    cells = np.concatenate([cells, random.choice(cells, participants // 200)])
+    order = np.lexsort((random.random(len(cells)), cells // len(STAGES)))
+    phase, stage = np.divmod(cells[order], len(STAGES))
+    size = len(stage)
+
+    measures = _measures(stage, random)
+    for names, shares in PRESENT.items():
+        absent = random.random(size) >= np.array(shares)[phase]
+        if names == ("FDG",):
+            absent |= (phase == 3) & (stage < 2)
+        if names == ("FBB",):
+            absent |= ~np.isnan(measures["AV45"])
+        for name in measures:
+            if name.startswith(names):
+                measures[name][absent] = np.nan
+    for name, (low, high) in CSF_LIMITS.items():
+        values = measures[name]
+        text = np.where(values > high, f">{high}", np.where(values < low, f"<{low}", values.astype(str)))
+        measures[name] = np.where(np.isnan(values), None, text)
+
+    rid, site = np.arange(size) + 2 + 100_000 * seed, random.integers(2, 60, size)
+    start = np.array(["2005-09", "2010-03", "2011-03", "2017-01"], "datetime64[D]")[phase] + random.integers(
+        0, 700, size
+    )
+    scan = {
+        "FLDSTRENG": np.array(["1.5 Tesla MRI", "3 Tesla MRI", "3 Tesla MRI", None])[phase],
+        "FSVERSION": np.array(
+            [
+                f"Cross-Sectional FreeSurfer ({version})"
+                for version in ("FreeSurfer Version 4.3", 5.1, 5.1, 6.0)
+            ]
+        )[phase],
+        "IMAGEUID": random.integers(10_000, 1_600_000, size),
+        "EXAMDATE": start.astype(str),
+    }
+    person = {
+        "RID": rid,
+        "PTID": [f"{centre:03}_S_{number:04}" for centre, number in zip(site, rid, strict=True)],
+        "SITE": site,
+        "ORIGPROT": np.array(PHASES)[phase],
+        "COLPROT": np.array(PHASES)[phase],
+        "DX_bl": np.where(order < participants, np.array(STAGES)[stage], None),
+        "DX": np.array(["CN", "CN", "MCI", "MCI", "Dementia"])[stage],
+        **{
+            name: random.choice(list(shares), size, p=list(shares.values()))
+            for name, shares in CATEGORIES.items()
+        },
+    }
+    at_baseline = measures | scan
+    twins = {
+        twin: at_baseline[twin[:-3]]
+        for twin in COLUMN_ORDER
+        if twin[-3:].lower() == "_bl" and twin[:-3] in at_baseline
+    }
+    return _with_visits(pd.DataFrame(person | at_baseline | twins), start, random)[COLUMN_ORDER]
+
+
+def _measures(stage: np.ndarray, random: np.random.Generator) -> Columns:
+    size = len(stage)
+    female = random.random(size) < np.array(FEMALE)[stage]
+    positive_share = np.array(AMYLOID_POSITIVE)[stage]
+    centred = ((random.random(size) < positive_share) - positive_share) / np.sqrt(
+        positive_share * (1 - positive_share)
+    )
+    latent = {
+        name: random.normal(size=size) for name in ("severity", "age", "adas", "tau", "concern", "atrophy")
+    }
+    latent["amyloid"] = 0.9 * centred + 0.44 * random.normal(size=size)
+    latent["head"] = 0.8 * random.normal(size=size) + 1.2 * (0.5 - female)
+    columns: Columns = {}
+    for name, measure in MEASURES.items():
+        mean, sd = np.array(measure.means)[stage], np.array(measure.sds)[stage]
+        own = np.sqrt(1 - sum(loading**2 for loading in measure.loadings.values()))
+        z = sum(
+            loading * latent[factor] for factor, loading in measure.loadings.items()
+        ) + own * random.normal(size=size)
+        if name in LOG_NORMAL:
+            spread = np.sqrt(np.log1p((sd / mean) ** 2))
+            values = mean * np.exp(spread * z - spread**2 / 2)
+        else:
+            values = mean + sd * z
+        columns[name] = (
+            np.round(values.clip(measure.low, measure.high) / measure.step) * measure.step
+        ).round(5)
+
+    # The entry limits that define each stage, with a few exceptions.
+    education = np.digitize(columns["PTEDUCAT"], [8, 16])
+    recall_low = np.array([[3, 5, 9], [3, 5, 9], [3, 5, 9], [0, 0, 0], [0, 0, 0]])[stage, education]
+    recall_high = np.array([[25] * 3, [25] * 3, [6, 9, 11], [2, 4, 8], [2, 4, 8]])[stage, education]
+    limits = {
+        "LDELTOTAL": (recall_low, recall_high),
+        "MMSE": (np.where(stage == 4, 20, 24), np.where(stage == 4, 26, 30)),
+        "CDRSB": (np.where(stage < 2, 0, 0.5), 18),
+    }
+    for name, (low, high) in limits.items():
+        columns[name] = np.where(random.random(size) < 0.96, columns[name].clip(low, high), columns[name])
+    alleles = (random.random(size)[:, None] > np.cumsum(APOE4, axis=1)[stage, :2]).sum(axis=1)
+    return columns | {"APOE4": alleles.astype(float), "PTGENDER": np.where(female, "Female", "Male")}
+
+
+def _with_visits(people: pd.DataFrame, start: np.ndarray, random: np.random.Generator) -> pd.DataFrame:
+    visits = 1 + random.poisson(5.8, len(people))
+    table = people.loc[people.index.repeat(visits)]
+    months = 6 * table.groupby(level=0).cumcount().to_numpy()
+    table, later = table.reset_index(drop=True), months > 0
+    changed: Columns = {}
+    for name, measure in MEASURES.items():
+        if name in CSF_LIMITS:
+            changed[name] = table[name].mask(later)
+        elif name not in {"AGE", "PTEDUCAT"}:
+            drift = (measure.means[4] - measure.means[0]) * months / 240
+            values = (
+                (table[name] + drift).clip(measure.low, measure.high) / measure.step
+            ).round() * measure.step
+            changed[name] = values.round(5).mask(later & (random.random(len(table)) < 0.3))
+    changed |= {
+        "VISCODE": np.where(later, np.char.mod("m%02d", months), "bl"),
+        "EXAMDATE": (np.repeat(start, visits) + (months * 30.4).astype(int)).astype(str),
+        "Years_bl": months / 12,
+        **dict.fromkeys(["Month_bl", "Month", "M"], months),
+        "update_stamp": "2022-09-20 04:00:00.0",
+    }
+    return pd.concat([table.drop(columns=list(changed), errors="ignore"), pd.DataFrame(changed)], axis=1)
+
+
+def load_adni_synthetic(participants: int = PAPER_SIZE, seed: int = 0, **options: Any) -> Dataset:
+    if not 100 <= participants <= 28_000 or seed < 0:
+        raise HwadError("dataset.participants must be from 100 to 28,000, and dataset.seed at least 0.")
+    if options.pop("path", None):
+        raise HwadError("The synthetic table reads no file. Use dataset=adni with dataset.path.")
+    checked = adni_options(**options)
+    cells = cells_of_frame(synthetic_adni_table(participants, seed), "the synthetic table")
+    return replace(adni_dataset("adni_synthetic", cells, checked), synthetic=True)

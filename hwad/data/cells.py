@@ -1,0 +1,186 @@
+"""A table of text cells, and how a column of them becomes numbers or labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hwad.data.dataset import find_name, folded
+from hwad.errors import HwadError
+
+MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", ".", "-", "--", "–", "—")
+# These can be real categories, so they mean "missing" only among numbers.
+NOT_A_NUMBER = ("none", "missing")
+
+
+def _number_pattern(point: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}' ]\d{{3}})+)"
+    return rf"^[+-]?({whole}([{point}]\d*)?|[{point}]\d+|inf|infinity)(e[+-]?\d+)? ?%?$"
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def label_text(value: object) -> str:
+    """A label or code as text, with 1, 1.0 and 1,0 the same."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(str(value).split()))
+
+
+def _among(column: Any, words: Iterable[str]) -> Any:
+    return pc.is_in(pc.utf8_lower(column), pa.array(list(words), pa.string()))
+
+
+def _mask(condition: Any) -> np.ndarray:
+    return np.asarray(pc.fill_null(condition, False))
+
+
+def _fits(column: Any) -> dict[str, np.ndarray]:
+    return {mark: _mask(pc.match_substring_regex(column, pattern)) for mark, pattern in NUMBER.items()}
+
+
+@dataclass(frozen=True)
+class Cells:
+    source: str
+    columns: dict[str, Any]
+    # Each row's number in the file, for messages.
+    lines: np.ndarray
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, name: str) -> str:
+        return (
+            name if name in self.columns else find_name(name, self.columns, f"column in {self.source} named")
+        )
+
+    def take(self, keep: np.ndarray) -> "Cells":
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        columns = {name: column.filter(mask) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[keep])
+
+    def without_empty_rows(self) -> "Cells":
+        filled = np.zeros(len(self), dtype=bool)
+        for name in self.columns:
+            filled |= _mask(pc.is_valid(self._trimmed(name)))
+            if filled.all():
+                break
+        return self.take(filled)
+
+    def with_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
+        """Blank the given codes, column by column. The key '*' stands for every column."""
+        columns = dict(self.columns)
+        for key, values in codes.items():
+            wanted = {folded(label_text(value)) for value in values}
+            for name in self.columns if key == "*" else [self.find(key)]:
+                spellings = [
+                    cell
+                    for cell in pc.unique(columns[name]).to_pylist()
+                    if folded(label_text(cell)) in wanted
+                ]
+                columns[name] = pc.if_else(
+                    pc.is_in(columns[name], pa.array(spellings, pa.string())), None, columns[name]
+                )
+        return replace(self, columns=columns)
+
+    def _trimmed(self, name: str) -> Any:
+        column = pc.utf8_trim_whitespace(self.columns[name])
+        return pc.if_else(_among(column, MISSING_WORDS), None, column)
+
+    def text(self, name: str) -> np.ndarray:
+        """The cells as written, less outer spaces; None where missing."""
+        return np.array(self._trimmed(name).to_pylist(), dtype=object)
+
+    def labels(self, name: str) -> np.ndarray:
+        """Categories, each in its commonest spelling; None where missing."""
+        cells = self.text(name)
+        spelling: dict[str, str] = {}
+        chosen: dict[str | None, str | None] = {None: None}
+        for cell, _ in Counter(cells).most_common():
+            if cell is not None:
+                chosen[cell] = spelling.setdefault(folded(label_text(cell)), label_text(cell))
+        return np.array([chosen[cell] for cell in cells], dtype=object)
+
+    @cached_property
+    def _file_decimal(self) -> str | None:
+        """The decimal mark, if the file's unambiguous numbers agree on one."""
+        if self.decimal:
+            return self.decimal
+        sample = [cell for column in self.columns.values() for cell in column[:40].to_pylist()]
+        fits = _fits(pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(sample, pa.string()))))
+        marks = [mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()]
+        return marks[0] if len(marks) == 1 else None
+
+    def numbers(self, name: str, required: bool = False) -> np.ndarray | None:
+        """The column as floats, or None if it is text. A few words among numbers are an error."""
+        try:
+            if self._file_decimal == ",":
+                raise pa.ArrowInvalid
+            values = pc.cast(self.columns[name], pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            values = self._written_numbers(name, required)
+        if values is not None and np.isinf(values).any():
+            raise self._error(name, np.isinf(values), "is infinite", "Correct it, or empty the cell")
+        return values
+
+    def values(self, name: str) -> np.ndarray:
+        numbers = self.numbers(name)
+        return self.labels(name) if numbers is None else numbers
+
+    def _written_numbers(self, name: str, required: bool) -> np.ndarray | None:
+        column = pc.utf8_lower(self._trimmed(name))
+        column = pc.replace_substring(pc.replace_substring_regex(column, "[\u00a0\u202f’]", " "), "−", "-")
+        column = pc.if_else(_among(column, NOT_A_NUMBER), None, column)
+        present = _mask(pc.is_valid(column))
+        fits = _fits(column)
+        words = present & ~fits["."] & ~fits[","]
+        if words.any():
+            if not required and words.sum() > present.sum() / 2:
+                return None
+            raise self._error(
+                name,
+                words,
+                "is not a number, unlike the rest of the column",
+                "Correct it, list it in dataset.missing_values, or list the column in dataset.categorical",
+            )
+        percent = _mask(pc.ends_with(column, "%"))
+        if percent.any() and (present & ~percent).any():
+            raise self._error(
+                name, percent, "is a percentage, unlike other cells", "Use one unit in the column"
+            )
+        readings = {mark: self._read(column, mark) for mark in NUMBER if fits[mark][present].all()}
+        if not readings:
+            raise self._error(
+                name, ~fits["."] & present, "has a decimal comma, unlike other cells", "Use one mark"
+            )
+        if len(readings) == 2 and self._file_decimal is None:
+            commas = _mask(pc.match_substring(column, ","))
+            if commas.any():
+                raise self._error(
+                    name,
+                    commas,
+                    "can be a decimal or thousands",
+                    "Set dataset.decimal to point or comma (or --decimal)",
+                )
+        values = readings.get(self._file_decimal or ".", next(iter(readings.values())))
+        return values / 100 if percent.any() else values
+
+    @staticmethod
+    def _read(column: Any, mark: str) -> np.ndarray:
+        bare = pc.replace_substring_regex(column, "[' %,]" if mark == "." else "[' %.]", "")
+        return pc.cast(pc.replace_substring(bare, ",", "."), pa.float64()).to_numpy(zero_copy_only=False)
+
+    def _error(self, name: str, where: np.ndarray, problem: str, remedy: str) -> HwadError:
+        row = int(np.argmax(where))
+        cell = self.columns[name][row].as_py()[:40]
+        return HwadError(
+            f"{self.source}, row {self.lines[row]}, column '{name}': {cell!r} {problem}. {remedy}."
+        )

@@ -1,0 +1,105 @@
+"""The DARWIN handwriting table: as published, and with its participants reconstructed."""
+
+import logging
+import sys
+import tempfile
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hwad.data.cells import Cells
+from hwad.data.dataset import Dataset, digest_of, folded
+from hwad.data.location import data_folder
+from hwad.data.reader import read_cells
+from hwad.data.realign import realigned
+from hwad.data.table import TableOptions, build_dataset
+from hwad.errors import HwadError, listed
+
+URL = "https://archive.ics.uci.edu/static/public/732/darwin.zip"
+CREDIT = "DARWIN: Cilia et al. 2022, UCI Machine Learning Repository, DOI 10.24432/C55D0K, CC BY 4.0."
+# UCI publishes no checksum, so the table is recognised by its parsed values.
+PUBLISHED_VALUES = "fa43f3b72706deda"
+FEATURES = (
+    "air_time",
+    "disp_index",
+    "gmrt_in_air",
+    "gmrt_on_paper",
+    "max_x_extension",
+    "max_y_extension",
+    "mean_acc_in_air",
+    "mean_acc_on_paper",
+    "mean_gmrt",
+    "mean_jerk_in_air",
+    "mean_jerk_on_paper",
+    "mean_speed_in_air",
+    "mean_speed_on_paper",
+    "num_of_pendown",
+    "paper_time",
+    "pressure_mean",
+    "pressure_var",
+    "total_time",
+)
+TASKS = 25
+COLUMNS = [f"{feature}{task}" for task in range(1, TASKS + 1) for feature in FEATURES]
+
+
+def load_darwin(path: str | Path | None = None, url: str = URL) -> Dataset:
+    """Read `path`, else darwin.csv in HWAD_DATA, which is downloaded once if it is absent."""
+    if path is None:
+        path = data_folder() / "darwin.csv"
+        if not path.exists():
+            _download(url, path)
+    dataset = darwin_dataset("darwin", read_cells(path, ["class"]))
+    if is_published(dataset):
+        return replace(dataset, notes=(CREDIT, *dataset.notes), study="darwin")
+    return replace(
+        dataset, notes=("This table has DARWIN's columns but not its published values.", *dataset.notes)
+    )
+
+
+def load_darwin_realigned(path: str | Path | None = None, url: str = URL) -> Dataset:
+    dataset = realigned(load_darwin(path, url))
+    note = "Participants were reconstructed class by class, using the labels. Results on them are estimates."
+    return replace(dataset, name="darwin_realigned", notes=(*dataset.notes, note), study=None)
+
+
+def darwin_dataset(name: str, cells: Cells) -> Dataset:
+    spelling = {folded(column): column for column in ["ID", *COLUMNS, "class"]}
+    cells = replace(
+        cells, columns={spelling.get(folded(key), key): value for key, value in cells.columns.items()}
+    )
+    if absent := [column for column in ["class", *COLUMNS] if column not in cells.columns]:
+        raise HwadError(
+            f"{cells.source} is not the DARWIN table: it lacks the columns {listed(absent, 3)}. "
+            "Use the file with its header from UCI, or dataset=table for another table."
+        )
+    options = TableOptions("class", id="ID" if "ID" in cells.columns else None)
+    return build_dataset(name, cells, options, predictors=COLUMNS)
+
+
+def is_published(dataset: Dataset) -> bool:
+    # Single precision forgives a copy that was saved with fewer digits.
+    return digest_of(dataset.rows.X.astype(np.float32), dataset.y) == PUBLISHED_VALUES
+
+
+def _download(url: str, path: Path) -> None:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            archive = pooch.retrieve(url, None, path=folder, downloader=pooch.HTTPDownloader(timeout=20))
+            (copy := Path(folder, path.name)).write_bytes(zipfile.ZipFile(archive).read("data.csv"))
+            if not is_published(darwin_dataset("darwin", read_cells(copy, ["class"]))):
+                raise HwadError("other values")
+            copy.replace(path)
+    except (OSError, KeyError, zipfile.BadZipFile, HwadError) as error:
+        reason = "failed" if isinstance(error, OSError) else "was not the published table"
+        raise HwadError(
+            f"DARWIN is not at {path}, and the download from UCI {reason}. Place the file there, "
+            "pass dataset.path=FILE, or try dataset=darwin_synthetic."
+        ) from error
+    print(f"Downloaded {path}. {CREDIT}", file=sys.stderr)

@@ -1,0 +1,139 @@
+"""A labelled table, and its numeric form."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hwad.errors import HwadError, suggestion
+
+MISSING_CATEGORY = "Missing"
+
+
+def folded(text: str) -> str:
+    """The form in which names and labels are compared: letter case and stray spaces do not count."""
+    return " ".join(text.split()).casefold()
+
+
+def find_name(name: str, names: Iterable[str], what: str) -> str:
+    names = list(names)
+    matches = [name] if name in names else [other for other in names if folded(other) == folded(name)]
+    if len(matches) != 1:
+        raise HwadError(f"There is no {what} '{name}'. {suggestion(name, names)}")
+    return matches[0]
+
+
+def digest_of(*parts: Any) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        numeric = isinstance(part, np.ndarray) and part.dtype.kind in "fiub"
+        # One bit pattern for every NaN and for both zeros, so that equal values give equal digests.
+        content = np.where(np.isnan(part), np.nan, part + 0.0).astype("<f8").tobytes() if numeric else None
+        hasher.update(content or repr(part.tolist() if isinstance(part, np.ndarray) else part).encode())
+    return hasher.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The predictors' names, and the levels behind the codes of the categorical ones."""
+
+    columns: tuple[str, ...]
+    categories: dict[str, tuple[str, ...]]
+    feature_groups: dict[str, list[str]] = field(default_factory=dict)
+    confounders: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, **rest: Any) -> Self:
+        categories = {}
+        for name in frame.columns[frame.dtypes != "float64"]:
+            levels = {folded(level): level for level in [MISSING_CATEGORY, *frame[name].dropna().unique()]}
+            categories[name] = tuple(levels[key] for key in sorted(levels))
+        return cls(tuple(frame.columns), categories, **rest)
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        """A float matrix. Categories become their position among the levels, or -1 if unknown."""
+        codes = {}
+        for name, levels in self.categories.items():
+            positions = {folded(level): position for position, level in enumerate(levels)}
+            values = frame[name].astype(object).fillna(MISSING_CATEGORY)
+            codes[name] = values.map({value: positions.get(folded(value), -1) for value in values.unique()})
+        coded = frame[list(self.columns)]
+        for name, column in codes.items():
+            coded[name] = column
+        return np.ascontiguousarray(coded.to_numpy(dtype=float))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What fitting sees: predictors, class codes, and the groups that no split may part."""
+
+    X: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None = None
+
+    def take(self, index: np.ndarray) -> "Rows":
+        return Rows(self.X[index], self.y[index], None if self.groups is None else self.groups[index])
+
+    def labels_only(self) -> "Rows":
+        return Rows(self.X[:, :0], self.y, self.groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Predictors (float64 or text) with a class for each row. Of two classes, the second is positive."""
+
+    name: str
+    X: pd.DataFrame
+    y: np.ndarray
+    classes: tuple[str, ...]
+    ids: np.ndarray
+    groups: np.ndarray | None = None
+    sites: np.ndarray | None = None
+    feature_groups: dict[str, list[str]] = field(default_factory=dict)
+    feature_types: dict[str, list[str]] = field(default_factory=dict)
+    # Columns that are no predictors but can serve as subgroups or confounders.
+    covariates: dict[str, np.ndarray] = field(default_factory=dict)
+    confounders: tuple[str, ...] = ()
+    synthetic: bool = False
+    # The paper that evaluated this very table, if one did.
+    study: str | None = None
+    notes: tuple[str, ...] = ()
+    # Rows by class after each step of loading.
+    flow: tuple[dict[str, Any], ...] = ()
+    # What a saved model needs in order to read another table in the same way.
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.of(self.X, feature_groups=self.feature_groups, confounders=self.confounders)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.schema.encode(self.X), self.y, self.groups)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the parsed values, whatever file they came from."""
+        schema = self.schema
+        return digest_of(
+            self.rows.X,
+            schema.columns,
+            schema.categories,
+            self.y,
+            self.classes,
+            self.ids,
+            self.groups,
+            self.sites,
+        )
+
+    @property
+    def column_names(self) -> list[str]:
+        return [*self.X.columns, *self.covariates]
+
+    def column(self, name: str) -> pd.Series:
+        name = find_name(name, self.column_names, "column")
+        return pd.Series(self.covariates[name], name=name) if name in self.covariates else self.X[name]

@@ -1,0 +1,98 @@
+"""Summaries of a dataset that a report can show without the table: its cohort table and its subgroups."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.data.dataset import Dataset, digest_of
+from hwad.errors import HwadError
+
+DEMOGRAPHIC = re.compile(r"(pt)?(sex|gender)|male|female|age([\W_].*)?", re.IGNORECASE)
+MOST_LEVELS, MOST_DESCRIBED = 12, 40
+
+
+def demographics(dataset: Dataset) -> list[str]:
+    return [name for name in dataset.column_names if DEMOGRAPHIC.fullmatch(name)]
+
+
+def _as_levels(column: pd.Series, most_numbers: int) -> pd.Series | None:
+    """Text as it is, a few distinct numbers as text, and None for a measurement."""
+    if column.dtype != "float64":
+        return column
+    return column.map("{:g}".format, na_action="ignore") if column.nunique() <= most_numbers else None
+
+
+def subgroups(dataset: Dataset, names: Sequence[str] | None) -> dict[str, np.ndarray]:
+    """Each row's level in each subgroup column. Measurements such as age are cut into thirds."""
+    found = {} if dataset.sites is None or names is not None else {"site": dataset.sites}
+    for name in demographics(dataset) if names is None else names:
+        column = dataset.column(name)
+        levels = _as_levels(column, 5)
+        if levels is None:
+            thirds = pd.qcut(column, 3, duplicates="drop")
+            levels = column.groupby(thirds).transform(lambda band: f"{band.min():.4g} to {band.max():.4g}")
+        if levels.nunique() <= len(levels) / 3:
+            found[str(column.name)] = levels.astype(object).fillna("(unknown)").to_numpy()
+        elif names is not None:
+            raise HwadError(
+                f"'{name}' has {levels.nunique()} levels, too many for evidence.subgroups. Remove it."
+            )
+    return found
+
+
+def participants_table(dataset: Dataset, subgroup_names: Sequence[str] | None) -> pd.DataFrame:
+    rows = np.arange(len(dataset.y))
+    columns = {"row": rows, "id": dataset.ids, "group": rows if dataset.groups is None else dataset.groups}
+    return pd.DataFrame(
+        columns | {f"subgroup_{name}": each for name, each in subgroups(dataset, subgroup_names).items()}
+    )
+
+
+def cohort_table(dataset: Dataset) -> list[list[str]]:
+    """Rows of [variable, all, each class..., missing]. A wide table shows only its first predictors."""
+    parts = [
+        np.ones(len(dataset.y), dtype=bool),
+        *(dataset.y == code for code in range(len(dataset.classes))),
+    ]
+    table = [["Rows", *(str(part.sum()) for part in parts), ""]]
+    predictors = dataset.X.columns[: MOST_DESCRIBED if dataset.X.shape[1] <= MOST_DESCRIBED else 10]
+    for name in dict.fromkeys([*demographics(dataset), *predictors]):
+        column = dataset.column(name)
+        levels, missing = _as_levels(column, 2), str(column.isna().sum())
+        if levels is None:
+            quartiles = (column[part].quantile([0.5, 0.25, 0.75]) for part in parts)
+            cells = [
+                "" if each.isna().any() else "{:.4g} [{:.4g}, {:.4g}]".format(*each) for each in quartiles
+            ]
+            table.append([name, *cells, missing])
+        elif levels.nunique() <= MOST_LEVELS:
+            for level in sorted(levels.dropna().unique()):
+                hits = [(levels == level).to_numpy()[part] for part in parts]
+                table.append(
+                    [f"{name}: {level}", *(f"{each.sum()} ({each.mean():.0%})" for each in hits), missing]
+                )
+    return table
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    X = dataset.rows.X
+    sampled = np.argsort(dataset.X.columns)[:: max(1, X.shape[1] // 500)]
+    return {
+        "name": dataset.name,
+        "synthetic": dataset.synthetic,
+        "study": dataset.study,
+        "classes": dataset.classes,
+        "class_counts": np.bincount(dataset.y),
+        "participants": len(dataset.y) if dataset.groups is None else len(set(dataset.groups)),
+        "predictors": X.shape[1],
+        "missing_share": float(dataset.X.isna().to_numpy().mean()),
+        "flow": dataset.flow,
+        "feature_groups": dataset.feature_groups,
+        "feature_types": dataset.feature_types,
+        "cohort": cohort_table(dataset),
+        # To tell other people from other columns when two tables have the same IDs and labels.
+        "column_digests": {dataset.X.columns[column]: digest_of(X[:, column])[:8] for column in sampled},
+    }

@@ -1,0 +1,54 @@
+"""`dataset.where`: conditions such as `age >= 65 and site in [a, b]`. Nothing in them is executed."""
+
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hwad.data.cells import Cells, label_text
+from hwad.data.dataset import folded
+from hwad.errors import HwadError, suggestion
+from hwad.settings import one_or_many
+
+CONDITION = re.compile(r"(.+?)\s*(==|!=|>=|<=|=|>|<|\snot in\b|\sin\b)\s*(.+)", re.IGNORECASE)
+ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+QUOTES = " '\"`"
+
+
+def matching_rows(cells: Cells, where: str | Mapping[str, Any]) -> np.ndarray:
+    """A row with a missing value meets no condition on that column."""
+    if isinstance(where, str):
+        conditions = [_parse(clause) for clause in re.split(r"\s+and\s+|\s*&\s*", where, flags=re.IGNORECASE)]
+    else:
+        conditions = [(name, "in", list(map(str, one_or_many(values)))) for name, values in where.items()]
+    keep = np.logical_and.reduce([_meets(cells, *condition) for condition in conditions])
+    if not keep.any():
+        raise HwadError(f"No row of {cells.source} meets the filter '{where}'. Loosen it.")
+    return keep
+
+
+def _parse(clause: str) -> tuple[str, str, list[str]]:
+    match = CONDITION.fullmatch(clause.strip())
+    if not match or re.search(r"[<>=|]", match[3]):
+        raise HwadError(f"Cannot read the filter '{clause}'. Write it like: age >= 65 and site in [a, b]")
+    relation = match[2].strip().lower()
+    values = match[3].strip("[]() ").split(",") if relation.endswith("in") else [match[3]]
+    return match[1].strip(QUOTES), relation, [value.strip(QUOTES) for value in values]
+
+
+def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndarray:
+    name = cells.find(name)
+    if relation in ORDERINGS:
+        try:
+            limit = float(values[0])
+        except ValueError:
+            raise HwadError(f"The filter compares '{name}' with '{values[0]}'. Give a number.") from None
+        return ORDERINGS[relation](cells.numbers(name, required=True), limit)
+    labels = np.array([folded(label or "") for label in cells.labels(name)])
+    wanted = [folded(label_text(value)) for value in values]
+    for value in wanted:
+        if value not in labels:
+            raise HwadError(f"No row has {name} = '{value}'. {suggestion(value, sorted(set(labels) - {''}))}")
+    return np.isin(labels, wanted, invert=relation in {"!=", "not in"}) & (labels != "")
