@@ -1,0 +1,1 @@
+"""Preprocessing, and exact shortcuts for fitting classifiers."""

@@ -1,0 +1,98 @@
+"""Picks the fastest exact fitter for an estimator, also for the members of an ensemble."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
+from sklearn.neural_network import MLPClassifier
+
+from hwad.data.dataset import Rows
+from hwad.data.splits import stratified_folds
+from hwad.models.base import Fitter, ProbabilityModel, response
+from hwad.models.forest import ForestFitter
+from hwad.models.perceptron import PerceptronFitter
+from hwad.models.portfolio import Average, Portfolio
+
+
+def fitter_for(estimator: Any, rows: Rows) -> Fitter:
+    """Exact types only: a user's subclass may fit differently."""
+    kind = type(estimator)
+    if (kind.__module__, kind.__name__) == ("xgboost.sklearn", "XGBClassifier"):
+        from hwad.models.boosting import BoostingFitter
+
+        return BoostingFitter(rows)
+    return FITTERS.get(kind, Fitter)(rows)
+
+
+def fit(estimator: Any, rows: Rows) -> Any:
+    return fitter_for(estimator, rows).fit(estimator)
+
+
+def _member_scores(members: list[Any], X: np.ndarray) -> np.ndarray:
+    return np.hstack([response(member, X, prefer="predict_proba") for member in members])
+
+
+class Stack(ProbabilityModel):
+    def __init__(self, members: list[Any], final: Any) -> None:
+        self.members, self.final = members, final
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.final.predict_proba(_member_scores(self.members, X))
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.final.decision_function(_member_scores(self.members, X))
+
+
+class StackingFitter(Fitter):
+    def fit(self, estimator: Any) -> Any:
+        members = [member for _, member in estimator.estimators if member != "drop"]
+        covered = (
+            isinstance(estimator.cv, int)
+            and estimator.stack_method == "auto"
+            and not estimator.passthrough
+            and all(
+                hasattr(estimator.final_estimator, method)
+                for method in ("decision_function", "predict_proba")
+            )
+        )
+        rows = self.rows
+        folds = stratified_folds(rows, estimator.cv, None) if covered else []
+        # The stock class knows how to pad the scores of a fold that lacks a class.
+        if not covered or any(np.unique(rows.y[train]).size <= rows.y.max() for train, _ in folds):
+            return super().fit(estimator)
+        scores = np.vstack(
+            [
+                _member_scores([fit(member, rows.take(train)) for member in members], rows.X[test])
+                for train, test in folds
+            ]
+        )
+        in_row_order = scores[np.argsort(np.concatenate([test for _, test in folds]))]
+        final = fit(estimator.final_estimator, Rows(in_row_order, rows.y, rows.groups))
+        return Stack([fit(member, rows) for member in members], final)
+
+
+class PortfolioFitter(Fitter):
+    """Candidates that differ only in their weights share the fitted members."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(rows)
+        self._fitted: dict[str, Any] = {}
+
+    def fit(self, estimator: Any) -> Any:
+        members, weights = [], []
+        for member, weight in estimator.weighted_members():
+            key = repr(member.get_params())
+            if key not in self._fitted:
+                self._fitted[key] = fit(member, self.rows)
+            members.append(self._fitted[key])
+            weights.append(weight)
+        return Average(members, weights)
+
+
+FITTERS: dict[type, type[Fitter]] = {
+    RandomForestClassifier: ForestFitter,
+    ExtraTreesClassifier: ForestFitter,
+    MLPClassifier: PerceptronFitter,
+    StackingClassifier: StackingFitter,
+    Portfolio: PortfolioFitter,
+}
