@@ -1,0 +1,72 @@
+"""Files that appear whole or not at all, and CSV whose text stays text in a spreadsheet."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMAT_VERSION = 1
+# A spreadsheet would run such a cell as a formula. Leading apostrophes count, so that the guard can be undone.
+FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(
+        path, json.dumps(content, indent=1, ensure_ascii=False, default=lambda value: value.tolist()) + "\n"
+    )
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _guard(text: Any) -> Any:
+    return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    guarded = table.rename(columns=_guard)
+    for name in guarded.select_dtypes(exclude=["number", "bool"]):
+        changed = {
+            text: safe
+            for text in guarded[name].unique()
+            if (safe := _guard(text)) is not text and safe != text
+        }
+        if changed:
+            guarded[name] = guarded[name].replace(changed)
+    return guarded.to_csv(index=False, lineterminator="\n").encode()
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    write_bytes(path, csv_bytes(table))
+
+
+def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
+    """The `text` columns come back exactly as they were written: 007, None and =1+1 included."""
+    table = pd.read_csv(path, converters=dict.fromkeys(text, _unguard), float_precision="round_trip")
+    return table.rename(columns=_unguard)
