@@ -1,0 +1,1 @@
+"""The one evaluation path: splits, search, calibration, thresholds and held-out records."""

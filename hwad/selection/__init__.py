@@ -1,0 +1,1 @@
+"""Choosing columns and feature groups from training rows."""
