@@ -1,0 +1,116 @@
+"""Columns that are not what they seem, and samples too small for the method."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from scipy.linalg import qr
+
+from hwad.audit.finding import Finding
+from hwad.audit.probe import before_and_after, sample_rows
+from hwad.data.dataset import Dataset, digest_of
+from hwad.errors import listed
+
+CODES = (0, -1, -4, -7, -8, -9, -99, -999, -9999, 88, 99, 888, 999, 9999)
+MOST_JOINT_COLUMNS = 300
+EVENTS_PER_PREDICTOR, EVENTS_FOR_ISOTONIC, FEWEST_EVENTS = 10, 100, 20
+
+
+def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
+    """A usual code for 'missing' that stands far from every other value of a measurement."""
+    X, found = dataset.rows.X, {}
+    suspects = np.isin(np.fmin.reduce(X), CODES) | np.isin(np.fmax.reduce(X), CODES)
+    for name, column in zip(dataset.X.columns[suspects], X.T[suspects], strict=True):
+        values = column[np.isfinite(column)]
+        for code in {values.min(), values.max()} & set(CODES):
+            rest, count = values[values != code], int((values == code).sum())
+            if name not in dataset.schema.categories and len(np.unique(rest)) >= 10:
+                low, high = np.percentile(rest, [25, 75])
+                gap = np.abs(rest - code).min()
+                if high > low and gap > (high - low) * (1 if count >= 3 else 3) and gap > np.ptp(rest) / 10:
+                    found[name] = {"code": int(code), "rows": count}
+    if found:
+        blanked = dataset.X.copy()
+        for name, each in found.items():
+            blanked[name] = blanked[name].mask(blanked[name] == each["code"])
+        name = max(found, key=lambda name: found[name]["rows"])
+        shown = listed(f"{name} = {each['code']} in {each['rows']} rows" for name, each in found.items())
+        yield Finding(
+            "codes-as-values",
+            "warning",
+            f"These look like codes for a missing value: {shown}.",
+            f"If they are, say so, as in dataset.missing_values={{{name}:[{found[name]['code']}]}}.",
+            found,
+            **before_and_after(dataset, blanked, "with them set to missing"),
+        )
+
+
+def constant_columns(dataset: Dataset) -> Iterator[Finding]:
+    X = dataset.rows.X
+    if names := list(dataset.X.columns[~(np.fmax.reduce(X) > np.fmin.reduce(X))]):
+        yield Finding(
+            "constant-columns",
+            "note",
+            f"{len(names)} columns are empty or have one value: {listed(names)}.",
+            "They carry nothing; name them in dataset.drop.",
+            {"columns": names},
+        )
+
+
+def _dependent(block: np.ndarray) -> np.ndarray:
+    """The columns that are exact linear combinations of the others."""
+    block = block[np.isfinite(block).all(axis=1)]
+    # With no more rows than columns, some are always dependent.
+    if len(block) < block.shape[1] + 10 or not (varying := np.flatnonzero(np.ptp(block, axis=0) > 0)).size:
+        return np.array([], dtype=int)
+    centred = block[:, varying] - block[:, varying].mean(axis=0)
+    triangle, order = qr(centred / np.linalg.norm(centred, axis=0), mode="r", pivoting=True)
+    return varying[order[np.abs(np.diagonal(triangle)) < 1e-7]]
+
+
+def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
+    X, names = dataset.rows.X[sample_rows(len(dataset.y), 2000)], dataset.X.columns
+    usable = ~names.isin(dataset.schema.categories) & (np.isfinite(X).mean(axis=0) > 0.8)
+    usable &= np.fmax.reduce(X) > np.fmin.reduce(X)
+    sets = [np.flatnonzero(usable)]
+    if len(sets[0]) > min(MOST_JOINT_COLUMNS, len(X) - 10):
+        sets = [each[usable[each]] for each in map(names.get_indexer, dataset.feature_groups.values())]
+    found = {
+        int(each[column])
+        for each in sets
+        if len(each) <= MOST_JOINT_COLUMNS
+        for column in _dependent(X[:, each])
+    }
+    if len(sets) != 1:
+        first: dict[str, int] = {}
+        twins = [
+            (first.setdefault(digest_of(X[:, column]), column), column) for column in np.flatnonzero(usable)
+        ]
+        found |= {int(column) for original, column in twins if original != column and original not in found}
+    if dependent := list(names[sorted(found)]):
+        yield Finding(
+            "linear-dependence",
+            "note",
+            f"{len(dependent)} columns are exact linear combinations of others: {listed(dependent, 4)}.",
+            "Scores are unaffected, but importance is shared among such columns; read it by feature type.",
+            {"columns": dependent},
+        )
+
+
+def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Finding]:
+    units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+    events, name = min(
+        (len(set(units[dataset.y == code])), name) for code, name in enumerate(dataset.classes)
+    )
+    reasons = {
+        "for a stable estimate": events < FEWEST_EVENTS,
+        f"for {dataset.X.shape[1]} predictors": events < EVENTS_PER_PREDICTOR * dataset.X.shape[1],
+        "for isotonic calibration": "isotonic" in calibrations and events < EVENTS_FOR_ISOTONIC,
+    }
+    if applying := [reason for reason, applies in reasons.items() if applies]:
+        yield Finding(
+            "few-events",
+            "warning" if events < FEWEST_EVENTS else "note",
+            f"The smallest class, '{name}', has {events} participants: few {' and '.join(applying)}.",
+            "Report the intervals, prefer few predictors, and consider calibration=sigmoid.",
+            {"events": events, "predictors": dataset.X.shape[1]},
+        )

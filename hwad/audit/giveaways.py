@@ -1,0 +1,123 @@
+"""Things that predict the label for the wrong reason."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hwad.audit.finding import Finding
+from hwad.audit.probe import MOST_ROWS, before_and_after, probe_auc
+from hwad.data.dataset import Dataset
+from hwad.errors import listed
+
+GIVES_AWAY = 0.85
+SERIOUS_AUC = 0.6
+DEFINING = re.compile(
+    r"(^|[\W_])(cdr(sb|sum|glob\w*)?|mmse|ldeltotal|logical[\W_]?memory|mpacc\w*)($|[\W_])", re.IGNORECASE
+)
+
+
+def _agreement(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each column: how often neighbours in its order share a class, from 0 (chance) to 1."""
+    # Shuffled first, so that tied values do not inherit the file's order.
+    shuffle = np.random.default_rng(0).permutation(len(y))
+    ordered = y[shuffle].astype(np.int8)[np.argsort(values[shuffle], axis=0, kind="stable")]
+    shares = np.bincount(y) / len(y)
+    changes = (ordered[1:] != ordered[:-1]).sum(axis=0) - (len(shares) - 1)
+    return 1 - changes / (len(y) * (1 - shares @ shares) - (len(shares) - 1))
+
+
+def label_in_column(dataset: Dataset) -> Iterator[Finding]:
+    agreement = _agreement(dataset.rows.X, dataset.y)
+    # Among a handful of rows some column sorts the classes by chance.
+    if np.bincount(dataset.y).min() >= 10 and (names := list(dataset.X.columns[agreement >= GIVES_AWAY])):
+        yield Finding(
+            "label-in-column",
+            "serious",
+            f"A single column gives the label away: {listed(names)}.",
+            "If it was derived from the diagnosis or recorded after it, name it in dataset.drop.",
+            {
+                "agreement": dict(
+                    zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True)
+                )
+            },
+            **before_and_after(dataset, dataset.X.drop(columns=names), "without it"),
+        )
+
+
+def label_in_order(dataset: Dataset) -> Iterator[Finding]:
+    orders = {"the row order": np.arange(len(dataset.y))}
+    if dataset.reading.get("id"):
+        padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) for text in dataset.ids]
+        orders["the ID"] = np.unique(padded, return_inverse=True)[1]
+    # One row per participant, or their own repeats would look like an order.
+    first = (
+        np.arange(len(dataset.y))
+        if dataset.groups is None
+        else np.unique(dataset.groups, return_index=True)[1]
+    )
+    if len(set(dataset.y[first])) < len(dataset.classes) or len(first) < 5 * len(dataset.classes):
+        return
+    agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.y[first])
+    if found := {
+        name: round(float(each), 3)
+        for name, each in zip(orders, agreement, strict=True)
+        if each >= GIVES_AWAY
+    }:
+        yield Finding(
+            "label-in-order",
+            "note",
+            f"The label follows {' and '.join(found)}. hwad shuffles its folds and predicts from neither.",
+            "Keep IDs and row numbers out of the predictors, and check that the classes were not measured in batches.",
+            {"agreement": found},
+        )
+
+
+def _predicts_label(
+    dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str
+) -> Iterator[Finding]:
+    score = probe_auc(dataset, X)
+    people = len(dataset.y) if dataset.groups is None else len(set(dataset.groups))
+    shares = np.bincount(dataset.y) / len(dataset.y)
+    # The standard error of an AUC when there is no signal.
+    error = np.sqrt(np.mean(1 / (12 * min(people, MOST_ROWS) * shares * (1 - shares))))
+    if score is not None and score > max(0.55, 0.5 + 3.5 * error):
+        yield Finding(
+            code,
+            "serious" if score >= SERIOUS_AUC else "warning",
+            f"{what} alone predicts the label.",
+            remedy,
+            {"columns": list(X.columns[:50])},
+            f"A probe forest on nothing else reaches AUC {score:.3f}.",
+            {"alone": score},
+        )
+
+
+def missingness_predicts_label(dataset: Dataset) -> Iterator[Finding]:
+    missing = dataset.X.isna()
+    missing = missing.loc[:, missing.any() & ~missing.all()].astype(float)
+    if missing.shape[1]:
+        remedy = "Imputed cells can carry this into a model. Find out why they are missing, and evaluate within one site or phase."
+        yield from _predicts_label(
+            dataset, missing, "missingness-predicts-label", "Which cells are missing", remedy
+        )
+
+
+def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
+    if dataset.sites is not None:
+        remedy = "A model can learn the site instead of the disease. Read the results by site, or use cv=leave_site_out."
+        sites = pd.DataFrame({"site": dataset.sites})
+        yield from _predicts_label(dataset, sites, "site-predicts-label", "The site or study phase", remedy)
+
+
+def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
+    if names := [name for name in dataset.X.columns if DEFINING.search(name)]:
+        yield Finding(
+            "defining-predictors",
+            "serious",
+            f"Scores that define a clinical diagnosis are among the predictors: {listed(names)}.",
+            "If the label is that diagnosis, the model repeats the rule. Use dataset.cognition=false or dataset.drop.",
+            {"columns": names},
+            **before_and_after(dataset, dataset.X.drop(columns=names), "without them"),
+        )

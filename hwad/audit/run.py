@@ -1,0 +1,43 @@
+"""Runs every check."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import asdict
+from typing import Any
+
+from hwad.audit import columns, copies, giveaways, shifts
+from hwad.audit.finding import SEVERITIES, Finding
+from hwad.data.dataset import Dataset
+
+CHECKS = (
+    copies.duplicate_rows,
+    copies.copied_blocks,
+    shifts.shifted_groups,
+    giveaways.label_in_column,
+    giveaways.label_in_order,
+    giveaways.missingness_predicts_label,
+    giveaways.site_predicts_label,
+    giveaways.defining_predictors,
+    columns.codes_as_values,
+    columns.linear_dependence,
+    columns.constant_columns,
+)
+
+
+def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ("isotonic",)) -> list[Finding]:
+    """The findings, most serious first. `calibrations` names the methods that will be used."""
+    with warnings.catch_warnings(action="ignore"):
+        findings = [finding for check in CHECKS for finding in check(dataset)]
+    findings += columns.few_events(dataset, calibrations)
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def audit_record(dataset: Dataset, calibrations: Collection[str]) -> dict[str, Any]:
+    """One dataset's entry in audit.json."""
+    findings = [asdict(finding) for finding in audit_dataset(dataset, calibrations)]
+    return {
+        "dataset": dataset.name,
+        "synthetic": dataset.synthetic,
+        "data_digest": dataset.digest,
+        "findings": findings,
+    }
