@@ -1,0 +1,1 @@
+"""Comparisons, tables, figures and the HTML page, from stored results alone."""

@@ -1,0 +1,105 @@
+"""The figures' common look. Margins are set in inches, because automatic layout doubles the drawing time."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colour-blind-safe palette.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+GREY = "#8C8C8C"
+WIDTH = 7.5
+STYLE: Any = {
+    "text.parse_math": False,
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    # A fixed height spares matplotlib from measuring every tick label to place the title.
+    "axes.titley": 1.0,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "hwad",
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+}
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def short(name: str, most: int = 48) -> str:
+    name = name.replace("model=", "").replace("dataset=", "").replace("dataset.", "").replace("selector.", "")
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
+def title(name: str) -> str:
+    return textwrap.fill(short(name, 56), 28)
+
+
+def label_room(labels: Sequence[str]) -> float:
+    return 0.2 + 0.068 * max(map(len, labels), default=0)
+
+
+def panels(
+    count: int,
+    columns: int = 4,
+    height: float | None = None,
+    left: float = 0.55,
+    bottom: float = 0.5,
+    widest: float = 2.6,
+) -> tuple[Figure, list[Any]]:
+    """Panels in rows, each with `left` and `bottom` inches for its labels. They are square without a `height`."""
+    rows = math.ceil(count / columns)
+    columns = math.ceil(count / rows)
+    width = max(1.2, min(widest, (WIDTH - 0.15) / columns - left))
+    height, top = height or width, 0.4
+    size = columns * (width + left) + 0.15, rows * (height + bottom + top) + 0.08
+    figure, axes = Figure(size), []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        x, y = column * (width + left) + left, (rows - 1 - row) * (height + bottom + top) + bottom + 0.08
+        axes.append(figure.add_axes((x / size[0], y / size[1], width / size[0], height / size[1])))
+    return figure, axes
+
+
+def unit_square(axis: Any, x_label: str, y_label: str, name: str) -> None:
+    axis.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, linestyle="--")
+    axis.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    axis.set(xlabel=x_label, ylabel=y_label, title=title(name))
+
+
+def listing(labels: Sequence[Sequence[str]], columns: int = 2) -> tuple[Figure, list[Any]]:
+    """Panels with a labelled row for each item, from the top down."""
+    labels = [[short(label) for label in each] for each in labels]
+    room = max(label_room(each) for each in labels)
+    figure, axes = panels(
+        len(labels), columns if room < 2.4 else 1, 0.3 + 0.17 * max(map(len, labels)), room, widest=4.2
+    )
+    for axis, each in zip(axes, labels, strict=True):
+        axis.set_yticks(np.arange(len(each)), each)
+        axis.set_ylim(len(each) - 0.4, -0.6)
+        axis.locator_params(axis="x", nbins=4)
+    return figure, axes
+
+
+def render(draw: Callable[[], Figure], formats: Sequence[str], synthetic: bool) -> tuple[list[bytes], float]:
+    """The figure in each format, and its width in inches."""
+    files = []
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
+        figure = draw()
+        if synthetic:
+            figure.text(0.995, 0.003, "Synthetic data", ha="right", va="bottom", color=COLOURS[1], fontsize=7)
+        for name in formats:
+            figure.savefig(buffer := io.BytesIO(), format=name)
+            files.append(buffer.getvalue())
+    return files, figure.get_figwidth()

@@ -1,0 +1,112 @@
+"""Everything that a set of sweeps says, as results in families that can be compared."""
+
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.report.configurations import Configuration, gather
+from hwad.report.family import Family
+from hwad.report.result import Result
+from hwad.results.sweep import Sweep
+from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
+
+PAIRWISE_COLUMNS = [
+    "evaluation",
+    "configuration_a",
+    "configuration_b",
+    "metric",
+    "difference",
+    "ci_low",
+    "ci_high",
+]
+PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", "wilcoxon_p_holm"]
+
+
+class Comparison:
+    def __init__(self, sweeps: list[Sweep]) -> None:
+        self.sweeps = sweeps
+        self.configurations, self.problems = gather(sweeps)
+        self.families: list[Family] = []
+        results = [
+            Result(each, evaluation)
+            for each in self.configurations
+            for evaluation in each.manifest["fold_digests"]
+        ]
+        for result in sorted(
+            results, key=lambda each: (bool(each.exploratory), not each.is_main, -len(each.keys))
+        ):
+            if not any(family.admit(result) for family in self.families):
+                self.families.append(Family([result], set(result.keys)))
+        for family in self.families:
+            family.rank()
+        self.results = [result for family in self.families for result in family.results]
+
+    @cached_property
+    def by_table(self) -> list[Configuration]:
+        """A configuration for each distinct table."""
+        return list({each.manifest["data_digest"]: each for each in self.configurations}.values())
+
+    @cached_property
+    def datasets(self) -> list[tuple[dict[str, Any], list[str]]]:
+        """Each table's description with its notes; a note that several share stands once."""
+        seen: set[str] = set()
+        described = []
+        for first in self.by_table:
+            alike = [
+                each
+                for each in self.configurations
+                if each.manifest["data_digest"] == first.manifest["data_digest"]
+            ]
+            notes = [
+                note
+                for note in dict.fromkeys(note for each in alike for note in each.manifest["notes"])
+                if note not in seen
+            ]
+            seen.update(notes)
+            described.append((first.data, notes))
+        return described
+
+    @property
+    def synthetic(self) -> bool:
+        return any(each.data["synthetic"] for each in self.by_table)
+
+    def featured(self, most: int) -> list[Result]:
+        """The results that get figures of their own: each family's best in turn."""
+        lists = [[each for each in family.results if each.is_main] for family in self.families]
+        held_out = [each for each in lists if each and each[0].evaluation != "same_cohort"]
+        chosen = [each for row in zip_longest(*(held_out or lists)) for each in row if each][:most]
+        return [each for each in self.results if each in chosen]
+
+    def summary(self) -> pd.DataFrame:
+        rows = []
+        for result in self.results:
+            configuration = result.configuration
+            row = {
+                "configuration": result.name,
+                "evaluation": result.evaluation,
+                "dataset": configuration.data["name"],
+                "model": configuration.choices["model"],
+                "n_folds": len(result.folds),
+                "n_seeds": len(configuration.jobs),
+                "n_missing_jobs": len(configuration.missing),
+                "synthetic": configuration.data["synthetic"],
+                "exploratory": bool(result.exploratory),
+                "serious_findings": " ".join(
+                    each["code"] for each in configuration.findings if each["severity"] == "serious"
+                ),
+            }
+            for metric in (*METRICS, *THRESHOLD_METRICS):
+                if metric in result.scores:
+                    low, high = result.intervals[metric]
+                    row |= {f"{metric}_mean": result.mean(metric), f"{metric}_sd": result.sd(metric)}
+                    row |= {f"{metric}_ci_low": low, f"{metric}_ci_high": high}
+                    row[f"{metric}_undefined"] = int(np.isnan(result.scores[metric]).sum())
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    def pairwise(self) -> pd.DataFrame:
+        tables = [family.pairs for family in self.families if family.tested]
+        return pd.concat(tables) if tables else pd.DataFrame(columns=PAIRWISE_COLUMNS)

@@ -1,0 +1,185 @@
+"""Gathers jobs into configurations, and names each by the settings in which it differs."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from hwad.results.job import Job
+from hwad.results.sweep import Problem, Sweep
+
+# Stands where a configuration has no such setting.
+ABSENT = "-"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = _text(value)
+    return flat
+
+
+def _identity(entry: dict[str, Any]) -> str:
+    """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
+    settings = _flat(entry["config"])
+    settings = {key: value for key, value in settings.items() if key not in {"dataset.path", "dataset.url"}}
+    return json.dumps(
+        [entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True
+    )
+
+
+@dataclass(eq=False)
+class Configuration:
+    """Every seed of one set of settings on one table."""
+
+    sweep: Sweep
+    jobs: dict[int, Job]
+    name: str = ""
+    # Why it is kept apart from another configuration with the same settings.
+    apart: str | None = None
+    missing: list[Problem] = field(default_factory=list)
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return next(iter(self.jobs.values())).manifest
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.manifest["config"]
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return self.manifest["choices"]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.sweep.datasets[self.manifest["data_digest"]]
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        return self.sweep.findings.get(self.manifest["data_digest"], [])
+
+    @property
+    def typed_keys(self) -> list[str]:
+        return [override.split("=")[0].lstrip("+~") for override in self.manifest["overrides"]]
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        settings = self.choices | _flat(self.config)
+        if path := self.config["dataset"].get("path"):
+            settings["dataset.path"] = PurePath(path).name
+        return {key: value for key, value in settings.items() if key != "dataset.url"}
+
+    def _conflict(self, job: Job) -> str | None:
+        if job.manifest["data_digest"] != self.manifest["data_digest"]:
+            return "other data"
+        versions = job.manifest["versions"]
+        changed = [
+            f"{name} {version}"
+            for name, version in versions.items()
+            if name != "python" and version != self.manifest["versions"].get(name)
+        ]
+        twin = self.jobs.get(job.manifest["seed"])
+        if twin is not None and _same_predictions(twin, job):
+            return None
+        if changed:
+            return f"other versions: {', '.join(changed)}"
+        return None if twin is None else "other predictions under the same seed"
+
+
+def _same_predictions(one: Job, other: Job) -> bool:
+    if one.manifest["files"]["predictions.csv"] == other.manifest["files"]["predictions.csv"]:
+        return True
+    first, second = (job.predictions.select_dtypes("number").to_numpy() for job in (one, other))
+    return first.shape == second.shape and bool(np.allclose(first, second, rtol=0, atol=1e-9))
+
+
+def gather(sweeps: list[Sweep]) -> tuple[list[Configuration], list[Problem]]:
+    """The named configurations, and the jobs that no sweep finished."""
+    alike: dict[str, list[Configuration]] = defaultdict(list)
+    for sweep in sweeps:
+        # A sweep's seeds of one configuration stay together, so one conflict keeps them all apart.
+        batches: dict[tuple[str, str], list[Job]] = defaultdict(list)
+        for job in sweep.jobs:
+            batches[_identity(job.manifest), job.manifest["data_digest"]].append(job)
+        for (identity, _), jobs in batches.items():
+            _merge(alike[identity], sweep, jobs)
+    problems = []
+    for problem in (problem for sweep in sweeps for problem in sweep.problems):
+        owners = [
+            each
+            for each in alike.get(_identity(problem.entry), [])
+            if each.manifest["data_digest"] == problem.entry["data_digest"]
+        ]
+        if not any(problem.entry["seed"] in owner.jobs for owner in owners):
+            problems.append(problem)
+            for owner in owners:
+                owner.missing.append(problem)
+    configurations = [each for group in alike.values() for each in group]
+    _name(configurations, _keys_by_priority(configurations), [])
+    return configurations, problems
+
+
+def _merge(known: list[Configuration], sweep: Sweep, jobs: list[Job]) -> None:
+    reason = None
+    for configuration in known:
+        conflicts = {job.manifest["seed"]: configuration._conflict(job) for job in jobs}
+        shared = [conflict for seed, conflict in conflicts.items() if seed in configuration.jobs]
+        # Equal predictions under a shared seed show that other versions changed nothing.
+        reason = next(filter(None, shared or conflicts.values()), None)
+        if reason is None:
+            configuration.jobs = {job.manifest["seed"]: job for job in jobs} | configuration.jobs
+            configuration.jobs = dict(sorted(configuration.jobs.items()))
+            return
+    known.append(
+        Configuration(sweep, dict(sorted((job.manifest["seed"], job) for job in jobs)), apart=reason)
+    )
+
+
+def differing_keys(configurations: list[Configuration]) -> list[str]:
+    keys = dict.fromkeys(key for each in configurations for key in each.settings)
+    return [key for key in keys if len({each.settings.get(key) for each in configurations}) > 1]
+
+
+def _keys_by_priority(configurations: list[Configuration]) -> list[str]:
+    """What was typed comes before what followed from it, and a group before its keys."""
+    typed = {key for each in configurations for key in each.typed_keys}
+    groups = ["dataset", "model"]
+
+    def priority(key: str) -> tuple[bool, int, bool]:
+        group = key.split(".")[0]
+        return (
+            key not in typed | set(groups),
+            groups.index(group) if group in groups else len(groups),
+            "." in key,
+        )
+
+    return sorted(differing_keys(configurations), key=priority)
+
+
+def _name(alike: list[Configuration], keys: list[str], parts: list[str]) -> None:
+    """Split by each key in turn; a key enters a name only if it still tells something apart."""
+    for position, key in enumerate(keys):
+        by_value: dict[str, list[Configuration]] = defaultdict(list)
+        for each in alike:
+            by_value[each.settings.get(key, ABSENT)].append(each)
+        if len(by_value) > 1:
+            for value, members in by_value.items():
+                _name(members, keys[position + 1 :], parts + [f"{key}={value}"] * (value != ABSENT))
+            return
+    for number, each in enumerate(alike, start=1):
+        name = " ".join(parts) or f"model={each.choices['model']}"
+        each.name = f"{name} (run {number})" if len(alike) > 1 else name

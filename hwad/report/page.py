@@ -1,0 +1,118 @@
+"""Writes a comparison's files: the CSV summaries, the tables, the figures and the page that holds them."""
+
+import base64
+import multiprocessing
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import jinja2
+
+import hwad
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import render
+from hwad.report.comparison import Comparison
+from hwad.report.importance import explained_results, importance_table
+from hwad.report.methods import methods
+from hwad.report.sections import (
+    curves,
+    data,
+    differences,
+    evidence,
+    explanations,
+    performance,
+    provenance,
+    publication,
+    tasks,
+    tuning,
+)
+from hwad.report.words import cautions, dataset_name, verdict
+from hwad.results.files import write_bytes, write_csv, write_text
+
+REPORT = "report.html"
+FORMATS = ("svg", "pdf")
+MOST_PAGE_ROWS, MOST_VERDICTS, PIXELS_PER_INCH = 500, 8, 112
+
+# Forked processes find their figures here; a figure's closure cannot be pickled.
+_figures: list[Figure] = []
+
+
+def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None:
+    write_csv(folder / "summary.csv", comparison.summary())
+    write_csv(folder / "pairwise.csv", comparison.pairwise())
+    explained = explained_results(comparison)
+    if explained:
+        write_csv(folder / "importance.csv", importance_table([each.profile for each in explained]))
+    builders = {
+        "Performance": performance.blocks(comparison),
+        "Differences": differences.blocks(comparison),
+        "Tasks": tasks.blocks(comparison),
+        "Predictions": curves.blocks(comparison),
+        "Tuning": tuning.blocks(comparison),
+        "Explanations": explanations.blocks(explained),
+        "Further evidence": evidence.blocks(comparison),
+        "Data": data.blocks(comparison),
+        "Methods": publication.blocks(comparison),
+        "Provenance": provenance.blocks(comparison),
+    }
+    sections = {title: blocks for title, builder in builders.items() if (blocks := list(builder))}
+    everything = [block for blocks in sections.values() for block in blocks]
+    _number_repeated_names(everything)
+    _save_figures(
+        [each for each in everything if isinstance(each, Figure)], folder, comparison.synthetic, workers
+    )
+    for table in (each for each in everything if isinstance(each, Table)):
+        table.caption += " Synthetic data." * comparison.synthetic
+        write_csv(
+            folder / "tables" / f"{table.name}.csv",
+            table.data.assign(synthetic=True) if comparison.synthetic else table.data,
+        )
+        write_text(folder / "tables" / f"{table.name}.tex", table.latex())
+    paragraphs = (
+        f"{each.name}\n{' '.join(methods(each).values())}\n" for each in comparison.results if each.is_main
+    )
+    write_text(folder / "methods.txt", "\n".join(paragraphs))
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+    )
+    page = templates.get_template("page.html").render(
+        title=", ".join(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table)),
+        verdicts=[
+            verdict(family, len(comparison.families) > 1) for family in comparison.families[:MOST_VERDICTS]
+        ],
+        cautions=cautions(comparison),
+        sections=sections,
+        most_rows=MOST_PAGE_ROWS,
+        version=hwad.__version__,
+    )
+    write_text(folder / REPORT, page)
+
+
+def _number_repeated_names(blocks: list[Block]) -> None:
+    seen: Counter[tuple[type, str]] = Counter()
+    for block in blocks:
+        if isinstance(block, Figure | Table):
+            seen[key := (type(block), block.name)] += 1
+            block.name += f"_{seen[key]}" * (seen[key] > 1)
+
+
+def _render(index: int, synthetic: bool) -> tuple[list[bytes], float]:
+    return render(_figures[index].draw, FORMATS, synthetic)
+
+
+def _save_figures(figures: list[Figure], folder: Path, synthetic: bool, workers: int) -> None:
+    _figures[:] = figures
+    arguments = range(len(figures)), [synthetic] * len(figures)
+    if sys.platform == "linux" and min(workers, len(figures)) > 1:
+        with ProcessPoolExecutor(min(workers, len(figures)), multiprocessing.get_context("fork")) as pool:
+            rendered = list(pool.map(_render, *arguments))
+    else:
+        rendered = list(map(_render, *arguments))
+    _figures.clear()
+    for figure, (files, inches) in zip(figures, rendered, strict=True):
+        for extension, content in zip(FORMATS, files, strict=True):
+            write_bytes(folder / "figures" / f"{figure.name}.{extension}", content)
+        figure.source = f"data:image/svg+xml;base64,{base64.b64encode(files[0]).decode()}"
+        figure.width = round(inches * PIXELS_PER_INCH)

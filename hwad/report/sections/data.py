@@ -1,0 +1,56 @@
+"""The tables behind the results: the audit, the participant flow and the cohort."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from hwad.errors import listed
+from hwad.report.blocks import Block, Heading, Table
+from hwad.report.comparison import Comparison
+from hwad.report.words import dataset_name, dataset_sentence
+
+
+def blocks(comparison: Comparison) -> Iterator[Block]:
+    for configuration, (data, notes) in zip(comparison.by_table, comparison.datasets, strict=True):
+        yield Heading(f"{dataset_name(data)}, {data['predictors']:,} predictors")
+        yield " ".join([dataset_sentence(data), *notes])
+        if findings := configuration.findings:
+            rows = (
+                {"Severity": each["severity"], "Check": each["code"]}
+                | {
+                    "Finding": " ".join(filter(None, [each["summary"], each["effect"]])),
+                    "Remedy": each["remedy"],
+                }
+                for each in findings
+            )
+            yield Table("audit", "The audit's findings. The table was evaluated as given.", rows)
+        elif configuration.manifest["data_digest"] in configuration.sweep.findings:
+            yield "The audit found nothing."
+        classes = [f"Class {name}" for name in data["classes"]]
+        if len(data["flow"]) > 2:
+            rows = (
+                {"Step": step["step"], "Rows": step["rows"]}
+                | {
+                    label: step["by_class"].get(name, 0)
+                    for label, name in zip(classes, data["classes"], strict=True)
+                }
+                for step in data["flow"]
+            )
+            yield Table(
+                "flow",
+                "Participant flow: the rows in the file, those that each step removed, and those left.",
+                rows,
+            )
+        if data["feature_groups"] and not data["feature_types"]:
+            rows = (
+                {"Group": name, "Variables": len(each), "Names": listed(each, 20)}
+                for name, each in data["feature_groups"].items()
+            )
+            yield Table("feature_groups", "The variables in each modality or feature group.", rows)
+        cohort = pd.DataFrame(data["cohort"], columns=["Variable", "All", *classes, "Missing"])
+        yield Table(
+            "cohort",
+            "The cohort: median [IQR] or count (share). A wide table shows its first ten predictors.",
+            cohort,
+            shown=12,
+        )

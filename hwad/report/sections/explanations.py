@@ -1,0 +1,173 @@
+"""Held-out SHAP: importance by feature, group and type, its sensitivity, and beeswarms."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.report import published
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import COLOURS, GREY, listing, short, title
+from hwad.report.importance import Explained, Profile, combined_profiles, settings_apart_from
+from hwad.report.sections.performance import row_start
+
+TOP, MOST_SHOWN, BEESWARM_TOP = 20, 8, 10
+
+
+def blocks(explained: list[Explained]) -> Iterator[Block]:
+    if not explained:
+        return
+    yield (
+        "SHAP values of held-out rows, from the tuned model before calibration. A feature that a fold did not select "
+        "counts as zero there. They describe the model, not the disease, and correlated features share their importance."
+    )
+    rows = (
+        row_start(each.result) | {"Rows explained": len(each.values), "Unit": each.unit} for each in explained
+    )
+    yield Table(
+        "shap_units", "Raw values in different units cannot be compared; normalised importance can.", rows
+    )
+    single = [each.profile for each in explained]
+    combined = combined_profiles(single)
+    caption = "Normalised mean absolute SHAP value by {}, with the SD across folds."
+    yield Figure(
+        "importance",
+        caption.format("feature"),
+        partial(_bars, {each.name: each.table() for each in single[:MOST_SHOWN]}),
+    )
+    leading = (combined or single)[:MOST_SHOWN]
+    yield Table(
+        "leading_features",
+        "The ten leading features.",
+        _stacked(dict.fromkeys(range(len(leading))), leading, "Feature", 10),
+        20,
+    )
+    for key, label in (("feature_groups", "feature group"), ("feature_types", "feature type")):
+        members = {
+            index: found
+            for index, each in enumerate(leading)
+            if (found := each.result.configuration.data[key])
+        }
+        if members:
+            tables = {leading[index].name: leading[index].table(each) for index, each in members.items()}
+            yield Figure(f"importance_by_{key}", caption.format(label), partial(_bars, tables, 25))
+            yield Table(
+                f"importance_by_{key}",
+                f"Importance by {label}.",
+                _stacked(members, leading, label.capitalize()),
+                6,
+            )
+    if contrasts := [*_sensitivity(combined), *_sensitivity(single)]:
+        yield Table(
+            "selection_sensitivity", "How much the importance profile depends on the selector.", contrasts
+        )
+    for each in explained[:MOST_SHOWN]:
+        if len(each.classes) > 1 or each is explained[0]:
+            caption = f"{each.result.name}: each point is a held-out row, from a low feature value (dark) to a high one (yellow); grey is missing."
+            yield Figure("beeswarm", caption, partial(_beeswarms, each))
+    forest = next(
+        (each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0]
+    )
+    if forest.correct.any() and not forest.correct.all():
+        caption = f"{forest.result.name}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified predictions. A post hoc contrast."
+        yield Figure("misclassified", caption, partial(_contrast, forest))
+
+
+def _stacked(
+    members: dict[int, Any], profiles: list[Profile], label: str, most: int | None = None
+) -> Iterator[dict[str, Any]]:
+    for index, each in members.items():
+        profile = profiles[index]
+        in_paper = (
+            "rf+xgb" in profile.name and bool(published.published(profile.result)) and label == "Feature type"
+        )
+        for row in profile.table(each).iloc[:most].itertuples():
+            start = {"Configuration": profile.name, "evaluation": profile.result.evaluation}
+            paper = {"Published": published.DARWIN_TYPE_IMPORTANCE.get(row.feature)} if in_paper else {}
+            yield (
+                start
+                | {label: row.feature, "Importance": row.importance, "SD across folds": row.importance_sd}
+                | paper
+            )
+
+
+def _sensitivity(profiles: list[Profile]) -> Iterator[dict[str, Any]]:
+    for one, other in combinations(profiles, 2):
+        if settings_apart_from(one.result, "selector") == settings_apart_from(other.result, "selector"):
+            ranks = pd.DataFrame({"one": one.importance, "other": other.importance}).rank()
+            tops = [set(each.table()["feature"][:TOP]) for each in (one, other)]
+            yield {"A": one.name, "B": other.name, "evaluation": one.result.evaluation} | {
+                "Spearman correlation": float(ranks["one"].corr(ranks["other"])),
+                f"Shared of the top {TOP}": len(tops[0] & tops[1]),
+            }
+
+
+def _bars(tables: dict[str, pd.DataFrame], most: int = TOP) -> Any:
+    figure, axes = listing([list(table["feature"][:most]) for table in tables.values()])
+    for axis, (name, table) in zip(axes, tables.items(), strict=True):
+        top = table.iloc[:most]
+        axis.barh(
+            range(len(top)),
+            top["importance"],
+            xerr=top["importance_sd"].fillna(0),
+            color=COLOURS[0],
+            error_kw={"linewidth": 0.6},
+        )
+        axis.set(xlabel="Share of importance", title=title(name), xlim=(0, None))
+    return figure
+
+
+def _beeswarms(explained: Explained) -> Any:
+    order = [
+        np.argsort(-np.abs(each).mean(axis=0))[:BEESWARM_TOP] for each in explained.values.transpose(2, 0, 1)
+    ]
+    figure, axes = listing([list(explained.features[each]) for each in order])
+    random = np.random.default_rng(0)
+    rows = random.permutation(len(explained.values))[:1000]
+    for output, (axis, features) in enumerate(zip(axes, order, strict=True)):
+        values = explained.values[rows][:, features, output]
+        shades = pd.DataFrame(explained.data[rows][:, features]).rank(pct=True).to_numpy()
+        # Points spread more widely where many have a like value.
+        bins = np.digitize(values, np.linspace(values.min(), values.max(), 60))
+        crowd = np.column_stack([np.bincount(each)[each] for each in bins.T])
+        heights = np.arange(len(features)) + random.uniform(-0.4, 0.4, values.shape) * np.sqrt(
+            crowd / crowd.max(axis=0)
+        )
+        known = np.isfinite(shades)
+        axis.axvline(0, color=GREY, linewidth=0.6)
+        axis.scatter(values[~known], heights[~known], s=4, color="#BBBBBB", linewidths=0, rasterized=True)
+        axis.scatter(
+            values[known],
+            heights[known],
+            s=4,
+            c=shades[known],
+            cmap="viridis",
+            vmin=0,
+            vmax=1,
+            linewidths=0,
+            rasterized=True,
+        )
+        axis.set(
+            xlabel=f"SHAP value ({explained.unit})",
+            title=f"Towards {short(str(explained.classes[output]), 24)}",
+        )
+    return figure
+
+
+def _contrast(explained: Explained) -> Any:
+    right, wrong = (
+        explained.magnitudes[rows].mean(axis=0) for rows in (explained.correct, ~explained.correct)
+    )
+    largest, widest = np.argsort(-(right + wrong))[:15], np.argsort(-np.abs(wrong - right))[:15]
+    figure, (levels, gaps) = listing([list(explained.features[largest]), list(explained.features[widest])])
+    rows = np.arange(len(largest))
+    levels.barh(rows - 0.2, right[largest], 0.4, color=COLOURS[0], label="correct")
+    levels.barh(rows + 0.2, wrong[largest], 0.4, color=COLOURS[1], label="misclassified")
+    levels.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    levels.set_xlabel(f"Mean absolute SHAP ({explained.unit})")
+    gaps.barh(rows, (wrong - right)[widest], color=np.where((wrong > right)[widest], COLOURS[1], COLOURS[0]))
+    gaps.set_xlabel("Misclassified minus correct")
+    return figure

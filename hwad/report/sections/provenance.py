@@ -1,0 +1,37 @@
+"""Where the results came from, and what is missing."""
+
+from collections.abc import Iterator
+
+from hwad.errors import listed
+from hwad.report.blocks import Block, Code, Table
+from hwad.report.comparison import Comparison
+
+
+def blocks(comparison: Comparison) -> Iterator[Block]:
+    for sweep in comparison.sweeps:
+        yield f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To reproduce it:"
+        yield Code(sweep.plan["command"])
+    if comparison.problems:
+        rows = (
+            {"Sweep": each.folder.parent.name, "Job": each.folder.name, "Problem": each.reason}
+            for each in comparison.problems
+        )
+        yield Table("missing_jobs", "Jobs that are missing from every figure above.", rows)
+    yield Table(
+        "provenance",
+        "The seeds, data and library versions behind each configuration.",
+        (
+            {
+                "Configuration": each.name,
+                "Seeds": listed(each.jobs, 12),
+                "Data digest": each.manifest["data_digest"],
+            }
+            | {
+                "Versions": ", ".join(
+                    f"{name} {version}" for name, version in each.manifest["versions"].items()
+                )
+            }
+            for each in comparison.configurations
+        ),
+        shown=8,
+    )

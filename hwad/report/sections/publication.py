@@ -1,0 +1,123 @@
+"""The methods paragraph and the TRIPOD+AI checklist, for the leading result."""
+
+from collections.abc import Iterator
+
+from hwad.errors import listed
+from hwad.report.blocks import Block, Table
+from hwad.report.comparison import Comparison
+from hwad.report.methods import methods
+from hwad.report.result import Result
+from hwad.report.words import METRIC_NAMES, with_interval
+
+# Item numbers of TRIPOD+AI (Collins et al., BMJ 2024), with the topics in our own words.
+TOPICS = {
+    "1": "Title names the model, population and outcome",
+    "2": "Abstract",
+    "3a-c": "Clinical context, intended users, known inequalities",
+    "4": "Aims: development, evaluation or both",
+    "5a-b": "Where and when the data were collected",
+    "6a-c": "Setting, eligibility and treatments",
+    "7": "Cleaning and quality checks",
+    "8a-c": "How the outcome was defined and assessed",
+    "9a-c": "How predictors were chosen and measured",
+    "10": "Why the sample is large enough",
+    "11": "Missing data",
+    "12a": "How the data were divided",
+    "12b": "How predictors were transformed",
+    "12c": "Model type, tuning and internal validation",
+    "12d": "Differences between centres",
+    "12e": "Performance measures",
+    "12f": "Updating after evaluation",
+    "12g": "How predictions were computed for evaluation",
+    "13": "Class imbalance",
+    "14": "Fairness",
+    "15": "Model output and thresholds",
+    "16": "Differences between training and evaluation data",
+    "17": "Ethical approval and consent",
+    "18a-e": "Funding, conflicts, protocol, registration, data access",
+    "18f": "Code access",
+    "19": "Patient and public involvement",
+    "20a-c": "Participant flow and characteristics",
+    "21": "Participants and events in each analysis",
+    "22": "The full model, for others to use",
+    "23a-b": "Performance with intervals, by subgroup and centre",
+    "24": "Results of updating",
+    "25": "Interpretation",
+    "26": "Limitations",
+    "27a-c": "Use in practice, and next steps",
+}
+# Items that the run answers in full. The author completes the other items that have an entry.
+COMPLETE = {"11", "12a", "12b", "12c", "12e", "12f", "12g", "13", "15", "21", "24"}
+
+
+def blocks(comparison: Comparison) -> Iterator[Block]:
+    result = comparison.featured(1)[0]
+    yield f"Written from the config of {result.name}. methods.txt has a paragraph for every configuration."
+    yield " ".join(methods(result).values())
+    known = _known(result)
+    rows = (
+        {"Item": item, "Topic": topic, "What the run knows": known.get(item, "")}
+        | {
+            "Status": "filled in"
+            if item in COMPLETE
+            else "author to complete"
+            if item in known
+            else "for the author"
+        }
+        for item, topic in TOPICS.items()
+    )
+    yield Table(
+        "tripod_ai",
+        "TRIPOD+AI checklist (Collins et al., BMJ 2024), with what this run can fill in.",
+        rows,
+        folded=True,
+    )
+
+
+def _known(result: Result) -> dict[str, str]:
+    parts, configuration, external = methods(result), result.configuration, result.evaluation == "external"
+    data, metric = configuration.data, result.config["scoring"]
+    findings = [each for each in configuration.findings if each["severity"] != "note"]
+    subgroups = [
+        name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")
+    ]
+    by_subgroup = (
+        f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
+    )
+    weighted = result.config["model"].get("class_weight")
+    return {
+        "4": "Evaluation of a saved model on another cohort."
+        if external
+        else "Development, with internal validation.",
+        "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
+        "7": " ".join(
+            [
+                *configuration.manifest["notes"],
+                f"The audit raised: {listed(each['code'] for each in findings) or 'nothing'}.",
+            ]
+        ),
+        "8a-c": f"The classes were {listed(data['classes'], 20)}.",
+        "9a-c": f"{data['predictors']} candidate predictors. {parts['selection']}",
+        "10": f"The smallest class has {min(data['class_counts'])} rows.",
+        "11": f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing'].split('. ')[0]}.",
+        "12a": parts["validation"],
+        "12b": parts["preprocessing"],
+        "12c": f"{parts['model']} {parts['calibration']}",
+        "12d": "Performance is reported by site." if "site" in subgroups else "No site was named.",
+        "12e": f"Discrimination, calibration and classification, as in this report. {parts['uncertainty']}",
+        "12f": "The model was not updated.",
+        "12g": parts["calibration"],
+        "13": f"Class weights: {weighted or 'none'}. No resampling. {parts['calibration']}",
+        "14": by_subgroup,
+        "15": f"A probability for each class. {parts['decision']}",
+        "16": "See the table of shift between cohorts."
+        if external
+        else "Training and evaluation rows came from one table.",
+        "18f": f"{parts['software']} The command is under Provenance.",
+        "20a-c": "See the flow and cohort tables under Data.",
+        "21": f"{parts['data']} Each of {len(result.folds)} splits scored about {result.folds['n_test'].mean():.0f} rows.",
+        "22": "`fit` saves the model with its card.",
+        "23a-b": f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}",
+        "24": "The model was not updated.",
+        "26": " ".join(each["summary"] for each in findings) or "The audit raised no warning.",
+    }

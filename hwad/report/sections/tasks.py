@@ -1,0 +1,184 @@
+"""Feature groups: each alone, chosen within folds, and chosen on the whole cohort."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hwad.report import published
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import COLOURS, GREY, colour, label_room, panels, short, title
+from hwad.report.comparison import Comparison
+from hwad.report.result import Result
+from hwad.report.sections.performance import row_start
+from hwad.report.sections.tuning import selections
+from hwad.report.words import mean_and_sd
+from hwad.stats.curves import mean_jaccard
+
+
+def blocks(comparison: Comparison) -> Iterator[Block]:
+    for family in comparison.families:
+        yield from _each_alone(
+            [
+                each
+                for each in family.results
+                if "tasks" in each.config["selector"] and each.evaluation != "external"
+            ]
+        )
+    searched = [
+        each
+        for each in comparison.results
+        if "budget" in each.config["selector"] and "selected_groups" in each.folds
+    ]
+    if held_out := [each for each in searched if each.evaluation != "same_cohort"]:
+        yield from _nested(held_out)
+    if same_cohort := [each for each in searched if each.evaluation == "same_cohort"]:
+        yield from _same_cohort(same_cohort, comparison)
+
+
+def _in_table_order(result: Result, groups: set[str]) -> list[str]:
+    return [name for name in result.configuration.data["feature_groups"] if name in groups]
+
+
+def _each_alone(results: list[Result]) -> Iterator[Block]:
+    by_group: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        if len(groups := selections(result, "selected_groups")[0]) == 1 and result.defined("roc_auc").size:
+            by_group[groups.pop()].append(result)
+    if len(by_group) < 2:
+        return
+    by_group = {name: by_group[name] for name in _in_table_order(results[0], set(by_group))}
+    rows = []
+    for group, alike in by_group.items():
+        best = max(alike, key=lambda each: each.mean("roc_auc"))
+        row = {
+            "Task": group,
+            "evaluation": best.evaluation,
+            "Best model": best.configuration.choices["model"],
+        }
+        row |= {
+            "ROC-AUC": mean_and_sd(best, "roc_auc"),
+            "Accuracy": best.mean("accuracy"),
+            "Macro-F1": best.mean("macro_f1"),
+        }
+        rows.append(
+            row | ({"Published best": published.DARWIN_TASKS[group]} if published.on_darwin(best) else {})
+        )
+    caption = "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic."
+    yield Table("taskwise", caption, rows, shown=25)
+    yield Figure("taskwise", "ROC-AUC of each model on each task alone.", partial(_taskwise, by_group))
+
+
+def _group_axis(axis: Any, names: list[str]) -> None:
+    axis.set_xticks(
+        range(len(names)), [short(name, 14) for name in names], rotation=90 * (max(map(len, names)) > 2)
+    )
+    axis.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _taskwise(by_group: dict[str, list[Result]]) -> Any:
+    figure, (axis,) = panels(1, height=2.3, bottom=0.2 + min(1.1, label_room(list(by_group))), widest=6.8)
+    points: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    for position, alike in enumerate(by_group.values()):
+        for result in alike:
+            points[result.configuration.choices["model"]].append((position, result.mean("roc_auc")))
+    for index, model in enumerate(sorted(points)):
+        axis.plot(
+            *np.transpose(points[model]),
+            "os^vD<>P"[index % 8],
+            color=colour(index),
+            markersize=3.5,
+            label=f" {model}",
+        )
+    axis.legend(ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), handletextpad=0, columnspacing=1)
+    _group_axis(axis, list(by_group))
+    axis.set(xlabel="Task", ylabel="ROC-AUC")
+    return figure
+
+
+def _nested(results: list[Result]) -> Iterator[Block]:
+    rows = []
+    for result in results:
+        sets = selections(result, "selected_groups")
+        row = row_start(result) | {
+            "ROC-AUC": mean_and_sd(result, "roc_auc"),
+            "Mean Jaccard": mean_jaccard(sets),
+        }
+        if published.published(result):
+            row["Published Jaccard"] = published.DARWIN_JACCARD
+        shown = " | ".join(",".join(_in_table_order(result, one)) for one in sets[:5])
+        rows.append(
+            row
+            | {
+                "In every fold": ", ".join(_in_table_order(result, set.intersection(*sets))) or "none",
+                "First folds' choices": shown,
+            }
+        )
+    yield Table("task_selection", "Tasks chosen within each training fold and scored on held-out rows.", rows)
+    yield Figure("task_frequency", "How many folds chose each task.", partial(_frequency, results[:4]))
+
+
+def _frequency(results: list[Result]) -> Any:
+    room = min(1.1, label_room(list(results[0].configuration.data["feature_groups"])))
+    figure, axes = panels(len(results), 1, 1.2, bottom=0.2 + room, widest=6.8)
+    for axis, result in zip(axes, results, strict=True):
+        names, sets = list(result.configuration.data["feature_groups"]), selections(result, "selected_groups")
+        axis.bar(range(len(names)), [sum(name in one for one in sets) for name in names], color=COLOURS[0])
+        _group_axis(axis, names)
+        axis.set(
+            xlabel="Task",
+            ylabel="Folds",
+            title=title(result.name),
+            ylim=(0, len(sets)),
+            yticks=[0, len(sets)],
+        )
+    return figure
+
+
+def _same_cohort(results: list[Result], comparison: Comparison) -> Iterator[Block]:
+    results = sorted(results, key=lambda each: each.config["selector"]["budget"])
+    yield Table(
+        "same_cohort",
+        "Exploratory: the search's own score on the cohort that guided it. It is no estimate of performance.",
+        (
+            row_start(each)
+            | {"Budget": each.config["selector"]["budget"], "Search score": each.mean("roc_auc")}
+            | {"Tasks": ", ".join(_in_table_order(each, selections(each, "selected_groups")[0]))}
+            for each in results
+        ),
+    )
+    first = results[0].configuration
+    references = [
+        each
+        for each in comparison.results
+        if each.configuration.choices["selector"] == "none"
+        and (each.config["model"], each.configuration.data) == (first.config["model"], first.data)
+    ]
+    curve = [
+        each
+        for each in results
+        if (each.config["model"], each.configuration.data) == (first.config["model"], first.data)
+    ]
+    if len(curve) > 1:
+        caption = "Exploratory same-cohort score by task budget. The lines mark the full battery, for orientation only."
+        yield Figure("same_cohort", caption, partial(_budget_curve, curve, references))
+
+
+def _budget_curve(results: list[Result], references: list[Result]) -> Any:
+    figure, (axis,) = panels(1, height=2, left=0.65, widest=4.2)
+    budgets = [each.config["selector"]["budget"] for each in results]
+    axis.plot(
+        budgets,
+        [each.mean("roc_auc") for each in results],
+        "o-",
+        color=COLOURS[1],
+        label="same-cohort search (exploratory)",
+    )
+    for each in references:
+        style = "--" if each.evaluation == "same_cohort" else ":"
+        axis.axhline(each.mean("roc_auc"), color=GREY, linestyle=style, label=f"all tasks, {each.evaluation}")
+    axis.legend(loc="lower right")
+    axis.set(xlabel="Number of tasks", ylabel="ROC-AUC", xticks=budgets)
+    return figure

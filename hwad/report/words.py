@@ -1,0 +1,193 @@
+"""The report's answer in plain words, shared with the terminal."""
+
+from typing import Any
+
+import numpy as np
+
+from hwad.errors import listed
+from hwad.report.comparison import Comparison
+from hwad.report.family import ALPHA, Family, same_people
+from hwad.report.result import Result
+
+METRIC_NAMES = {
+    "roc_auc": "ROC-AUC",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "macro_f1": "Macro-F1",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "brier": "Brier",
+    "ece": "ECE",
+    "weighted_precision": "Weighted precision",
+    "weighted_recall": "Weighted recall",
+    "weighted_f1": "Weighted F1",
+    "threshold_sensitivity": "Sensitivity at the threshold",
+    "threshold_specificity": "Specificity at the threshold",
+    "threshold_accuracy": "Accuracy at the threshold",
+}
+EVALUATION_NAMES = {
+    "nested": "nested cross-validation",
+    "holdout": "hold-out",
+    "frozen_cv": "cross-validation with frozen hyperparameters (optimistic)",
+    "same_cohort": "same-cohort scores",
+    "leave_site_out": "leave-site-out",
+    "external": "external validation",
+}
+
+
+def in_prose(metric: str) -> str:
+    return "ROC-AUC" if metric == "roc_auc" else METRIC_NAMES[metric].lower()
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{round(value, digits) + 0.0:.{digits}f}" if np.isfinite(value) else ""
+
+
+def interval(low: float, high: float) -> str:
+    return f"[{number(low)}, {number(high)}]" if np.isfinite(low) else ""
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p)
+
+
+def p_clause(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
+
+
+def mean_and_sd(result: Result, metric: str) -> str:
+    return " ± ".join(filter(None, [number(result.mean(metric)), number(result.sd(metric))]))
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return number(value) + (f" (95% CI {number(low)} to {number(high)})" if np.isfinite(low) else "")
+
+
+def dataset_name(data: dict[str, Any]) -> str:
+    return data["name"] + (" (synthetic data)" if data["synthetic"] else "")
+
+
+def dataset_sentence(data: dict[str, Any]) -> str:
+    counts = ", ".join(
+        f"{name} {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
+    )
+    positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
+    return f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,} predictors.{positive}"
+
+
+def family_title(family: Family) -> str:
+    first = family.results[0]
+    title = f"{dataset_name(first.configuration.data)}, {EVALUATION_NAMES[family.evaluation]}"
+    return title + (", exploratory" if first.exploratory else "")
+
+
+def finding_sentence(finding: dict[str, Any]) -> str:
+    return " ".join(filter(None, [f"[{finding['code']}]", finding["summary"], finding["effect"]]))
+
+
+def verdict(family: Family, titled: bool) -> str:
+    """Which is best, by how much, and whether the data can tell."""
+    best, metric = family.results[0], family.metric
+    start = f"{family_title(family)}: " if titled else ""
+    if best.exploratory:
+        return (
+            f"{start}These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
+        )
+    if not np.isfinite(best.mean(metric)):
+        return f"{start}{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class."
+    score = with_interval(best.mean(metric), *best.intervals[metric])
+    alone = len(family.results) == 1
+    sentences = [
+        f"{start}{best.name} {'reaches' if alone else 'has the highest'} {in_prose(metric)}{',' * (not alone)} {score}."
+    ]
+    if family.evaluation == "leave_site_out":
+        scores = best.defined(metric)
+        sentences.append(
+            f"Its sites range from {number(scores.min())} to {number(scores.max())}; so few sites allow no test."
+        )
+    if family.tested:
+        sentences += _against_the_rest(family)
+    return " ".join(sentences)
+
+
+def _against_the_rest(family: Family) -> list[str]:
+    others = family.pairs.head(len(family.results) - 1)
+    closest, beaten = (
+        others.iloc[0],
+        others["configuration_b"][(others["p_holm"] < ALPHA) & (others["difference"] > 0)],
+    )
+    rival = closest["configuration_b"]
+    if not np.isfinite(closest["p"]):
+        return [f"Too few folds have a defined score to test it against {rival}."]
+    if closest["difference"] == closest["ci_low"] == closest["ci_high"] == 0:
+        sentences = [f"{rival} scores exactly the same."]
+    else:
+        gap = with_interval(closest["difference"], closest["ci_low"], closest["ci_high"])
+        answer = "supports this difference" if closest["p_holm"] < ALPHA else "cannot tell the two apart"
+        sentences = [
+            f"It leads {rival} by {gap}. The data {answer} ({family.test}, Holm-adjusted {p_clause(closest['p_holm'])})."
+        ]
+    if len(others) > 1:
+        sentences.append(
+            f"It is shown to be better than {len(beaten) or 'none'} of the other {len(others)}"
+            + (f": {listed(beaten, 4)}." if len(beaten) else ".")
+        )
+    if np.isfinite((corrected := family.corrected_winner)[0]):
+        sentences.append(f"Allowing for the luck of picking a winner, expect {with_interval(*corrected)}.")
+    return sentences
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    """What a reader must know before quoting the headline figures."""
+    lines = [
+        "These results come from synthetic data and say nothing about real people."
+    ] * comparison.synthetic
+    said = set()
+    for each in comparison.by_table:
+        prefix = f"{each.data['name']}: " * (len(comparison.by_table) > 1)
+        if each.manifest["data_digest"] not in each.sweep.findings:
+            lines.append(f"{prefix}The audit of the data has not run. `resume` completes it.")
+        for finding in each.findings:
+            if (
+                finding["severity"] == "serious"
+                and (line := f"Audit of {each.data['name']}: {finding_sentence(finding)}") not in said
+            ):
+                said.add(line)
+                lines.append(line)
+    if problems := comparison.problems:
+        lines.append(f"{len(problems)} jobs are missing from these figures: {listed(problems, 3)}")
+    for each in comparison.configurations:
+        if each.apart:
+            lines.append(f"{each.name} is kept apart from an earlier run of the same settings: {each.apart}.")
+    return lines + _gaps(comparison)
+
+
+def _gaps(comparison: Comparison) -> list[str]:
+    lines = []
+    undefined = [result for result in comparison.results if np.isnan(result.scores["roc_auc"]).any()]
+    if undefined:
+        counts = (
+            f"{np.isnan(each.scores['roc_auc']).sum()} of {len(each.folds)} for {each.name}"
+            for each in undefined
+        )
+        lines.append(
+            f"Folds that lack a class leave some metrics blank and out of the means: {listed(counts, 3)}."
+        )
+    firsts: dict[str, Family] = {}
+    for family in comparison.families:
+        if family.tested and any(len(result.keys) > len(family.common) for result in family.results):
+            lines.append(
+                "Not every configuration has every seed. Each test uses the folds that its pair shares."
+            )
+        first = firsts.setdefault(family.evaluation, family) if not family.results[0].exploratory else family
+        if first is not family:
+            one, other = first.results[0], family.results[0]
+            reason = (
+                "their folds differ"
+                if same_people(one, other)
+                else "their rows are different people or labels"
+            )
+            lines.append(
+                f"There is no test between {one.name} and {other.name} ({family.evaluation}): {reason}."
+            )
+    return list(dict.fromkeys(lines))[:12]
