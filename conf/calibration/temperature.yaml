@@ -1,0 +1,3 @@
+_target_: hwad.settings.Calibration
+method: temperature
+ensemble: true

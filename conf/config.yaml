@@ -1,0 +1,46 @@
+# A group can override only the groups above it: a study sets the protocol, and a dataset names its study.
+defaults:
+  - _self_
+  - preprocessing: median
+  - selector: anova
+  - calibration: isotonic
+  - threshold: specificity
+  - cv: nested
+  - explainer: none
+  - confounders: none
+  - study: darwin
+  - dataset: darwin
+  - model: rf
+  - optional study_model: ${study}/${model}
+  - experiment: null
+
+seed: 42
+
+# What the inner search maximises: roc_auc, balanced_accuracy or accuracy.
+scoring: roc_auc
+# Three or more classes: the highest probability, or the highest probability over prevalence.
+decision: probability
+
+evidence:
+  _target_: hwad.settings.Evidence
+  permutations: 0
+  learning_curve: []
+  subgroups: null
+
+# A reason why these results are exploratory. They are then never ranked or tested.
+exploratory: null
+
+# Worker processes; null uses every core that the process may use.
+workers: null
+
+# A preset's jobs: a list of blocks, each of which is swept like a command line.
+sweep: []
+
+hydra:
+  job:
+    name: hwad
+    chdir: false
+  run:
+    dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}
+  sweep:
+    dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}

@@ -1,0 +1,3 @@
+_target_: hwad.settings.Confounders
+use: adjust
+columns: ???

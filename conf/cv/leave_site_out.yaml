@@ -1,0 +1,3 @@
+_target_: hwad.settings.CrossValidation
+scheme: leave_site_out
+inner_folds: 3

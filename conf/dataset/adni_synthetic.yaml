@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - adni
+  - _self_
+
+dataset:
+  _target_: hwad.data.adni_synthetic.load_adni_synthetic
+  participants: 2399
+  seed: 0

@@ -1,0 +1,3 @@
+_target_: hwad.data.darwin.load_darwin
+path: null
+url: https://archive.ics.uci.edu/static/public/732/darwin.zip

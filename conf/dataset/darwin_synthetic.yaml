@@ -1,0 +1,3 @@
+_target_: hwad.data.darwin_synthetic.load_darwin_synthetic
+participants: 174
+seed: 0

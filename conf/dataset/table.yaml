@@ -1,0 +1,23 @@
+# @package _global_
+defaults:
+  - override /study: table
+
+dataset:
+  _target_: hwad.data.table.load_table
+  path: ???
+  target: ???
+  id: null
+  group: null
+  group_pattern: null
+  independent: false
+  site: null
+  positive: null
+  drop: []
+  keep: []
+  categorical: []
+  feature_groups: null
+  classes: null
+  where: null
+  missing_values: null
+  sheet: null
+  decimal: null

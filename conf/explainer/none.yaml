@@ -1,0 +1,2 @@
+_target_: hwad.settings.Explainer
+method: none

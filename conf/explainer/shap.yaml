@@ -1,0 +1,6 @@
+_target_: hwad.settings.Explainer
+method: shap
+max_rows: 500
+# The kernel explainer's k-means centres and its samples per row.
+background: 10
+samples: auto

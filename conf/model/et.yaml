@@ -1,0 +1,4 @@
+_target_: sklearn.ensemble.ExtraTreesClassifier
+n_estimators: 300
+grid:
+  max_depth: [null, 12]

@@ -1,0 +1,2 @@
+_target_: sklearn.naive_bayes.GaussianNB
+grid: {}

@@ -1,0 +1,4 @@
+_target_: sklearn.linear_model.LogisticRegression
+max_iter: 1000
+grid:
+  C: [0.5, 1, 2]

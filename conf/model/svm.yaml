@@ -1,0 +1,4 @@
+_target_: sklearn.svm.SVC
+kernel: rbf
+grid:
+  C: [1, 5]

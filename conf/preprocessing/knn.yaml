@@ -1,0 +1,6 @@
+# Nearest-neighbour imputation; numbers are scaled and one-hot columns are not.
+_target_: hwad.settings.Preprocessing
+imputer: knn
+neighbours: 5
+scale: numeric
+drop_constant: true

@@ -1,0 +1,5 @@
+_target_: hwad.settings.GfsSr
+budget: 7
+trees: 100
+depth: 5
+k: ${study.k}

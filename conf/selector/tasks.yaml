@@ -1,0 +1,3 @@
+_target_: hwad.settings.Tasks
+tasks: ???
+k: ${study.k}

@@ -1,0 +1,2 @@
+# Adapted to the number of columns.
+k: [auto]

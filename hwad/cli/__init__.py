@@ -1,0 +1,1 @@
+"""The command line: arguments, Hydra, sweeps and subcommands."""

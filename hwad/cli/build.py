@@ -1,0 +1,142 @@
+"""Instantiates a resolved config: first the protocol, which is quick to check, then the data and the model."""
+
+import dataclasses
+import inspect
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import get_object, instantiate
+from pydantic import ValidationError
+
+from hwad.cli.changes import Config
+from hwad.cli.config import SEED
+from hwad.errors import HwadError, suggestion
+from hwad.settings import Protocol
+
+if TYPE_CHECKING:
+    from hwad.data.dataset import Dataset
+    from hwad.evaluation.experiment import Experiment
+    from hwad.models.base import Model
+
+PROTOCOL_KEYS = [field.name for field in dataclasses.fields(Protocol)]
+
+
+def _explained(group: str, error: BaseException, known: Iterable[str] = ()) -> HwadError:
+    while isinstance(error, InstantiationException) and error.__cause__:
+        error = error.__cause__
+    if isinstance(error, HwadError):
+        return error
+    if isinstance(error, OSError):
+        raise error
+    if not isinstance(error, ValidationError):
+        return HwadError(f"Cannot build the {group}: {' '.join(str(error).split())[:250]}")
+    problem = error.errors()[0]
+    name = str(problem["loc"][0])
+    key = f"{group}.{name}".lstrip(".")
+    if problem["type"] == "unexpected_keyword_argument":
+        return HwadError(f"Unknown key '{key}'. {suggestion(name, known)}")
+    return HwadError(f"{key}={problem['input']!r} is not valid. {problem['msg']}.")
+
+
+@cache
+def _instance(group: str, text: str) -> Any:
+    config = json.loads(text)
+    try:
+        return instantiate(json.loads(text.replace("${", r"\\${")), _convert_="all")
+    except InstantiationException as error:
+        raise _explained(group, error, set(config) - {"_target_"}) from None
+
+
+def build_protocol(config: Config) -> Protocol:
+    parts = {
+        key: _instance(key, json.dumps(value)) if isinstance(value := config.get(key), dict) else value
+        for key in PROTOCOL_KEYS
+    }
+    try:
+        return Protocol(**parts)
+    except ValidationError as error:
+        raise _explained("", error) from None
+
+
+def build_dataset(config: Config) -> "Dataset":
+    return _instance("dataset", json.dumps(config["dataset"]))
+
+
+def _check_parameters(config: Config) -> None:
+    """XGBoost, for one, accepts any keyword and ignores those that it does not know."""
+    if "_target_" not in config:
+        raise HwadError("The model's file has no _target_. Add one, such as `_target_: sklearn.svm.SVC`.")
+    try:
+        target = get_object(config["_target_"])
+    except (ImportError, ValueError):
+        raise HwadError(
+            f"Cannot import model._target_ '{config['_target_']}'. Check its spelling and installation."
+        ) from None
+    parameters = inspect.signature(target).parameters
+    known = set(parameters)
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        known = set(target().get_params()) if hasattr(target, "get_params") else set(config)
+    for name in config:
+        if name not in known and not name.startswith("_"):
+            raise HwadError(f"Unknown key 'model.{name}'. {suggestion(name, sorted(known))}")
+
+
+@cache
+def _model(name: str, text: str) -> "Model":
+    from sklearn.multiclass import OneVsRestClassifier
+
+    from hwad.models.base import Model
+
+    config = json.loads(text)
+    grid, tuner, one_vs_rest = (config.pop(key, None) for key in ("grid", "tuner", "one_vs_rest"))
+    if not isinstance(grid or {}, dict):
+        raise HwadError("model.grid must map parameters to lists, as in model.grid={C:[1,10]}.")
+    _check_parameters(config)
+    # Members are named in YAML so that each can be overridden; scikit-learn wants pairs.
+    if isinstance(config.get("estimators"), dict):
+        for member in config["estimators"].values():
+            _check_parameters(member)
+        config["estimators"] = list(config["estimators"].items())
+    estimator = _instance("model", json.dumps(config))
+    if isinstance(getattr(estimator, "estimators", None), list):
+        estimator.estimators = [tuple(pair) for pair in estimator.estimators]
+    model = Model(
+        name,
+        estimator,
+        _instance("model.grid", json.dumps(grid or {})),
+        tuner and _instance("model.tuner", json.dumps(tuner)),
+    )
+    if one_vs_rest:
+        return Model(
+            name,
+            OneVsRestClassifier(estimator),
+            {f"estimator__{key}": each for key, each in model.grid.items()},
+        )
+    return model
+
+
+@cache
+def _experiment(name: str, text: str) -> "Experiment":
+    from hwad.evaluation.experiment import Experiment
+
+    config = json.loads(text)
+    return Experiment(
+        build_dataset(config), _model(name, json.dumps(config["model"])), build_protocol(config)
+    )
+
+
+def with_seed(config: Config, seed: int) -> Config:
+    return json.loads(json.dumps(config).replace(f'"{SEED}"', str(seed)))
+
+
+def build_experiment(config: Config, model_name: str, seed: int) -> "Experiment":
+    return _experiment(model_name, json.dumps(with_seed(config, seed)))
+
+
+def forget() -> None:
+    """Tables may change between two commands in one process."""
+    for cached in (_instance, _model, _experiment):
+        cached.cache_clear()

@@ -1,0 +1,76 @@
+"""Applies value overrides to a composed config."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hwad.errors import HwadError, nearest
+from hwad.settings import one_or_many
+
+Config = dict[str, Any]
+# Mappings whose keys are the user's own.
+OPEN = {
+    "model.grid",
+    *(f"dataset.{name}" for name in ("classes", "missing_values", "feature_groups", "where", "modalities")),
+}
+
+
+def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
+    """False if the config has no such key."""
+    *parents, name = key.split(".")
+    is_open = ".".join(parents) in OPEN
+    node = config
+    for depth, parent in enumerate(parents, start=1):
+        if node.get(parent) is None and ("+" in prefix or (is_open and depth == len(parents))):
+            node[parent] = {}
+        if not isinstance(node.get(parent), dict):
+            return False
+        node = node[parent]
+    # Fixing a parameter takes it out of the grid, which would otherwise overrule it in silence.
+    tuned = parents == ["model"] and name in (node.get("grid") or {})
+    if name not in node and not tuned and not is_open and "+" not in prefix:
+        return False
+    if tuned:
+        del node["grid"][name]
+    if prefix == "~":
+        node.pop(name, None)
+        return True
+    # scikit-learn's parameters take words and numbers alike, and it checks them itself.
+    by_sklearn = str(node.get("_target_")).startswith("sklearn.")
+    if (
+        isinstance(node.get(name), int | float)
+        and isinstance(value, str)
+        and "${" not in value
+        and not by_sklearn
+    ):
+        kind = "true or false" if isinstance(node[name], bool) else "a number"
+        if not key.startswith("explainer."):
+            raise HwadError(f"{key} must be {kind}, not '{value}'.")
+    node[name] = (one_or_many(value) or [value]) if parents == ["model", "grid"] and value != [] else value
+    return True
+
+
+def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
+    for name, value in config.items():
+        if name != "_target_":
+            yield f"{prefix}{name}"
+            if isinstance(value, dict):
+                yield from all_keys(value, f"{prefix}{name}.")
+
+
+def unknown_key(key: str, configs: list[Config]) -> HwadError:
+    known = {each for config in configs for each in all_keys(config)}
+    known |= {each.replace("model.grid.", "model.") for each in known}
+    parent, _, name = key.rpartition(".")
+    siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]
+    sibling = nearest(name, siblings, 0.75 if parent == "model" else 0.6)
+    elsewhere = sorted(each for each in known if each.endswith(f".{name}"))
+    match = (
+        f"{parent}.{sibling}".lstrip(".")
+        if sibling
+        else next(iter(elsewhere), None) or nearest(key, known, 0.8)
+    )
+    if match:
+        return HwadError(f"Unknown key '{key}'. Did you mean '{match}'?")
+    if parent == "model":
+        return HwadError(f"Unknown key '{key}'. To pass another parameter to the model, write +{key}=VALUE.")
+    return HwadError(f"Unknown key '{key}'. Add `--cfg job` to see the keys of the options that you chose.")

@@ -1,0 +1,40 @@
+"""The entry point: picks the subcommand, and turns errors into a line and an exit code."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+from hwad.cli.arguments import parse_arguments
+from hwad.errors import HwadError
+
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def main() -> None:
+    # The work is spread over processes, so threads inside the libraries would only compete.
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    # A scheduler's time limit ends a run as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(argv: list[str]) -> int:
+    try:
+        arguments = parse_arguments(argv)
+        # Each subcommand imports only the libraries that it needs.
+        module, function = arguments.handler.split(":")
+        return getattr(import_module(f"hwad.cli.{module}"), function)(arguments) or 0
+    except HwadError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        print(
+            f"error: {error.strerror or error}{where}. Check the path, its permissions and the free space.",
+            file=sys.stderr,
+        )
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

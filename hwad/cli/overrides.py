@@ -1,0 +1,124 @@
+"""`key=value` arguments: Hydra's grammar, plus inclusive ranges and text that works as typed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from hwad.errors import HwadError
+
+MAX_JOBS = 20_000
+RANGE = re.compile(r"(?<![^,\[ ])(-?\d+)\.\.(-?\d+)(?![^,\] ])")
+# Keys whose value is one piece of text, and those among them in which a comma can separate sweep values.
+WHOLE_TEXT = {"dataset.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
+NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "sheet", "positive")}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One override. `prefix` is Hydra's '+', '++' or '~'; several values make a sweep."""
+
+    key: str
+    values: tuple[Any, ...]
+    prefix: str = ""
+
+
+def parse_override(argument: str, multirun: bool) -> Axis:
+    match = re.fullmatch(r"(\+\+|\+|~)?([^=]+)(?:=(.*))?", argument, re.DOTALL)
+    if not match or (match[3] is None and match[1] != "~"):
+        raise HwadError(
+            f"Cannot read '{argument}'. Write key=value, and put quotes around a value with spaces."
+        )
+    prefix, key, text = match[1] or "", match[2], match[3] or ""
+    if key in WHOLE_TEXT | NAMES and text != "null" and not (key == "dataset.where" and text.startswith("{")):
+        values = _texts(key, text, multirun)
+    else:
+        values = _parsed(key, RANGE.sub(_spelled_out, text))
+    if not values:
+        raise HwadError(f"'{argument}' holds no value. Put the lower number first.")
+    if len(values) > 1 and not multirun:
+        raise HwadError(
+            f"'{argument}' has several values. Add -m to sweep over them, or write a list as {key}=[a,b]."
+        )
+    return Axis(key, tuple(values), prefix)
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    first, last = int(match[1]), int(match[2])
+    if first > last:
+        raise HwadError(f"The range {match[0]} is reversed. Write {last}..{first}.")
+    if last - first >= MAX_JOBS:
+        raise HwadError(f"The range {match[0]} exceeds the limit of {MAX_JOBS:,} jobs. Shorten it.")
+    return ",".join(map(str, range(first, last + 1)))
+
+
+def _texts(key: str, text: str, multirun: bool) -> list[str]:
+    quoted = r"'[^']*'|\"[^\"]*\""
+    if re.fullmatch(rf"({quoted})(,({quoted}))*", text):
+        parts = [part[1:-1] for part in re.findall(quoted, text)]
+    elif multirun and key in NAMES and not (key == "dataset.path" and Path(text).expanduser().is_file()):
+        parts = text.split(",")
+    else:
+        parts = [text]
+    # A file that is really named ${x} is no interpolation.
+    return [
+        part.replace("${", r"\${") if key == "dataset.path" and Path(part).is_file() else part
+        for part in parts
+    ]
+
+
+def _parsed(key: str, text: str) -> list[Any]:
+    try:
+        override = OverridesParser.create().parse_override(f"key={text}")
+    except HydraException:
+        return _parsed_leniently(key, text)
+    if not override.is_sweep_override():
+        return [override.value()]
+    if not override.is_choice_sweep() and not override.is_range_sweep():
+        raise HwadError(
+            f"{key}={text} needs an optimising sweeper, which would tune on held-out rows. List the values."
+        )
+    values = []
+    for value in override.sweep_iterator():
+        values.append(Override._convert_value(value))
+        if len(values) > MAX_JOBS:
+            raise HwadError(f"{key}={text} exceeds the limit of {MAX_JOBS:,} jobs. Shorten it.")
+    return values
+
+
+def _parsed_leniently(key: str, text: str) -> list[Any]:
+    """Hydra refuses accents, brackets and the like unless they are quoted. YAML reads the same lists."""
+    if not text.startswith(("[", "{")):
+        return list(text.split(","))
+    # Text is kept as it is typed: YAML would read `no` as false and 010 as 8.
+    spaced = re.sub(r"([{,][^{}\[\],:]+):", r"\1: ", text) if text.startswith("{") else text
+    try:
+        return [yaml.load(spaced.replace("?", "'?'"), yaml.BaseLoader)]
+    except yaml.YAMLError:
+        raise HwadError(
+            f"Cannot read the value of {key}. Write a list as [a,b] and a mapping as {{a:[1,2]}}."
+        ) from None
+
+
+def override_text(prefix: str, key: str, value: Any) -> str:
+    """The override as it could be typed."""
+    return f"{prefix}{key}" if prefix == "~" else f"{prefix}{key}={value_text(value)}"
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(value_text, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{value_text(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, str):
+        return (
+            value
+            if re.fullmatch(r"[A-Za-z_/][\w./-]*", value, re.ASCII)
+            else QuotedString(value, Quote.single).with_quotes()
+        )
+    return "null" if value is None else str(value).lower()

@@ -1,0 +1,61 @@
+"""The commands that read a table and fit no study: `audit` and `export`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hwad.cli.build import build_dataset, with_seed
+from hwad.cli.changes import Config
+from hwad.cli.sweep import checked_plan
+
+if TYPE_CHECKING:
+    from hwad.data.dataset import Dataset
+
+
+def _chosen(arguments: Namespace) -> tuple["Dataset", Config]:
+    job = checked_plan(arguments).jobs[0]
+    return build_dataset(with_seed(job.config, job.seed)), job.config
+
+
+def audit(arguments: Namespace) -> None:
+    dataset, config = _chosen(arguments)
+    from hwad.audit.run import audit_record
+    from hwad.cli.output import output_folder
+    from hwad.cli.runner import write_audit
+    from hwad.cli.terminal import say
+    from hwad.data.describe import describe
+    from hwad.report.words import dataset_sentence, finding_sentence
+    from hwad.results.sweep import AUDIT
+
+    folder = output_folder(arguments.out, "audit")
+    record = audit_record(dataset, [config["calibration"]["method"]])
+    write_audit(folder, [record])
+    say(" ".join([dataset_sentence(describe(dataset)), *dataset.notes]) + "\n")
+    for finding in record["findings"]:
+        say(f"{finding['severity'].upper()} {finding_sentence(finding)}", hanging=True)
+        say(f"  Remedy: {finding['remedy']}", hanging=True)
+    print(f"{'' if record['findings'] else 'No findings.'}\nAudit: {folder / AUDIT}")
+
+
+def export(arguments: Namespace) -> None:
+    dataset, config = _chosen(arguments)
+    import numpy as np
+    import pandas as pd
+
+    from hwad.cli.output import output_file
+    from hwad.results.files import write_csv
+
+    out = output_file(arguments, Path(config["dataset"].get("path") or arguments.out.parent))
+    ids = pd.Series(dataset.ids, name=dataset.reading["id"] or "id")
+    labels = pd.Series(np.array(dataset.classes)[dataset.y], name=dataset.reading["target"])
+    write_csv(out, pd.concat([ids, dataset.X, labels], axis=1))
+    print(f"Wrote {len(ids)} {'synthetic ' * dataset.synthetic}rows to {out}")
+    # In a file of their own, since they would give the label away if they were read as predictors.
+    if placements := {
+        name: each
+        for name, each in dataset.covariates.items()
+        if name.startswith(("source_row_", "confidence_"))
+    }:
+        arguments.out = out.with_name(f"{out.stem}_placements.csv")
+        write_csv(output_file(arguments), pd.concat([ids, pd.DataFrame(placements)], axis=1))
+        print(f"Wrote each block's source row and confidence to {arguments.out}")
