@@ -33,14 +33,18 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
         for name, each in found.items():
             blanked[name] = blanked[name].mask(blanked[name] == each["code"])
         name = max(found, key=lambda name: found[name]["rows"])
-        shown = listed(f"{name} = {each['code']} in {each['rows']} rows" for name, each in found.items())
+        # A few cells cannot move the probe by more than its own noise.
+        common = found[name]["rows"] >= len(X) / 50
+        shown = listed(
+            f"{name} = {each['code']} ({each['rows']} of {len(X)} rows)" for name, each in found.items()
+        )
         yield Finding(
             "codes-as-values",
             "warning",
             f"These look like codes for a missing value: {shown}.",
             f"If they are, say so, as in dataset.missing_values={{{name}:[{found[name]['code']}]}}.",
             found,
-            **before_and_after(dataset, blanked, "with them set to missing"),
+            **(before_and_after(dataset, blanked, "with them set to missing") if common else {}),
         )
 
 

@@ -100,7 +100,7 @@ def missingness_predicts_label(dataset: Dataset) -> Iterator[Finding]:
     if missing.shape[1]:
         remedy = "Imputed cells can carry this into a model. Find out why they are missing, and evaluate within one site or phase."
         yield from _predicts_label(
-            dataset, missing, "missingness-predicts-label", "Which cells are missing", remedy
+            dataset, missing, "missingness-predicts-label", "The pattern of missing cells", remedy
         )
 
 

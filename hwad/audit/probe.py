@@ -1,6 +1,7 @@
 """A fixed, quick model with which the audit measures what a defect is worth."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -45,9 +46,14 @@ def probe_auc(dataset: Dataset, X: pd.DataFrame | None = None) -> float | None:
     return round(float(np.mean(scores)), 4) if scores else None
 
 
+@lru_cache(maxsize=1)
+def _as_given(dataset: Dataset) -> float | None:
+    return probe_auc(dataset)
+
+
 def before_and_after(dataset: Dataset, changed: pd.DataFrame, change: str) -> dict:
     """The `effect` and `auc` of a finding: the probe on the table as given and after a change."""
-    before, after = probe_auc(dataset), probe_auc(dataset, changed)
+    before, after = _as_given(dataset), probe_auc(dataset, changed)
     if before is None or after is None:
         return {}
     effect = f"A probe forest's AUC is {before:.3f} as given and {after:.3f} {change}."

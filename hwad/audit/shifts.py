@@ -80,7 +80,7 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
     ):
         repaired = realigned(dataset)
         effect = before_and_after(dataset, repaired.X, "after realignment") if repaired is not dataset else {}
-    named = listed(("{} and {}".format(*shift["groups"]) for shift in shifts), 4)
+    named = listed(("{}/{}".format(*shift["groups"]) for shift in shifts), 4)
     yield Finding(
         "shifted-groups",
         "serious",

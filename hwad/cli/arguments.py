@@ -144,5 +144,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
         raise HwadError(f"There is no command '{argv[0]}'. {suggestion(argv[0], COMMANDS)}")
     arguments = _parser(command).parse_intermixed_args(argv[1:] if command else argv)
     arguments.handler = COMMANDS[command][0] if command else "sweep:start"
-    arguments.command_line = f"{program()} {shlex.join(argv)}".strip()
+    # Without the output folder, so that the command can be run again.
+    repeatable = [each for each in argv if not each.startswith(("hydra.sweep.dir=", "hydra.run.dir="))]
+    arguments.command_line = f"{program()} {shlex.join(repeatable)}".strip()
     return arguments

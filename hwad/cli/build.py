@@ -44,9 +44,14 @@ def _explained(group: str, error: BaseException, known: Iterable[str] = ()) -> H
 @cache
 def _instance(group: str, text: str) -> Any:
     config = json.loads(text)
+    if "_target_" not in config:
+        return instantiate(config, _convert_="all")
+    # The config is already resolved, so what still looks like an interpolation is text, such as a file's name.
+    literal = {key: value for key, value in config.items() if "${" in json.dumps(value)}
     try:
-        return instantiate(json.loads(text.replace("${", r"\\${")), _convert_="all")
-    except InstantiationException as error:
+        rest = {key: value for key, value in config.items() if key not in literal}
+        return instantiate(rest, _convert_="all", _partial_=True)(**literal)
+    except (InstantiationException, ValidationError, TypeError) as error:
         raise _explained(group, error, set(config) - {"_target_"}) from None
 
 

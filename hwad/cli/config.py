@@ -71,13 +71,11 @@ class _Planner:
         self.cwd, self.result = cwd, Plan()
         self.composed: dict[tuple[str, ...], tuple[Config, DictConfig]] = {}
         self.resolved: dict[str, Config] = {}
-        self.loader = GlobalHydra.instance().config_loader()
-        self.folders = [CONFIG_FOLDER]
+        self.folders, self.search_path = [CONFIG_FOLDER], []
         if config_dir is not None:
             _check_config_dir(config_dir)
             self.folders.append(config_dir)
-            self.loader.get_search_path().append("command-line", f"file://{config_dir}")
-            self.loader.repository.initialize_sources(self.loader.get_search_path())  # type: ignore[attr-defined]
+            self.search_path = [override_text("", "hydra.searchpath", [f"file://{config_dir}"])]
 
     def plan(self, axes: list[Axis]) -> Plan:
         for axis in [axis for axis in axes if axis.key.startswith(("hydra.", "hydra/"))]:
@@ -132,10 +130,9 @@ class _Planner:
     def _option(self, group: str, value: Any) -> str:
         if group == "dataset" and str(value).endswith((".yaml", ".yml")):
             return _register_table_options(self.cwd / Path(value).expanduser())
+        options = sorted(each.stem for folder in self.folders for each in (folder / group).glob("*.yaml"))
         if group.startswith("hydra/"):
-            options = self.loader.get_group_options(group)
-        else:
-            options = sorted(each.stem for folder in self.folders for each in (folder / group).glob("*.yaml"))
+            options += GlobalHydra.instance().config_loader().get_group_options(group)
         if value in options or (value is None and group == "experiment"):
             return value_text(value)
         if group == "hydra/launcher" and str(value).startswith(("submitit_", "joblib")):
@@ -155,7 +152,9 @@ class _Planner:
             )
         )
         if groups not in self.composed:
-            composed = compose("config", [*groups, *self.result.hydra_overrides], return_hydra_config=True)
+            composed = compose(
+                "config", [*groups, *self.search_path, *self.result.hydra_overrides], return_hydra_config=True
+            )
             config = OmegaConf.to_container(
                 OmegaConf.masked_copy(composed, [key for key in map(str, composed) if key != "hydra"])
             )

@@ -13,7 +13,8 @@ from hwad.cli.arguments import program
 from hwad.cli.changes import all_keys
 from hwad.cli.config import Plan, make_plan
 from hwad.cli.folder import LOCK, check_unchanged, checked_entries, exclusive, save_plan
-from hwad.cli.runner import Entry, available_cores, run_jobs
+from hwad.cli.pool import available_cores
+from hwad.cli.runner import Entry, run_jobs
 from hwad.errors import HwadError
 from hwad.results.sweep import AUDIT, claim_folder, load_sweep
 

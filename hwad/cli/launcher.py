@@ -12,7 +12,8 @@ from hydra.core.hydra_config import HydraConfig
 
 from hwad.cli.folder import check_unchanged, exclusive
 from hwad.cli.overrides import override_text
-from hwad.cli.runner import available_cores, run_jobs
+from hwad.cli.pool import available_cores
+from hwad.cli.runner import run_jobs
 from hwad.results.files import read_json
 from hwad.results.job import Job, open_job
 from hwad.results.sweep import PLAN

@@ -1,5 +1,6 @@
 """The entry point: picks the subcommand, and turns errors into a line and an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,7 +17,11 @@ def main() -> None:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     # A scheduler's time limit ends a run as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # Importing the libraries makes many objects and no garbage; collecting that often costs a tenth of the start.
+    gc.set_threshold(50_000, 20, 20)
+    code = run(sys.argv[1:])
+    gc.freeze()  # Likewise on exit.
+    sys.exit(code)
 
 
 def run(argv: list[str]) -> int:

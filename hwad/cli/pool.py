@@ -12,10 +12,17 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import joblib
+
 # Given a function to call after each tuner trial, a piece of work returns its result.
 Work = Callable[[Callable[[], None]], Any]
 
 _worker: dict[str, Any] = {}
+
+
+def available_cores() -> int:
+    """Respects affinity, container quotas and what Slurm granted."""
+    return min(joblib.cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK") or 2**16))
 
 
 @dataclass

@@ -1,12 +1,12 @@
 """The commands that only read results, `compare` and `waterfall`, and the summary that ends every sweep."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 
 import pandas as pd
 
 from hwad.cli.output import output_file, output_folder
+from hwad.cli.pool import available_cores
 from hwad.cli.terminal import say
 from hwad.errors import HwadError, listed
 from hwad.report.comparison import Comparison
@@ -24,12 +24,12 @@ def compare(arguments: Namespace) -> None:
     if not any(sweep.jobs for sweep in sweeps):
         problems = [problem for sweep in sweeps for problem in sweep.problems]
         raise HwadError(f"No job has finished ({listed(problems, 2)}). Continue the sweep with `resume`.")
-    summarise(sweeps, output_folder(arguments.out, "compare"), os.cpu_count() or 1)
+    summarise(sweeps, output_folder(arguments.out, "compare"))
 
 
-def summarise(sweeps: list[Sweep], out: Path, workers: int) -> None:
+def summarise(sweeps: list[Sweep], out: Path, workers: int | None = None) -> None:
     comparison = Comparison(sweeps)
-    write_report(comparison, out, workers)
+    write_report(comparison, out, workers or available_cores())
     print()
     for data, notes in comparison.datasets:
         say(" ".join([dataset_sentence(data), *notes]))
@@ -69,6 +69,6 @@ def _table(comparison: Comparison) -> str:
 def waterfall(arguments: Namespace) -> None:
     from hwad.report.waterfall import save_waterfall
 
-    out = output_file(arguments)
+    out = output_file(arguments.out, arguments.overwrite)
     save_waterfall(arguments.job, arguments.participant, arguments.label, out)
     print(f"Wrote {out}")

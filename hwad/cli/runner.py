@@ -1,6 +1,5 @@
 """Runs a saved sweep's jobs on this machine and writes each as it ends."""
 
-import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -9,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 import yaml
 
@@ -19,17 +17,12 @@ from hwad.cli.pool import Failure, Pool, Work
 from hwad.cli.progress import Progress
 from hwad.data.describe import participants_table
 from hwad.evaluation.experiment import Experiment, Task
-from hwad.results.files import FORMAT_VERSION, write_json, write_text
+from hwad.results.files import write_text
 from hwad.results.job import ERROR, write_failure, write_job
 from hwad.results.records import Records
-from hwad.results.sweep import AUDIT
+from hwad.results.sweep import write_audit
 
 Entry = dict[str, Any]
-
-
-def available_cores() -> int:
-    """Respects affinity, container quotas and what Slurm granted."""
-    return min(joblib.cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK") or 2**16))
 
 
 def experiment_of(entry: Entry) -> Experiment:
@@ -53,10 +46,6 @@ def audit_work(entries: list[Entry]) -> list[Work]:
 
 def _audit(dataset: Any, calibrations: set[str], _: Callable[[], None]) -> dict[str, Any]:
     return audit_record(dataset, calibrations)
-
-
-def write_audit(folder: Path, records: list[dict[str, Any]]) -> None:
-    write_json(folder / AUDIT, {"format_version": FORMAT_VERSION, "datasets": records})
 
 
 @dataclass

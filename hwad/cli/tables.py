@@ -1,7 +1,6 @@
 """The commands that read a table and fit no study: `audit` and `export`."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hwad.cli.build import build_dataset, with_seed
@@ -21,11 +20,10 @@ def audit(arguments: Namespace) -> None:
     dataset, config = _chosen(arguments)
     from hwad.audit.run import audit_record
     from hwad.cli.output import output_folder
-    from hwad.cli.runner import write_audit
     from hwad.cli.terminal import say
     from hwad.data.describe import describe
     from hwad.report.words import dataset_sentence, finding_sentence
-    from hwad.results.sweep import AUDIT
+    from hwad.results.sweep import AUDIT, write_audit
 
     folder = output_folder(arguments.out, "audit")
     record = audit_record(dataset, [config["calibration"]["method"]])
@@ -45,7 +43,7 @@ def export(arguments: Namespace) -> None:
     from hwad.cli.output import output_file
     from hwad.results.files import write_csv
 
-    out = output_file(arguments, Path(config["dataset"].get("path") or arguments.out.parent))
+    out = output_file(arguments.out, arguments.overwrite, config["dataset"].get("path"))
     ids = pd.Series(dataset.ids, name=dataset.reading["id"] or "id")
     labels = pd.Series(np.array(dataset.classes)[dataset.y], name=dataset.reading["target"])
     write_csv(out, pd.concat([ids, dataset.X, labels], axis=1))
@@ -56,6 +54,6 @@ def export(arguments: Namespace) -> None:
         for name, each in dataset.covariates.items()
         if name.startswith(("source_row_", "confidence_"))
     }:
-        arguments.out = out.with_name(f"{out.stem}_placements.csv")
-        write_csv(output_file(arguments), pd.concat([ids, pd.DataFrame(placements)], axis=1))
-        print(f"Wrote each block's source row and confidence to {arguments.out}")
+        beside = output_file(out.with_name(f"{out.stem}_placements.csv"), arguments.overwrite)
+        write_csv(beside, pd.concat([ids, pd.DataFrame(placements)], axis=1))
+        print(f"Wrote each block's source row and confidence to {beside}")

@@ -165,7 +165,10 @@ def _read_workbook(
         book = CalamineWorkbook.from_path(path)
         chosen = [find_name(sheet, book.sheet_names, "sheet")] if sheet else book.sheet_names
         sheets = {
-            name: [[text(cell) for cell in row] for row in book.get_sheet_by_name(name).to_python(False)]
+            name: [
+                [text(cell) for cell in row]
+                for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            ]
             for name in chosen
         }
     except CalamineError as error:

@@ -37,10 +37,16 @@ def search(
 ) -> tuple[Size, int, list[FoldModel]]:
     """The best k, the best estimator's position and its fold models. Ties go to the smaller k, then the earlier."""
     race: Race[FoldModel] = Race(len(folds))
-    for position, k in enumerate(sizes):
+    # Beyond the first k that keeps every column, a larger one is the same model and loses the tie.
+    last = next(
+        (index for index, k in enumerate(sizes) if all(fold.prepared.keeps_all(k) for fold in folds)),
+        len(sizes) - 1,
+    )
+    # Large k first: it tends to win, and an early leader lets the race drop the others sooner.
+    for position in range(last, -1, -1):
         stages = []
         for fold in folds:
-            transform, rows = fold.prepared.select(k)
+            transform, rows = fold.prepared.select(sizes[position])
             stages.append(
                 (transform, fitter_for(estimators[0], rows), transform.narrow(fold.encoded), fold.y)
             )
@@ -48,9 +54,6 @@ def search(
             race.enter(
                 position * len(estimators) + index, partial(_run_fold, estimators[index], stages, scoring)
             )
-        # A larger k would keep the same columns and lose the tie.
-        if all(fold.prepared.keeps_all(k) for fold in folds):
-            break
     position, index = divmod(race.rank, len(estimators))
     return sizes[position], index, race.kept
 

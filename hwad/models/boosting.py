@@ -65,7 +65,7 @@ class BoostingFitter(Fitter):
 
     @cached_property
     def _matrix(self) -> xgboost.DMatrix:
-        return xgboost.QuantileDMatrix(self.rows.X, self.rows.y, nthread=1)
+        return xgboost.DMatrix(self.rows.X, self.rows.y, nthread=1)
 
     def order(self, estimators: Sequence[Any]) -> list[int]:
         settings = [_settings(estimator) or ({}, 0, 0) for estimator in estimators]

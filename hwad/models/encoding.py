@@ -47,11 +47,12 @@ class Encoder:
     def fit_transform(self, X: np.ndarray, schema: Schema, options: Preprocessing) -> np.ndarray:
         missing = np.isnan(X[:, self.numeric])
         seen = ~missing.all(axis=0)
-        self.numeric, gaps = self.numeric[seen], missing.any(axis=0)[seen]
+        self.numeric, counts = self.numeric[seen], (~missing).sum(axis=0)[seen]
         numbers = X[:, self.numeric]
-        self.medians = np.median(numbers, axis=0)
-        if gaps.any():
-            self.medians[gaps] = np.nanmedian(numbers[:, gaps], axis=0)
+        # Sorting puts NaN last. np.nanmedian would take longer than a small model does to fit.
+        self.medians = np.take_along_axis(
+            np.sort(numbers, axis=0), np.array([counts - 1, counts]) // 2, axis=0
+        ).mean(axis=0)
         if options.imputer == "knn" and len(self.numeric):
             self.knn = KNNImputer(n_neighbors=options.neighbours).fit(numbers)
         numbers = self._impute(numbers)

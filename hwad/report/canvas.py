@@ -8,8 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
+import matplotlib.backends.backend_pdf
+import matplotlib.backends.backend_svg
 import numpy as np
+from fontTools import subset
 from matplotlib.figure import Figure
+
+# Embedding a font in a PDF would spend half of a figure's time on layout tables that a PDF never reads.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 # Okabe and Ito's colour-blind-safe palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")

@@ -86,7 +86,9 @@ class Explained:
 def explained_results(comparison: Comparison) -> list[Explained]:
     return [
         Explained(result)
-        for result in comparison.results
+        for result in sorted(
+            comparison.results, key=lambda each: comparison.configurations.index(each.configuration)
+        )
         if result.is_main and all(job.has("shap.npz") for job in result.configuration.jobs.values())
     ]
 

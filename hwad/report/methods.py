@@ -91,7 +91,7 @@ def _selection(selector: dict[str, Any], predictors: int) -> str:
     if sizes != ["all"]:
         values = f"adapted to the {predictors} predictors" if sizes == ["auto"] else f"among {listed(sizes)}"
         parts.append(f"The k columns with the highest ANOVA F were kept, with k {values}.")
-    return " ".join(parts) or "No features were selected."
+    return " ".join(parts) or "All predictors were kept."
 
 
 def _kind(model: dict[str, Any]) -> str:

@@ -127,11 +127,12 @@ def _against_the_rest(family: Family) -> list[str]:
         sentences = [
             f"It leads {rival} by {gap}. The data {answer} ({family.test}, Holm-adjusted {p_clause(closest['p_holm'])})."
         ]
-    if len(others) > 1:
+    if len(others) > 1 and len(beaten):
         sentences.append(
-            f"It is shown to be better than {len(beaten) or 'none'} of the other {len(others)}"
-            + (f": {listed(beaten, 4)}." if len(beaten) else ".")
+            f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}."
         )
+    elif len(others) > 1:
+        sentences.append(f"It is not clearly better than any of the other {len(others)}.")
     if np.isfinite((corrected := family.corrected_winner)[0]):
         sentences.append(f"Allowing for the luck of picking a winner, expect {with_interval(*corrected)}.")
     return sentences

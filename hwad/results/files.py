@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,9 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     write_bytes(path, csv_bytes(table))
 
 
-def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
+def read_csv(path: str | Path, text: Collection[str] = ()) -> pd.DataFrame:
     """The `text` columns come back exactly as they were written: 007, None and =1+1 included."""
-    table = pd.read_csv(path, converters=dict.fromkeys(text, _unguard), float_precision="round_trip")
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, object), keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(list(text)):
+        table[name] = [_unguard(cell) if isinstance(cell, str) else "" for cell in table[name].tolist()]
     return table.rename(columns=_unguard)

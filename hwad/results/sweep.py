@@ -12,7 +12,7 @@ from typing import Any
 
 import hwad
 from hwad.errors import HwadError
-from hwad.results.files import read_json
+from hwad.results.files import FORMAT_VERSION, read_json, write_json
 from hwad.results.job import Job, check_format, open_job
 
 PLAN, DATASETS, AUDIT = "sweep.json", "datasets.json", "audit.json"
@@ -66,6 +66,10 @@ def claim_folder(wanted: Path, exact: bool) -> Path:
             folder.mkdir()
             break
     return folder
+
+
+def write_audit(folder: Path, records: list[dict[str, Any]]) -> None:
+    write_json(folder / AUDIT, {"format_version": FORMAT_VERSION, "datasets": records})
 
 
 @dataclass

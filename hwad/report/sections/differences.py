@@ -73,7 +73,7 @@ def _tests(family: Family) -> Iterator[Block]:
     ]
     yield Table(
         "pairs",
-        f"Differences in {metric} by the {family.test}, corrected for {len(pairs):,} pairs.{scope}",
+        f"Differences in {metric} by the {family.test}, with Holm's correction over all pairs.{scope}",
         rows,
         shown=8,
     )

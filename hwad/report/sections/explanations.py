@@ -32,7 +32,9 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     )
     single = [each.profile for each in explained]
     combined = combined_profiles(single)
-    caption = "Normalised mean absolute SHAP value by {}, with the SD across folds."
+    caption = (
+        "Normalised mean absolute SHAP value by {}. Lines show the SD across folds, if there are several."
+    )
     yield Figure(
         "importance",
         caption.format("feature"),
@@ -87,11 +89,8 @@ def _stacked(
         for row in profile.table(each).iloc[:most].itertuples():
             start = {"Configuration": profile.name, "evaluation": profile.result.evaluation}
             paper = {"Published": published.DARWIN_TYPE_IMPORTANCE.get(row.feature)} if in_paper else {}
-            yield (
-                start
-                | {label: row.feature, "Importance": row.importance, "SD across folds": row.importance_sd}
-                | paper
-            )
+            spread = {"SD across folds": row.importance_sd} if len(profile.by_fold) > 1 else {}
+            yield start | {label: row.feature, "Importance": row.importance} | spread | paper
 
 
 def _sensitivity(profiles: list[Profile]) -> Iterator[dict[str, Any]]:

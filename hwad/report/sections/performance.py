@@ -59,7 +59,7 @@ def _family(family: Family) -> Iterator[Block]:
     rule = "at a threshold of 0.5" if len(first.classes) == 2 else f"by the highest {_rule(first)}"
     yield Table(
         "performance",
-        f"{'Mean ± SD over the held-out folds' if len(first.folds) > 1 else 'Scores'}, with decisions {rule}.",
+        f"{'Mean ± SD over the folds' if len(first.folds) > 1 else 'Scores'}, with decisions {rule}.",
         (
             row_start(each)
             | {"Folds": len(each.folds)}

@@ -115,7 +115,7 @@ def _known(result: Result) -> dict[str, str]:
         else "Training and evaluation rows came from one table.",
         "18f": f"{parts['software']} The command is under Provenance.",
         "20a-c": "See the flow and cohort tables under Data.",
-        "21": f"{parts['data']} Each of {len(result.folds)} splits scored about {result.folds['n_test'].mean():.0f} rows.",
+        "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
         "22": "`fit` saves the model with its card.",
         "23a-b": f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}",
         "24": "The model was not updated.",

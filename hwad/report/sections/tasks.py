@@ -112,7 +112,7 @@ def _nested(results: list[Result]) -> Iterator[Block]:
         rows.append(
             row
             | {
-                "In every fold": ", ".join(_in_table_order(result, set.intersection(*sets))) or "none",
+                "Tasks in every fold": ", ".join(_in_table_order(result, set.intersection(*sets))) or "none",
                 "First folds' choices": shown,
             }
         )

@@ -1,0 +1,1 @@
+"""Saved models: fitting on all rows, prediction and external validation."""

@@ -1,0 +1,144 @@
+"""A trained model with everything needed to apply it to another table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.data.adni import standardise
+from hwad.data.cells import Cells
+from hwad.data.dataset import Schema, folded
+from hwad.data.reader import cells_of_frame, read_cells
+from hwad.data.table import DECIMAL_MARKS, LARGEST_VALUE, row_ids
+from hwad.deploy.reference import Reference
+from hwad.errors import HwadError, listed
+from hwad.evaluation.trained import Trained
+from hwad.evaluation.training import fitting_context
+from hwad.explain.values import Background, explain
+
+BLOCK_ROWS = 10_000
+MOST_EXPLAINED_ROWS = 10_000
+
+
+@dataclass
+class SavedModel:
+    # Plain data: the classes, the job's config, how tables are read, and the card.
+    about: dict[str, Any]
+    schema: Schema
+    trained: Trained
+    reference: Reference
+    # A class enters the conformal set from this probability.
+    cutoffs: np.ndarray
+    background: Background
+
+    @property
+    def classes(self) -> list[str]:
+        return self.about["classes"]
+
+    @property
+    def card(self) -> str:
+        return self.about["card"]
+
+    def read(
+        self, table: str | Path | pd.DataFrame, sheet: str | None = None, decimal: str | None = None
+    ) -> Cells:
+        """The table with its columns under their training names, and training's missing-value codes blanked."""
+        reading, columns = self.about["reading"], list(self.schema.columns)
+        if isinstance(table, pd.DataFrame):
+            cells = cells_of_frame(table, "the table")
+        else:
+            cells = read_cells(table, columns, sheet, DECIMAL_MARKS[decimal])
+        if "adni_csf" in reading:
+            cells = standardise(cells, columns, reading["adni_csf"])[0]
+        present = {folded(name) for name in cells.columns}
+        if absent := [name for name in columns if folded(name) not in present]:
+            raise HwadError(
+                f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model needs. "
+                "Add or rename them; cells may be empty."
+            )
+        codes = {
+            name: each
+            for name, each in reading["missing_values"].items()
+            if name == "*" or folded(name) in present
+        }
+        return cells.with_missing(codes)
+
+    def column_for(self, cells: Cells, role: str) -> str | None:
+        """The table's column for the ID or group, if it has the one that training had."""
+        names = {folded(name): name for name in cells.columns}
+        return names.get(folded(self.about["reading"][role] or ("id" if role == "id" else "")))
+
+    def predictors(self, cells: Cells) -> pd.DataFrame:
+        spelled = {folded(name): name for name in cells.columns}
+        columns = {}
+        for name in self.schema.columns:
+            source = name if name in cells.columns else spelled[folded(name)]
+            columns[name] = (
+                cells.labels(source)
+                if name in self.schema.categories
+                else cells.numbers(source, required=True)
+            )
+        return pd.DataFrame(columns, copy=False)
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        if max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None)) > LARGEST_VALUE:
+            raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
+        with fitting_context():
+            return np.vstack(
+                [
+                    self.trained.predict_proba(X[start : start + BLOCK_ROWS])
+                    for start in range(0, len(X), BLOCK_ROWS)
+                ]
+            )
+
+    def decisions(self, proba: np.ndarray) -> np.ndarray:
+        threshold = self.trained.threshold
+        return self.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
+
+    def predict(
+        self,
+        table: str | Path | pd.DataFrame,
+        explain: int = 0,
+        sheet: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
+        """Probabilities, the decision, the conformal set and a flag for each row, and `explain` leading features."""
+        cells = self.read(table, sheet, decimal)
+        if explain < 0 or (explain and len(cells) > MOST_EXPLAINED_ROWS):
+            raise HwadError(
+                f"--explain takes a positive number, and at most {MOST_EXPLAINED_ROWS:,} rows. Split the table."
+            )
+        frame = self.predictors(cells)
+        X, classes = self.schema.encode(frame), np.array(self.classes, dtype=object)
+        proba = self.probabilities(X)
+        decided = self.decisions(proba)
+        members, which = np.unique(proba >= self.cutoffs, axis=0, return_inverse=True)
+        columns = {"id": row_ids(cells, self.column_for(cells, "id"))}
+        columns |= {f"p_{name}": proba[:, code] for code, name in enumerate(classes)}
+        columns["decision"] = classes[decided]
+        columns["conformal_set"] = np.array(
+            ["{" + "|".join(classes[each]) + "}" for each in members], dtype=object
+        )[which]
+        columns["flag"] = self.reference.flags(X, frame.isna().to_numpy(), self.schema)
+        if self.about["data"]["synthetic"]:
+            columns["synthetic_model"] = np.full(len(X), True)
+        return pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
+
+    def _leading_features(self, X: np.ndarray, decided: np.ndarray, count: int) -> dict[str, np.ndarray]:
+        """Towards the positive class, or with more classes towards the decided one."""
+        tuned, rows = self.trained.tuned, np.arange(len(X))
+        assert tuned is not None
+        with fitting_context():
+            found = explain(
+                tuned.fitted, tuned.transform, self.background, X, "auto", self.about["entry"]["seed"]
+            )
+        values = found["values"][rows, :, decided if len(self.classes) > 2 else 0]
+        columns = {"shap_unit": np.full(len(X), found["unit"])}
+        for rank, features in enumerate(np.argsort(-np.abs(values), axis=1)[:, :count].T, start=1):
+            columns |= {
+                f"feature_{rank}": np.array(self.schema.columns)[features],
+                f"shap_{rank}": values[rows, features],
+            }
+        return columns

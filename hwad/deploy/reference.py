@@ -1,0 +1,95 @@
+"""What a saved model remembers of its training table: enough to spot strange rows, shift and reuse."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.data.dataset import Schema
+from hwad.data.identity import chance_matches
+from hwad.stats.metrics import ratio
+
+MOSTLY_MISSING = 0.5
+# A row is far out if one value exceeds the training range by more than this share of the range.
+SMALLEST_MARGIN = 0.5
+
+
+def row_fingerprints(X: np.ndarray) -> np.ndarray:
+    """One-way hashes of rows, at single precision so that a copy saved with fewer digits still matches."""
+    canonical = np.where(np.isnan(X), np.nan, X + 0.0).astype("<f4")
+    return np.frombuffer(
+        b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in canonical), "<u8"
+    )
+
+
+@dataclass
+class Reference:
+    low: np.ndarray
+    high: np.ndarray
+    margin: float
+    mean: np.ndarray
+    sd: np.ndarray
+    missing: np.ndarray
+    # For each categorical column, the training share of each level.
+    shares: dict[str, np.ndarray]
+    # Empty if the columns are so coarse that different people would match by chance.
+    fingerprints: np.ndarray
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, schema: Schema) -> "Reference":
+        X = schema.encode(frame)
+        numbers = pd.DataFrame(X)
+        # How far each column's extreme lies beyond the other rows: what a new row does by chance.
+        ordered, last = np.sort(X, axis=0), np.isfinite(X).sum(axis=0) - 1
+        low, second_low, second_high, high = np.take_along_axis(
+            ordered, np.array([0 * last, 0 * last + 1, last - 1, last]).clip(0, len(X) - 1), axis=0
+        )
+        beyond = np.where(X == high, ratio(high - second_high, second_high - low), 0)
+        beyond = np.fmax(beyond, np.where(X == low, ratio(second_low - low, high - second_low), 0))
+        margin = max(SMALLEST_MARGIN, float(np.quantile(np.nan_to_num(beyond).max(axis=1), 0.98)))
+        shares = {
+            name: np.bincount(X[:, schema.columns.index(name)].astype(int), minlength=len(levels)) / len(X)
+            for name, levels in schema.categories.items()
+        }
+        fingerprints = np.unique(row_fingerprints(X)) if chance_matches(X) < 1 else np.array([], "<u8")
+        statistics = numbers.mean().to_numpy(), numbers.std().to_numpy(), frame.isna().mean().to_numpy()
+        return cls(low, high, margin, *statistics, shares, fingerprints)
+
+    def flags(self, X: np.ndarray, missing: np.ndarray, schema: Schema) -> np.ndarray:
+        """For each row, why its prediction deserves doubt; empty if there is no reason."""
+        numeric = np.array([name not in schema.categories for name in schema.columns]) & (
+            self.high > self.low
+        )
+        slack = self.margin * (self.high - self.low)
+        far = (((self.low - slack > X) | (self.high + slack < X)) & numeric).any(axis=1)
+        if numeric.sum() >= 10:
+            far |= (((self.low > X) | (self.high < X)) & numeric).sum(axis=1) > numeric.sum() / 2
+        unseen = (X[:, [schema.columns.index(name) for name in schema.categories]] == -1).any(axis=1)
+        empty = missing[:, self.missing < 1].mean(axis=1) > MOSTLY_MISSING
+        return np.select(
+            [empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], ""
+        )
+
+    def shift(self, frame: pd.DataFrame, schema: Schema) -> list[dict[str, Any]]:
+        """Each predictor's standardised difference from training, the largest first."""
+        X = schema.encode(frame)
+        differences = ratio(pd.DataFrame(X).mean().to_numpy() - self.mean, self.sd)
+        for name, shares in self.shares.items():
+            column = schema.columns.index(name)
+            here = np.bincount(X[:, column].astype(int) + 1, minlength=len(shares) + 1)[1:] / len(X)
+            by_level = ratio(here - shares, np.sqrt(shares * (1 - shares)), 0.0)
+            differences[column] = by_level[np.abs(by_level).argmax()]
+        missing = frame[list(schema.columns)].isna().mean().to_numpy()
+        order = np.argsort(-np.fmax(np.abs(differences), np.abs(missing - self.missing)), kind="stable")
+        return [
+            {"Predictor": schema.columns[column]}
+            | {
+                "Standardised difference": float(differences[column])
+                if np.isfinite(differences[column])
+                else None
+            }
+            | {"Missing in training": float(self.missing[column]), "Missing here": float(missing[column])}
+            for column in order
+        ]

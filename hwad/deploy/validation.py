@@ -1,0 +1,158 @@
+"""Scores a saved model on another labelled cohort, and stores the result as a sweep of one job."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hwad.audit.run import audit_record
+from hwad.data import identity
+from hwad.data.adni import VISIT, is_baseline
+from hwad.data.cells import Cells
+from hwad.data.dataset import Dataset, folded
+from hwad.data.describe import describe, participants_table
+from hwad.data.table import participants_in, row_ids
+from hwad.deploy.model import SavedModel
+from hwad.deploy.reference import row_fingerprints
+from hwad.errors import HwadError, listed
+from hwad.results.files import FORMAT_VERSION, write_json
+from hwad.results.job import write_job
+from hwad.results.records import HeldOut, Records
+from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
+from hwad.stats.metrics import metrics, threshold_metrics
+
+
+def external_cohort(model: SavedModel, cells: Cells, target: str | None) -> Dataset:
+    """The labelled rows that the model has not seen."""
+    reading, notes = model.about["reading"], []
+    target = cells.find(target or reading["target"])
+    codes = {folded(name): code for code, name in enumerate(model.classes)}
+    codes |= {label: model.classes.index(name) for label, name in reading["classes"].items()}
+
+    def keep(rows: np.ndarray, reason: str) -> Cells:
+        if not rows.any():
+            raise HwadError(
+                f"Every row of {cells.source} is left out: {reason}. Validation needs other, labelled rows."
+            )
+        if not rows.all():
+            notes.append(f"{(~rows).sum():,} of {len(rows):,} rows left out: {reason}.")
+        return cells.take(rows)
+
+    if "adni_csf" in reading and VISIT in cells.columns:
+        cells = keep(is_baseline(cells), "not the baseline visit")
+    cells = keep(np.array([label is not None for label in cells.labels(target)]), "no label")
+    labels = cells.labels(target)
+    if unknown := sorted({label for label in labels if folded(label) not in codes}):
+        if model.about["entry"]["config"]["dataset"].get("classes") is None:
+            raise HwadError(
+                f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(model.classes)}."
+            )
+        cells = keep(~np.isin(labels, unknown), f"a label that training left out ({listed(unknown)})")
+    seen = np.isin(
+        row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints
+    )
+    if (people := _participants(model, cells)) is not None:
+        # Someone with one row in training is no stranger in their other rows.
+        known = set(people[seen]) - {None}
+        seen |= np.array([person in known for person in people])
+    cells = keep(~seen, "also in training")
+    if not len(model.reference.fingerprints):
+        notes.append(
+            "Overlap with training cannot be checked: these columns are so coarse that different people match."
+        )
+    y = np.array([codes[folded(label)] for label in cells.labels(target)])
+    if len(set(y)) < 2:
+        raise HwadError(f"The rows left in {cells.source} have one class. Validation needs at least two.")
+    frame, ids = model.predictors(cells), row_ids(cells, model.column_for(cells, "id"))
+    groups, grouping = identity.fold_groups(model.schema.encode(frame), _participants(model, cells))
+    notes += [
+        note.replace("stays in one fold", "is resampled whole").replace(
+            "stay in one fold", "are resampled together"
+        )
+        for note in grouping
+    ]
+    if serious := model.about["serious_findings"]:
+        notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
+    synthetic = model.about["data"]["synthetic"]
+    notes += ["The model was trained on synthetic data."] * synthetic
+    name, classes = Path(cells.source).stem, tuple(model.classes)
+    return Dataset(
+        name,
+        frame,
+        y,
+        classes,
+        ids,
+        groups,
+        feature_groups=model.schema.feature_groups,
+        synthetic=synthetic,
+        notes=tuple(notes),
+    )
+
+
+def _participants(model: SavedModel, cells: Cells) -> np.ndarray | None:
+    column = model.column_for(cells, "group") or model.column_for(cells, "id")
+    return None if column is None else participants_in(cells, column, model.about["reading"]["group_pattern"])
+
+
+@dataclass
+class Validation:
+    model: SavedModel
+    cohort: Dataset
+    prevalence: float | None
+
+    def save(self, folder: Path, command: str) -> None:
+        model, cohort = self.model, self.cohort
+        X, y = model.schema.encode(cohort.X), cohort.y
+        proba = model.probabilities(X)
+        predicted, threshold, trained_as = (
+            model.trained.decide(proba),
+            model.trained.threshold,
+            model.about["entry"],
+        )
+        fold: dict[str, Any] = {
+            "evaluation": "external",
+            "seed": trained_as["seed"],
+            "fold": 0,
+            "n_test": len(y),
+        }
+        fold |= metrics(y, proba, predicted)
+        if threshold is not None:
+            fold |= {"threshold": threshold, **threshold_metrics(y, proba[:, 1], threshold)}
+        records = Records([fold], [HeldOut("external", fold["seed"], 0, np.arange(len(y)), proba, predicted)])
+        entry = trained_as | {
+            "index": 0,
+            "folder": "0_external",
+            "overrides": [],
+            "data_digest": cohort.digest,
+        }
+        entry |= {"versions": library_versions(trained_as["config"]), "validation": self._details(X, proba)}
+        write_job(folder / entry["folder"], entry, cohort, records, participants_table(cohort, None))
+        write_json(folder / DATASETS, {cohort.digest: describe(cohort)})
+        write_audit(folder, [audit_record(cohort, [])])
+        created = datetime.now().astimezone().isoformat(timespec="seconds")
+        write_json(
+            folder / PLAN,
+            {"format_version": FORMAT_VERSION, "command": command, "created": created, "jobs": [entry]},
+        )
+
+    def _details(self, X: np.ndarray, proba: np.ndarray) -> dict[str, Any]:
+        model, frame, y = self.model, self.cohort.X, self.cohort.y
+        sets = proba >= model.cutoffs
+        return {
+            "prevalence": self.prevalence or float((y == 1).mean()),
+            "coverage": model.about["coverage"],
+            "conformal": [
+                {
+                    "Class": name,
+                    "Rows": int((y == code).sum()),
+                    "Coverage": float(sets[y == code, code].mean()),
+                }
+                | {"Mean set size": float(sets[y == code].sum(axis=1).mean())}
+                for code, name in enumerate(model.classes)
+                if code in y
+            ],
+            "flagged": int((model.reference.flags(X, frame.isna().to_numpy(), model.schema) != "").sum()),
+            "shift": model.reference.shift(frame, model.schema)[:200],
+        }
