@@ -1,0 +1,85 @@
+import os
+
+# Before NumPy loads: the tests already run on every core.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import contextlib
+import io
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from hwad.cli.main import run
+from tests import cohorts
+
+ROOT = Path(__file__).parents[1]
+os.environ["HWAD_DATA"] = str(Path(os.environ.get("HWAD_DATA") or ROOT.parent / "shared" / "data").absolute())
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The path of a real table. Asking for it first also keeps hwad from downloading DARWIN."""
+
+    def find(name):
+        path = Path(os.environ["HWAD_DATA"], name)
+        if not path.exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                f"the real table {name} is not in HWAD_DATA"
+            )
+        return path
+
+    return find
+
+
+def _words(command):
+    return shlex.split(command) if isinstance(command, str) else [str(word) for word in command]
+
+
+def call(command, folder):
+    """Runs a command line in this process, and finds the folder that it made."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.chdir(folder), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = run(_words(command))
+    results = [
+        line.removeprefix("Results: ") for line in out.getvalue().splitlines() if line.startswith("Results: ")
+    ]
+    text = " ".join(out.getvalue().split())
+    return SimpleNamespace(
+        code=code, out=text, err=err.getvalue(), folder=Path(results[0]) if results else None
+    )
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def succeed(command, code=0):
+        result = call(command, tmp_path)
+        assert result.code == code, result.err
+        return result
+
+    return succeed
+
+
+@pytest.fixture
+def process(tmp_path):
+    """Starts run.py in a process group of its own, as a shell does."""
+
+    def start(command, **options):
+        arguments = [sys.executable, ROOT / "run.py", *_words(command)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(arguments, cwd=tmp_path, start_new_session=True, **pipes, **options)
+
+    return start
+
+
+@pytest.fixture
+def table(tmp_path):
+    """The overrides for a small synthetic table in the test's folder."""
+    cohorts.frame().to_csv(tmp_path / "cohort.csv", index=False)
+    return "dataset=table dataset.path=cohort.csv dataset.target=y"

@@ -1,0 +1,182 @@
+"""Saving, loading, predicting and validating."""
+
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.metrics import roc_auc_score
+
+import hwad
+from hwad.cli import fitting
+from hwad.data.adni_synthetic import synthetic_adni_table
+from tests import cohorts, plain
+
+ROOT = Path(__file__).parents[2]
+QUICK = {
+    "rf": "model.n_estimators=5",
+    "et": "model.n_estimators=5 calibration=none",
+    "xgb": "model.n_estimators=5 calibration=temperature",
+    "mlp": "model.max_iter=20",
+    "svm": "preprocessing=knn calibration=sigmoid",
+    "lr": "confounders=adjust confounders.columns=[x5]",
+    "stacking": "model.estimators.rf.n_estimators=3 model.estimators.xgb.n_estimators=3 model.estimators.mlp.max_iter=5",
+    "knn": "",
+    "gnb": "",
+    "auto": "",
+}
+
+
+@pytest.fixture
+def fit(cli, table, monkeypatch):
+    """Fits without drawing a report, and returns the model as it was before saving."""
+    monkeypatch.setattr("hwad.cli.reports.write_report", lambda *_: None)
+    kept, save = [], fitting.save_model
+    monkeypatch.setattr(fitting, "save_model", lambda model, path: kept.append(model) or save(model, path))
+
+    def run(out, overrides, data=table):
+        run.output = cli(f"fit --out {out} {data} {overrides}").out
+        return kept[-1]
+
+    return run
+
+
+def in_new_process(script, folder):
+    subprocess.run(
+        [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{script}"],
+        cwd=folder,
+        check=True,
+    )
+
+
+@pytest.mark.xdist_group("shap")
+def test_every_model_predicts_the_same_in_a_new_process(fit, tmp_path):
+    cohorts.frame().assign(sex=["f", "m", None] * 30).mask(
+        np.eye(90, 8, dtype=bool) & (np.arange(8) < 6)
+    ).to_csv(tmp_path / "cohort.csv", index=False)
+    before = {}
+    for name, overrides in QUICK.items():
+        model = fit(name, f"model={name} {overrides} cv.outer_folds=2 selector=none")
+        before[name] = model.predict(tmp_path / "cohort.csv")
+        assert name in {"gnb", "mlp"} or ("holds training rows" in model.card) == (
+            name in {"svm", "knn", "stacking", "auto"}
+        )
+        assert ("holds training rows" in fit.output) == ("holds training rows" in model.card)
+    in_new_process(
+        f"import hwad\nfor name in {list(QUICK)}: hwad.load_model(name).predict('cohort.csv').to_pickle(name + '.out')",
+        tmp_path,
+    )
+    for name, expected in before.items():
+        pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / f"{name}.out"), expected, check_exact=True)
+
+
+@pytest.mark.xdist_group("keras")
+def test_the_network_predicts_the_same_in_a_new_process(tmp_path):
+    from hwad.deploy.storage import safely_dumped
+
+    rows = cohorts.dataset().rows
+    network = hwad.Network((8,), dropout=0.1, max_epochs=3, random_state=0).fit(rows.X, rows.y)
+    (tmp_path / "net").write_bytes(safely_dumped([network, rows.X]))
+    script = "import numpy, skops.io; from hwad.deploy.storage import TRUSTED\n"
+    in_new_process(
+        script + "net, X = skops.io.load('net', TRUSTED); numpy.save('p', net.predict_proba(X))", tmp_path
+    )
+    np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), network.predict_proba(rows.X))
+
+
+def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, cli, tmp_path):
+    model = fit("m", "model=lr selector.k=[2,4]")
+    train, new = cohorts.frame(), cohorts.frame(seed=1).drop(columns="y")
+    expected = plain.train_darwin(
+        "lr", 42, train.drop(columns="y").to_numpy(), train["y"], (2, 4)
+    ).predict_proba(new.to_numpy())
+    new.assign(note="extra", id=[f"{row:03}" for row in range(90)]).iloc[:, ::-1].rename(
+        columns=str.upper
+    ).to_csv(tmp_path / "new.csv", index=False)
+    cli("predict m new.csv --out p.csv --explain 2")
+    found = hwad.read_csv(tmp_path / "p.csv", ["id"])
+    np.testing.assert_allclose(found[["p_0", "p_1"]], expected, atol=1e-6)
+    assert found["id"][7] == "007"
+    assert (found["decision"] == (found["p_1"] >= model.trained.threshold)).all()
+    assert set(found["conformal_set"]) <= {"{0}", "{1}", "{0|1}", "{}"}
+    assert found["feature_1"].isin(["x0", "x1"]).mean() > 0.8
+    assert "exists" in cli("predict m new.csv --out p.csv", code=2).err
+    assert "is an input" in cli("predict m new.csv --out new.csv --overwrite", code=2).err
+    new.drop(columns="x3").to_csv(tmp_path / "short.csv")
+    assert "lacks the column x3" in cli("predict m short.csv --out q.csv", code=2).err
+
+
+def test_strange_rows_are_flagged(fit):
+    model, new = fit("m", "model=gnb"), cohorts.frame(seed=1)
+    new.loc[0, "x2"], new.loc[1, "x0":"x3"] = 40, np.nan
+    flags = model.predict(new)["flag"]
+    assert flags[:2].tolist() == ["far_from_training", "mostly_missing"]
+    assert (flags[2:] == "").all()
+
+
+def test_validation_leaves_out_training_rows_and_refits_nothing(fit, cli, tmp_path, monkeypatch):
+    model, new = fit("m", "model=lr"), cohorts.frame(seed=1)
+    monkeypatch.undo()
+    new["x4"] += 3
+    pd.concat([cohorts.frame()[:12], new]).to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    result = cli("validate m new.csv --prevalence 0.1")
+    assert "12 of 102 rows left out: also in training" in result.out
+    (row,) = pd.read_csv(result.folder / "summary.csv").itertuples()
+    assert (row.evaluation, row.roc_auc_mean) == (
+        "external",
+        pytest.approx(roc_auc_score(new["y"], model.predict(new)["p_1"])),
+    )
+    assert row.roc_auc_ci_low < row.roc_auc_mean < row.roc_auc_ci_high
+    assert pd.read_csv(result.folder / "tables" / "shift.csv")["Predictor"][0] == "x4"
+    assert "prevalence of 10.0%" in (result.folder / "report.html").read_text()
+    assert "also in training" in cli("validate m cohort.csv", code=2).err
+
+
+def test_an_adni_model_reads_adnimerge_and_its_card_leads_with_the_audit(fit, cli, tmp_path):
+    model = fit("m", "model=lr dataset.participants=300 cv.nested=false", "dataset=adni_synthetic")
+    assert model.card.split("\n\n")[1].startswith("**The estimate below is likely inflated")
+    assert "KNN imputer" in model.card
+    synthetic_adni_table(150, seed=1).to_csv(tmp_path / "other.csv", index=False)
+    result = cli("validate m other.csv")
+    assert "150 rows" in result.out
+    assert "synthetic" in result.out
+
+
+def test_models_are_not_overwritten_and_unsavable_ones_are_refused_before_training(fit, cli, table, tmp_path):
+    fit("m", "model=gnb")
+    assert "--overwrite" in cli(f"fit --out m {table}", code=2).err
+    (tmp_path / "mine" / "model").mkdir(parents=True)
+    (tmp_path / "mine" / "model" / "own.yaml").write_text("_target_: tests.cli.slow_model.Cued\n")
+    assert "cannot be saved" in cli(f"fit --out other --config-dir mine {table} model=own", code=2).err
+    assert len(list(tmp_path.glob("multirun/*/*"))) == 1
+
+
+def repacked(content, name, replacement):
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        for member in old.namelist():
+            new.writestr(member, replacement if member == name else old.read(member))
+    return buffer.getvalue()
+
+
+def test_damaged_and_foreign_files_are_refused(fit, cli, tmp_path):
+    fit("m", "model=gnb")
+    good = (tmp_path / "m").read_bytes()
+    middle = len(good) // 2
+    files = [
+        (good[:middle], "damaged"),
+        (good[:middle] + b"\xff" * 8 + good[middle + 8 :], "damaged"),
+        (pickle.dumps({"a": 1}), "no hwad model"),
+        (repacked(good, "fitted.skops", skops.io.dumps({"trained": print})), "does not trust"),
+        (repacked(good, "model.json", json.dumps({"format_version": 2})), "newer hwad"),
+    ]
+    for content, message in files:
+        (tmp_path / "bad").write_bytes(content)
+        assert message in cli("predict bad cohort.csv --out p.csv", code=2).err
+    assert not (tmp_path / "p.csv").exists()
