@@ -1,4 +1,4 @@
-"""The error that users see, and help with misspelt names."""
+"""The error that users see, and the wording of messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,6 +17,10 @@ def nearest(word: str, options: Iterable[str], cutoff: float = 0.6) -> str | Non
 def listed(names: Iterable[object], most: int = 8) -> str:
     shown = [str(name) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def suggestion(word: str, options: Iterable[str]) -> str:

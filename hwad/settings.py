@@ -12,9 +12,7 @@ from pydantic.dataclasses import dataclass
 
 # A wheel carries conf/ inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).resolve().parent
-CONFIG_FOLDER = (
-    _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
-)
+CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
 
 CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
@@ -27,9 +25,7 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 Folds = Annotated[int, Field(ge=2, strict=True)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
-Sizes = Annotated[
-    tuple[Count | Literal["all", "auto"], ...], BeforeValidator(one_or_many), Field(min_length=1)
-]
+Sizes = Annotated[tuple[Count | Literal["all", "auto"], ...], BeforeValidator(one_or_many), Field(min_length=1)]
 Scoring = Literal["roc_auc", "balanced_accuracy", "accuracy"]
 Decision = Literal["probability", "prevalence"]
 

@@ -30,9 +30,7 @@ def task_cohort(shape, seed):
     random, size = np.random.default_rng(seed), (len(cohort.y), 25, 18)
     draw = (lambda size: random.standard_t(3, size)) if shape == "heavy-tailed" else random.standard_normal
     severity = 1.7 * cohort.y + random.normal(size=len(cohort.y))
-    values = (
-        0.35 * severity[:, None, None] * random.normal(size=18) + 0.75 * draw((size[0], 1, 18)) + draw(size)
-    )
+    values = 0.35 * severity[:, None, None] * random.normal(size=18) + 0.75 * draw((size[0], 1, 18)) + draw(size)
     if shape == "rounded":
         values = np.round(np.exp(values / 2) * 3)
     return replace(cohort, X=pd.DataFrame(values.reshape(size[0], -1), columns=cohort.X.columns))
@@ -57,11 +55,7 @@ def damaged(cohort, seed):
             present = rows[~absent[rows, task]]
             broken[rows, task] = blocks[np.pad(present, (0, len(rows) - len(present)), "edge"), task]
             source[present, task] = rows[: len(present)]
-    return (
-        with_blocks(cohort, broken),
-        with_blocks(cohort, np.where(absent[:, :, None], np.nan, blocks)),
-        source,
-    )
+    return (with_blocks(cohort, broken), with_blocks(cohort, np.where(absent[:, :, None], np.nan, blocks)), source)
 
 
 def with_blocks(cohort, blocks):
@@ -69,9 +63,7 @@ def with_blocks(cohort, blocks):
 
 
 def share_returned(repaired, source):
-    found = (
-        np.column_stack([repaired.covariates[f"source_row_{task}"] for task in repaired.feature_groups]) - 1
-    )
+    found = np.column_stack([repaired.covariates[f"source_row_{task}"] for task in repaired.feature_groups]) - 1
     return float((found == source)[source >= 0].mean())
 
 

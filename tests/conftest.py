@@ -30,9 +30,7 @@ def real():
     def find(name):
         path = Path(os.environ["HWAD_DATA"], name)
         if not path.exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(
-                f"the real table {name} is not in HWAD_DATA"
-            )
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the real table {name} is not in HWAD_DATA")
         return path
 
     return find
@@ -47,13 +45,9 @@ def call(command, folder):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.chdir(folder), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         code = run(_words(command))
-    results = [
-        line.removeprefix("Results: ") for line in out.getvalue().splitlines() if line.startswith("Results: ")
-    ]
+    results = [line.removeprefix("Results: ") for line in out.getvalue().splitlines() if line.startswith("Results: ")]
     text = " ".join(out.getvalue().split())
-    return SimpleNamespace(
-        code=code, out=text, err=err.getvalue(), folder=Path(results[0]) if results else None
-    )
+    return SimpleNamespace(code=code, out=text, err=err.getvalue(), folder=Path(results[0]) if results else None)
 
 
 @pytest.fixture

@@ -62,18 +62,11 @@ def classifier(name, seed):
         "rf": RandomForestClassifier(300, random_state=seed),
         "mlp": MLPClassifier((64, 32), max_iter=1000, random_state=seed),
         "xgb": XGBClassifier(
-            n_estimators=300,
-            learning_rate=0.1,
-            subsample=0.9,
-            colsample_bytree=0.9,
-            random_state=seed,
-            n_jobs=1,
+            n_estimators=300, learning_rate=0.1, subsample=0.9, colsample_bytree=0.9, random_state=seed, n_jobs=1
         ),
     }
     if name == "stacking":
-        return StackingClassifier(
-            list(models.items()), LogisticRegression(max_iter=1000, random_state=seed), cv=3
-        )
+        return StackingClassifier(list(models.items()), LogisticRegression(max_iter=1000, random_state=seed), cv=3)
     return ExtraTreesClassifier(300, random_state=seed) if name == "et" else models[name]
 
 
@@ -86,11 +79,7 @@ def adni_classifier(name, seed):
 
 
 def darwin_pipeline(model):
-    steps = [
-        ("impute", SimpleImputer(strategy="median")),
-        ("anova", SelectKBest()),
-        ("scale", StandardScaler()),
-    ]
+    steps = [("impute", SimpleImputer(strategy="median")), ("anova", SelectKBest()), ("scale", StandardScaler())]
     return Pipeline([*steps, ("model", model)])
 
 
@@ -115,18 +104,14 @@ def adni_pipeline(model, X):
 def search(pipeline, grid, X, y, inner, sizes=(30, 60, 90), scoring="roc_auc", n_jobs=None):
     grid = {"anova__k": list(sizes)} | {f"model__{key}": values for key, values in (grid or {}).items()}
     with warnings.catch_warnings(action="ignore"):
-        return GridSearchCV(
-            pipeline, grid, scoring=scoring, cv=inner, n_jobs=n_jobs, error_score="raise"
-        ).fit(X, y)
+        return GridSearchCV(pipeline, grid, scoring=scoring, cv=inner, n_jobs=n_jobs, error_score="raise").fit(X, y)
 
 
 def calibrated(tuned, X, y, method="isotonic", ensemble=True):
     if method == "none":
         return tuned.best_estimator_
     with warnings.catch_warnings(action="ignore"):
-        return CalibratedClassifierCV(
-            tuned.best_estimator_, method=method, cv=tuned.cv, ensemble=ensemble
-        ).fit(X, y)
+        return CalibratedClassifierCV(tuned.best_estimator_, method=method, cv=tuned.cv, ensemble=ensemble).fit(X, y)
 
 
 def train_darwin(name, seed, X, y, sizes=(30, 60, 90)):

@@ -35,9 +35,7 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
         name = max(found, key=lambda name: found[name]["rows"])
         # A few cells cannot move the probe by more than its own noise.
         common = found[name]["rows"] >= len(X) / 50
-        shown = listed(
-            f"{name} = {each['code']} ({each['rows']} of {len(X)} rows)" for name, each in found.items()
-        )
+        shown = listed(f"{name} = {each['code']} ({each['rows']} of {len(X)} rows)" for name, each in found.items())
         yield Finding(
             "codes-as-values",
             "warning",
@@ -78,16 +76,11 @@ def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
     sets = [np.flatnonzero(usable)]
     if len(sets[0]) > min(MOST_JOINT_COLUMNS, len(X) - 10):
         sets = [each[usable[each]] for each in map(names.get_indexer, dataset.feature_groups.values())]
-    found = {
-        int(each[column])
-        for each in sets
-        if len(each) <= MOST_JOINT_COLUMNS
-        for column in _dependent(X[:, each])
-    }
+    found = {int(each[column]) for each in sets if len(each) <= MOST_JOINT_COLUMNS for column in _dependent(X[:, each])}
     if len(sets) != 1:
         first: dict[str, int] = {}
         twins = [
-            (first.setdefault(digest_of(X[:, column]), column), column) for column in np.flatnonzero(usable)
+            (first.setdefault(digest_of(X[:, column]), column), column) for column in np.flatnonzero(usable).tolist()
         ]
         found |= {int(column) for original, column in twins if original != column and original not in found}
     if dependent := list(names[sorted(found)]):
@@ -102,9 +95,7 @@ def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
 
 def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Finding]:
     units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
-    events, name = min(
-        (len(set(units[dataset.y == code])), name) for code, name in enumerate(dataset.classes)
-    )
+    events, name = min((len(set(units[dataset.y == code])), name) for code, name in enumerate(dataset.classes))
     reasons = {
         "for a stable estimate": events < FEWEST_EVENTS,
         f"for {dataset.X.shape[1]} predictors": events < EVENTS_PER_PREDICTOR * dataset.X.shape[1],

@@ -44,8 +44,7 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
         sets = [
             rows
             for rows in _repeated(block)
-            if len(set(block[rows[0]][np.isfinite(block[rows[0]])]))
-            >= max(FEWEST_DISTINCT_VALUES, len(names) / 2)
+            if len(set(block[rows[0]][np.isfinite(block[rows[0]])])) >= max(FEWEST_DISTINCT_VALUES, len(names) / 2)
             and (dataset.groups is None or np.ptp(dataset.groups[rows]) > 0)
         ]
         distinct = np.unique(np.nan_to_num(block), axis=0) if sets else block
@@ -66,10 +65,6 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
         f"{pure} of the groups have a single class, which a model can memorise across folds.",
         "Set the copies to missing at the source. For DARWIN, compare with dataset=darwin_realigned.",
         {"groups": len(sets), "surplus": surplus, "pure_groups": pure}
-        | {
-            "surplus_by_feature_group": {
-                group: sum(map(len, each)) - len(each) for group, each in copies.items()
-            }
-        },
+        | {"surplus_by_feature_group": {group: sum(map(len, each)) - len(each) for group, each in copies.items()}},
         **before_and_after(dataset, blanked, "with the copies set to missing"),
     )

@@ -37,11 +37,7 @@ def label_in_column(dataset: Dataset) -> Iterator[Finding]:
             "serious",
             f"A single column gives the label away: {listed(names)}.",
             "If it was derived from the diagnosis or recorded after it, name it in dataset.drop.",
-            {
-                "agreement": dict(
-                    zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True)
-                )
-            },
+            {"agreement": dict(zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True))},
             **before_and_after(dataset, dataset.X.drop(columns=names), "without it"),
         )
 
@@ -52,18 +48,12 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
         padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) for text in dataset.ids]
         orders["the ID"] = np.unique(padded, return_inverse=True)[1]
     # One row per participant, or their own repeats would look like an order.
-    first = (
-        np.arange(len(dataset.y))
-        if dataset.groups is None
-        else np.unique(dataset.groups, return_index=True)[1]
-    )
+    first = np.arange(len(dataset.y)) if dataset.groups is None else np.unique(dataset.groups, return_index=True)[1]
     if len(set(dataset.y[first])) < len(dataset.classes) or len(first) < 5 * len(dataset.classes):
         return
     agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.y[first])
     if found := {
-        name: round(float(each), 3)
-        for name, each in zip(orders, agreement, strict=True)
-        if each >= GIVES_AWAY
+        name: round(float(each), 3) for name, each in zip(orders, agreement, strict=True) if each >= GIVES_AWAY
     }:
         yield Finding(
             "label-in-order",
@@ -74,9 +64,7 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def _predicts_label(
-    dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str
-) -> Iterator[Finding]:
+def _predicts_label(dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str) -> Iterator[Finding]:
     score = probe_auc(dataset, X)
     people = len(dataset.y) if dataset.groups is None else len(set(dataset.groups))
     shares = np.bincount(dataset.y) / len(dataset.y)
@@ -98,7 +86,10 @@ def missingness_predicts_label(dataset: Dataset) -> Iterator[Finding]:
     missing = dataset.X.isna()
     missing = missing.loc[:, missing.any() & ~missing.all()].astype(float)
     if missing.shape[1]:
-        remedy = "Imputed cells can carry this into a model. Find out why they are missing, and evaluate within one site or phase."
+        remedy = (
+            "Imputed cells can carry this into a model. Find out why they are missing, and evaluate within one site or"
+            " phase."
+        )
         yield from _predicts_label(
             dataset, missing, "missingness-predicts-label", "The pattern of missing cells", remedy
         )
@@ -106,7 +97,9 @@ def missingness_predicts_label(dataset: Dataset) -> Iterator[Finding]:
 
 def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
     if dataset.sites is not None:
-        remedy = "A model can learn the site instead of the disease. Read the results by site, or use cv=leave_site_out."
+        remedy = (
+            "A model can learn the site instead of the disease. Read the results by site, or use cv=leave_site_out."
+        )
         sites = pd.DataFrame({"site": dataset.sites})
         yield from _predicts_label(dataset, sites, "site-predicts-label", "The site or study phase", remedy)
 

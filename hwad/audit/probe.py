@@ -36,9 +36,7 @@ def probe_auc(dataset: Dataset, X: pd.DataFrame | None = None) -> float | None:
     for seed in SEEDS if len(rows.y) < 400 else SEEDS[:1]:
         for train, test in stratified_folds(rows, FOLDS, seed):
             if len(set(rows.y[test])) == len(set(rows.y[train])) == len(dataset.classes):
-                prepared = Prepared(
-                    rows.take(train), dataset.schema, Preprocessing(), np.arange(rows.X.shape[1])
-                )
+                prepared = Prepared(rows.take(train), dataset.schema, Preprocessing(), np.arange(rows.X.shape[1]))
                 transform, narrowed = prepared.select(COLUMNS)
                 forest = fit(RandomForestClassifier(TREES, max_depth=10, random_state=seed), narrowed)
                 proba = forest.predict_proba(transform(rows.X[test]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -61,14 +62,13 @@ def _strongest_shift(one: np.ndarray, other: np.ndarray, signed: bool) -> tuple[
 def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
     blocks = {group: _scores(dataset, names) for group, names in dataset.feature_groups.items()}
     pairs = list(pairwise(group for group, block in blocks.items() if block.any()))
-    matched, shifts = bool(dataset.feature_types), []
+    matched = bool(dataset.feature_types)
+    shifts: list[dict[str, Any]] = []
     for one, other in pairs:
         same = matched and blocks[one].shape == blocks[other].shape
         z, lag, start, length, tried = _strongest_shift(*_comparable(blocks[one], blocks[other], same), same)
         if tried and z > -ndtri(FALSE_ALARMS / (2 * tried * len(pairs))):
-            shifts.append(
-                {"groups": [one, other], "lag": lag, "rows": [start + 1, start + length], "z": round(z, 1)}
-            )
+            shifts.append({"groups": [one, other], "lag": lag, "rows": [start + 1, start + length], "z": round(z, 1)})
     if not shifts:
         return
     effect = {}

@@ -58,9 +58,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def _overview() -> str:
-    options = {
-        group: sorted(each.stem for each in (CONFIG_FOLDER / group).glob("*.yaml")) for group in GROUPS
-    }
+    options = {group: sorted(each.stem for each in (CONFIG_FOLDER / group).glob("*.yaml")) for group in GROUPS}
     groups = [
         textwrap.fill(" ".join(names), 100, initial_indent=f"  {group:15}", subsequent_indent=" " * 17)
         for group, names in options.items()
@@ -76,9 +74,7 @@ def _parser(command: str | None) -> Parser:
     if command is None:
         parser = Parser(program(), description=hwad.__doc__, epilog=_overview())
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
-        parser.add_argument(
-            "-m", "--multirun", action="store_true", help="sweep over values: a,b or A..B (inclusive)"
-        )
+        parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values: a,b or A..B (inclusive)")
         parser.add_argument("-c", "--cfg", choices=["job"], help="print the first job's config and stop")
         parser.add_argument("--version", action="version", version=f"hwad {hwad.__version__}")
     else:
@@ -86,13 +82,7 @@ def _parser(command: str | None) -> Parser:
     add = parser.add_argument
     if command in {None, "audit", "export", "fit"}:
         add("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
-        add(
-            "-cd",
-            "--config-dir",
-            type=path,
-            metavar="DIR",
-            help="a folder with your own model/ or dataset/ files",
-        )
+        add("-cd", "--config-dir", type=path, metavar="DIR", help="a folder with your own model/ or dataset/ files")
     if command in {"predict", "validate"}:
         add("model", type=path, metavar="MODEL")
         add("table", type=path, metavar="TABLE")
@@ -107,33 +97,19 @@ def _parser(command: str | None) -> Parser:
         add("sweeps", nargs="+", type=path, metavar="SWEEP")
     elif command == "resume":
         add("sweep", type=path, metavar="SWEEP")
-        add(
-            "overrides",
-            nargs="*",
-            metavar="KEY=VALUE",
-            help="workers=N, or another hydra/launcher and its settings",
-        )
+        add("overrides", nargs="*", metavar="KEY=VALUE", help="workers=N, or another hydra/launcher and its settings")
     elif command == "waterfall":
         add("job", type=path, metavar="JOB", help="a job's folder in a sweep that ran with explainer=shap")
         add("participant", metavar="ID")
-        add(
-            "--class", dest="label", metavar="CLASS", help="the class to explain (default: the predicted one)"
-        )
+        add("--class", dest="label", metavar="CLASS", help="the class to explain (default: the predicted one)")
     elif command == "fit":
         add("--coverage", type=float, default=0.9, help="of the conformal prediction sets (default: 0.9)")
         add("--intended-use", metavar="TEXT", help="for the model card")
     elif command == "predict":
-        add(
-            "--explain",
-            type=int,
-            nargs="?",
-            const=3,
-            default=0,
-            metavar="N",
-            help="add N leading SHAP features",
-        )
+        add("--explain", type=int, nargs="?", const=3, default=0, metavar="N", help="add N leading SHAP features")
     elif command == "validate":
         add("--prevalence", type=float, help="for the predictive values (default: the cohort's own)")
+        add("--where", metavar="FILTER", help="the rows to score, as in dataset.where")
         add("--target", metavar="COLUMN", help="the label column, if it has another name than in training")
     return parser
 

@@ -56,7 +56,7 @@ def _instance(group: str, text: str) -> Any:
 
 
 def build_protocol(config: Config) -> Protocol:
-    parts = {
+    parts: dict[str, Any] = {
         key: _instance(key, json.dumps(value)) if isinstance(value := config.get(key), dict) else value
         for key in PROTOCOL_KEYS
     }
@@ -116,9 +116,7 @@ def _model(name: str, text: str) -> "Model":
     )
     if one_vs_rest:
         return Model(
-            name,
-            OneVsRestClassifier(estimator),
-            {f"estimator__{key}": each for key, each in model.grid.items()},
+            name, OneVsRestClassifier(estimator), {f"estimator__{key}": each for key, each in model.grid.items()}
         )
     return model
 
@@ -128,9 +126,7 @@ def _experiment(name: str, text: str) -> "Experiment":
     from hwad.evaluation.experiment import Experiment
 
     config = json.loads(text)
-    return Experiment(
-        build_dataset(config), _model(name, json.dumps(config["model"])), build_protocol(config)
-    )
+    return Experiment(build_dataset(config), _model(name, json.dumps(config["model"])), build_protocol(config))
 
 
 def with_seed(config: Config, seed: int) -> Config:

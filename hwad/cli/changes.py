@@ -36,12 +36,7 @@ def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
         return True
     # scikit-learn's parameters take words and numbers alike, and it checks them itself.
     by_sklearn = str(node.get("_target_")).startswith("sklearn.")
-    if (
-        isinstance(node.get(name), int | float)
-        and isinstance(value, str)
-        and "${" not in value
-        and not by_sklearn
-    ):
+    if isinstance(node.get(name), int | float) and isinstance(value, str) and "${" not in value and not by_sklearn:
         kind = "true or false" if isinstance(node[name], bool) else "a number"
         if not key.startswith("explainer."):
             raise HwadError(f"{key} must be {kind}, not '{value}'.")
@@ -64,11 +59,7 @@ def unknown_key(key: str, configs: list[Config]) -> HwadError:
     siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]
     sibling = nearest(name, siblings, 0.75 if parent == "model" else 0.6)
     elsewhere = sorted(each for each in known if each.endswith(f".{name}"))
-    match = (
-        f"{parent}.{sibling}".lstrip(".")
-        if sibling
-        else next(iter(elsewhere), None) or nearest(key, known, 0.8)
-    )
+    match = f"{parent}.{sibling}".lstrip(".") if sibling else next(iter(elsewhere), None) or nearest(key, known, 0.8)
     if match:
         return HwadError(f"Unknown key '{key}'. Did you mean '{match}'?")
     if parent == "model":

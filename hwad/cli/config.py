@@ -80,9 +80,7 @@ class _Planner:
     def plan(self, axes: list[Axis]) -> Plan:
         for axis in [axis for axis in axes if axis.key.startswith(("hydra.", "hydra/"))]:
             if axis.key.startswith(("hydra/sweeper", "hydra.sweeper")) or len(axis.values) > 1:
-                raise HwadError(
-                    f"{axis.key} cannot be used: hwad sweeps over listed values only, as in -m key=a,b."
-                )
+                raise HwadError(f"{axis.key} cannot be used: hwad sweeps over listed values only, as in -m key=a,b.")
             if "/" in axis.key:
                 self._option(axis.key, axis.values[0])
             self.result.hydra_overrides.append(override_text(axis.prefix, axis.key, axis.values[0]))
@@ -139,9 +137,7 @@ class _Planner:
             raise HwadError(
                 f"The launcher '{value}' needs the cluster extra. In hwad's folder, run: pip install \".[cluster]\""
             )
-        raise HwadError(
-            f"Unknown {group} '{value_text(value).strip(chr(39))}'. {suggestion(str(value), options)}"
-        )
+        raise HwadError(f"Unknown {group} '{value_text(value).strip(chr(39))}'. {suggestion(str(value), options)}")
 
     def _compose(self, changes: list[Change]) -> tuple[Config, DictConfig]:
         groups = tuple(
@@ -176,9 +172,7 @@ class _Planner:
             raise HwadError(
                 f"seed must be a whole number from 0 to {LARGEST_SEED}, not {seed}. A range is written 42..51."
             )
-        if self.result.workers is not None and (
-            type(self.result.workers) is not int or self.result.workers < 1
-        ):
+        if self.result.workers is not None and (type(self.result.workers) is not int or self.result.workers < 1):
             raise HwadError(f"workers must be a whole number of 1 or more, not {self.result.workers}.")
         choices = {group: str(hydra.runtime.choices[group]) for group in GROUPS if group != "experiment"}
         named = [(key, value) for _, key, value in applied if key in varying] or [("model", choices["model"])]
@@ -206,8 +200,7 @@ def _combinations(block: list[Axis]) -> list[list[Change]]:
     if (size := math.prod(len(axis.values) for axis in block)) > MAX_JOBS:
         raise HwadError(f"The sweep has {size:,} jobs; the limit is {MAX_JOBS:,}. Split it.")
     return [
-        list(each)
-        for each in product(*([(axis.prefix, axis.key, value) for value in axis.values] for axis in block))
+        list(each) for each in product(*([(axis.prefix, axis.key, value) for value in axis.values] for axis in block))
     ]
 
 
@@ -223,12 +216,8 @@ def _check_config_dir(folder: Path) -> None:
             f"There is no folder {folder}. Give --config-dir the folder that holds your model/ or dataset/."
         )
     own = [each.relative_to(folder) for each in folder.glob("*/*.yaml")]
-    if folder.resolve() != CONFIG_FOLDER and (
-        hidden := [each for each in own if (CONFIG_FOLDER / each).exists()]
-    ):
-        raise HwadError(
-            f"{listed(hidden)} in {folder} has the name of a built-in option, which would win. Rename it."
-        )
+    if folder.resolve() != CONFIG_FOLDER and (hidden := [each for each in own if (CONFIG_FOLDER / each).exists()]):
+        raise HwadError(f"{listed(hidden)} in {folder} has the name of a built-in option, which would win. Rename it.")
 
 
 def _register_table_options(file: Path) -> str:

@@ -15,7 +15,7 @@ from hwad.cli.config import Plan, make_plan
 from hwad.cli.folder import LOCK, check_unchanged, checked_entries, exclusive, save_plan
 from hwad.cli.pool import available_cores
 from hwad.cli.runner import Entry, run_jobs
-from hwad.errors import HwadError
+from hwad.errors import HwadError, counted
 from hwad.results.sweep import AUDIT, claim_folder, load_sweep
 
 
@@ -23,15 +23,13 @@ def run_new(plan: Plan, arguments: Namespace) -> tuple[Path, bool]:
     """The sweep's folder, and whether everything in it succeeded."""
     entries = checked_entries(plan)
     typed = [
-        key
-        for key in ("sweep", "run")
-        if any(each.startswith(f"hydra.{key}.dir=") for each in plan.hydra_overrides)
+        key for key in ("sweep", "run") if any(each.startswith(f"hydra.{key}.dir=") for each in plan.hydra_overrides)
     ]
     wanted = OmegaConf.select(plan.hydra, f"{typed[0] if typed else 'sweep'}.dir")
     folder = claim_folder(Path(wanted), exact=bool(typed))
     with exclusive(folder):
         saved = save_plan(folder, plan, entries, arguments)
-        print(f"{len(entries)} job{'s' * (len(entries) > 1)} in {folder}", file=sys.stderr)
+        print(f"{counted(len(entries), 'job')} in {folder}", file=sys.stderr)
         return folder, _run(folder, saved, entries, plan)
 
 
@@ -41,9 +39,7 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
         sweep = load_sweep(folder)
         saved = sweep.plan
         if "overrides" not in saved:
-            raise HwadError(
-                f"{folder} holds a validation, which has nothing to resume. Run `validate` again."
-            )
+            raise HwadError(f"{folder} holds a validation, which has nothing to resume. Run `validate` again.")
         for problem in sweep.problems:
             if (problem.folder / LOCK).exists():
                 with exclusive(problem.folder):  # A cluster job can outlive the process that submitted it.
@@ -52,8 +48,7 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
         kept = [
             each
             for each in saved["overrides"]
-            if each.split("=")[0] not in replaced
-            and not ("hydra/launcher" in replaced and "hydra.launcher." in each)
+            if each.split("=")[0] not in replaced and not ("hydra/launcher" in replaced and "hydra.launcher." in each)
         ]
         config_dir = saved["config_dir"] and Path(saved["config_dir"])
         plan = make_plan([*kept, *overrides], saved["multirun"], config_dir, Path(saved["cwd"]))
@@ -76,9 +71,7 @@ def _check_same_config(entries: list[Entry], plan: Plan) -> None:
     for entry, job in zip(entries, plan.jobs, strict=True):
         if (then := entry["config"]) != job.config:
             changed = [
-                key
-                for key in (*all_keys(then), *all_keys(job.config))
-                if value(then, key) != value(job.config, key)
+                key for key in (*all_keys(then), *all_keys(job.config)) if value(then, key) != value(job.config, key)
             ]
             key = max(changed, key=lambda key: key.count("."), default="_target_")
             raise HwadError(
@@ -95,9 +88,7 @@ def _run(folder: Path, saved: dict[str, Any], entries: list[Entry], plan: Plan) 
         try:
             run_jobs(folder, saved, entries if local else [], workers, audit)
         except BrokenProcessPool:
-            print(
-                "A worker was killed, perhaps for lack of memory; workers=1 needs the least.", file=sys.stderr
-            )
+            print("A worker was killed, perhaps for lack of memory; workers=1 needs the least.", file=sys.stderr)
         if entries and not local:
             from hwad.cli.launcher import launch
 
@@ -112,8 +103,5 @@ def _run(folder: Path, saved: dict[str, Any], entries: list[Entry], plan: Plan) 
         raise
     complete = not sweep.problems and (folder / AUDIT).exists()
     if not complete:
-        print(
-            f"{len(sweep.problems)} of {len(saved['jobs'])} jobs failed or did not finish. {resume}",
-            file=sys.stderr,
-        )
+        print(f"{len(sweep.problems)} of {len(saved['jobs'])} jobs failed or did not finish. {resume}", file=sys.stderr)
     return complete

@@ -45,17 +45,13 @@ def checked_entries(plan: Plan) -> list[Entry]:
         experiment = experiment_of(entry)
         experiment.splits(job.seed)
         participants_of(experiment)
-        entries.append(
-            entry | {"data_digest": experiment.given.digest, "versions": library_versions(job.config)}
-        )
+        entries.append(entry | {"data_digest": experiment.given.digest, "versions": library_versions(job.config)})
     return entries
 
 
 def save_plan(folder: Path, plan: Plan, entries: list[Entry], arguments: Namespace) -> dict[str, Any]:
     if (folder / PLAN).exists():
-        raise HwadError(
-            f"{folder} already holds a sweep. Name an empty folder, or continue it with `resume`."
-        )
+        raise HwadError(f"{folder} already holds a sweep. Name an empty folder, or continue it with `resume`.")
     datasets = {entry["data_digest"]: experiment_of(entry).given for entry in entries}
     write_json(folder / DATASETS, {digest: describe(dataset) for digest, dataset in datasets.items()})
     saved = {

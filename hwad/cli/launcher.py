@@ -28,20 +28,11 @@ def launch(folder: Path, entries: list[dict[str, Any]], overrides: list[str], co
     argv = ["hwad", "--multirun", *(["--config-dir", config_dir] if config_dir else [])]
     argv += [each for each in overrides if not each.startswith(("hydra.sweep.", "hydra.run."))]
     argv += [override_text("", key, value.replace("${", r"\${")) for key, value in own.items()]
-    argv += [
-        "hydra/hydra_logging=disabled",
-        "+saved_job=" + ",".join(str(entry["index"]) for entry in entries),
-    ]
+    argv += ["hydra/hydra_logging=disabled", "+saved_job=" + ",".join(str(entry["index"]) for entry in entries)]
     print(f"Waiting for the launcher. Its logs are in {folder / LOGS}", file=sys.stderr)
     # Jobs on other nodes must import this very hwad, which in a checkout is not installed.
-    search_path = os.pathsep.join(
-        filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
-    )
-    with (
-        patch.object(sys, "argv", argv),
-        patch.dict(os.environ, PYTHONPATH=search_path),
-        redirect_stdout(sys.stderr),
-    ):
+    search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    with patch.object(sys, "argv", argv), patch.dict(os.environ, PYTHONPATH=search_path), redirect_stdout(sys.stderr):
         try:
             hydra.main(str(CONFIG_FOLDER), "config", version_base="1.3")(run_saved_job)()
         except SystemExit:

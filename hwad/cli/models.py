@@ -5,7 +5,7 @@ from argparse import Namespace
 from hwad.cli.output import output_file, output_folder
 from hwad.cli.terminal import say
 from hwad.deploy.storage import load_model
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError, counted, listed
 from hwad.results.files import write_csv
 
 
@@ -14,23 +14,22 @@ def predict(arguments: Namespace) -> None:
     model = load_model(arguments.model)
     table = model.predict(arguments.table, arguments.explain, arguments.sheet, arguments.decimal)
     write_csv(out, table)
-    print(f"Wrote {len(table):,} predictions to {out}")
+    print(f"Wrote {counted(len(table), 'prediction')} to {out}")
     if len(flags := table["flag"][table["flag"] != ""].value_counts()):
         say(f"! Flagged rows: {listed(f'{count} {flag}' for flag, count in flags.items())}.")
     if model.about["data"]["synthetic"]:
         say("! The model was trained on synthetic data.")
     if serious := model.about["serious_findings"]:
         say(
-            f"! The audit of the training table found {listed(each['code'] for each in serious)}; see the model's card.",
+            f"! The audit of the training table found {listed(each['code'] for each in serious)}; see the model's"
+            " card.",
             hanging=True,
         )
 
 
 def validate(arguments: Namespace) -> None:
     if arguments.prevalence is not None and not 0 < arguments.prevalence < 1:
-        raise HwadError(
-            f"--prevalence must lie between 0 and 1, not {arguments.prevalence}. For 10%, write 0.1."
-        )
+        raise HwadError(f"--prevalence must lie between 0 and 1, not {arguments.prevalence}. For 10%, write 0.1.")
     from hwad.cli.reports import summarise
     from hwad.deploy.validation import Validation, external_cohort
     from hwad.results.sweep import load_sweep
@@ -38,9 +37,8 @@ def validate(arguments: Namespace) -> None:
     model = load_model(arguments.model)
     if arguments.prevalence and len(model.classes) > 2:
         raise HwadError("--prevalence needs a model of two classes. Leave it out.")
-    cohort = external_cohort(
-        model, model.read(arguments.table, arguments.sheet, arguments.decimal), arguments.target
-    )
+    cells = model.read(arguments.table, arguments.sheet, arguments.decimal)
+    cohort = external_cohort(model, cells, arguments.target, arguments.where)
     folder = output_folder(arguments.out, "validate")
     Validation(model, cohort, arguments.prevalence).save(folder, arguments.command_line)
     summarise([load_sweep(folder)], folder)

@@ -14,12 +14,8 @@ def output_folder(wanted: Path | None, command: str) -> Path:
 
 
 def output_file(out: Path, overwrite: bool, *inputs: str | Path | None) -> Path:
-    if out.is_dir() or (
-        out.exists() and any(each and Path(each).exists() and out.samefile(each) for each in inputs)
-    ):
-        raise HwadError(
-            f"{out} is {'a folder' if out.is_dir() else 'an input'}. Name another file with --out."
-        )
+    if out.is_dir() or (out.exists() and any(each and Path(each).exists() and out.samefile(each) for each in inputs)):
+        raise HwadError(f"{out} is {'a folder' if out.is_dir() else 'an input'}. Name another file with --out.")
     if out.exists() and not overwrite:
         raise HwadError(f"{out} exists. Name another file with --out, or add --overwrite.")
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -31,9 +31,7 @@ class Axis:
 def parse_override(argument: str, multirun: bool) -> Axis:
     match = re.fullmatch(r"(\+\+|\+|~)?([^=]+)(?:=(.*))?", argument, re.DOTALL)
     if not match or (match[3] is None and match[1] != "~"):
-        raise HwadError(
-            f"Cannot read '{argument}'. Write key=value, and put quotes around a value with spaces."
-        )
+        raise HwadError(f"Cannot read '{argument}'. Write key=value, and put quotes around a value with spaces.")
     prefix, key, text = match[1] or "", match[2], match[3] or ""
     if key in WHOLE_TEXT | NAMES and text != "null" and not (key == "dataset.where" and text.startswith("{")):
         values = _texts(key, text, multirun)
@@ -42,9 +40,7 @@ def parse_override(argument: str, multirun: bool) -> Axis:
     if not values:
         raise HwadError(f"'{argument}' holds no value. Put the lower number first.")
     if len(values) > 1 and not multirun:
-        raise HwadError(
-            f"'{argument}' has several values. Add -m to sweep over them, or write a list as {key}=[a,b]."
-        )
+        raise HwadError(f"'{argument}' has several values. Add -m to sweep over them, or write a list as {key}=[a,b].")
     return Axis(key, tuple(values), prefix)
 
 
@@ -66,10 +62,7 @@ def _texts(key: str, text: str, multirun: bool) -> list[str]:
     else:
         parts = [text]
     # A file that is really named ${x} is no interpolation.
-    return [
-        part.replace("${", r"\${") if key == "dataset.path" and Path(part).is_file() else part
-        for part in parts
-    ]
+    return [part.replace("${", r"\${") if key == "dataset.path" and Path(part).is_file() else part for part in parts]
 
 
 def _parsed(key: str, text: str) -> list[Any]:

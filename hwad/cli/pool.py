@@ -63,9 +63,7 @@ class Pool:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self.trials = context.RawArray("i", len(work))
         self._others = set(multiprocessing.active_children())
-        self._executor = ProcessPoolExecutor(
-            min(workers, len(work)), context, _start_worker, (work, self.trials)
-        )
+        self._executor = ProcessPoolExecutor(min(workers, len(work)), context, _start_worker, (work, self.trials))
         self._size = len(work)
         self._done: queue.SimpleQueue[Future] = queue.SimpleQueue()
         self._futures: list[Future] = []

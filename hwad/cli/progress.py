@@ -14,12 +14,7 @@ class Progress:
         self.started = self.printed = time.monotonic()
         layout = "{percentage:3.0f}% |{bar}| {n}/{total} {unit}, {elapsed} gone, {remaining} left"
         self.bar = tqdm(
-            total=total,
-            unit=unit,
-            bar_format=layout,
-            smoothing=0,
-            leave=False,
-            disable=not sys.stderr.isatty(),
+            total=total, unit=unit, bar_format=layout, smoothing=0, leave=False, disable=not sys.stderr.isatty()
         )
 
     def show(self, done: int) -> None:

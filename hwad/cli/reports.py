@@ -61,9 +61,7 @@ def _table(comparison: Comparison) -> str:
     lines = [table.to_string(index=False, formatters={"configuration": f"{{:{width}}}".format})]
     if len(comparison.results) > len(results):
         lines.append(f"... and {len(comparison.results) - len(results)} more in summary.csv")
-    return "\n".join(
-        [*lines, *["* at the threshold learned in training; the others at 0.5"] * with_threshold]
-    )
+    return "\n".join([*lines, *["* at the threshold learned in training; the others at 0.5"] * with_threshold])
 
 
 def waterfall(arguments: Namespace) -> None:

@@ -63,9 +63,7 @@ class _Running:
             self.failed = True
             self._write_hydra_files(plan)
             write_failure(self.folder, self.entry, result.message, result.traceback)
-            progress.say(
-                f"Job {self.folder.name} failed: {result.message}\n  Traceback: {self.folder / ERROR}"
-            )
+            progress.say(f"Job {self.folder.name} failed: {result.message}\n  Traceback: {self.folder / ERROR}")
             return
         self.results[number] = result
         if len(self.results) == len(self.tasks):
@@ -83,9 +81,7 @@ class _Running:
         }
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         for name, content in contents.items():
-            write_text(
-                self.folder / ".hydra" / f"{name}.yaml", yaml.dump(content, Dumper=dumper, sort_keys=False)
-            )
+            write_text(self.folder / ".hydra" / f"{name}.yaml", yaml.dump(content, Dumper=dumper, sort_keys=False))
 
 
 def _unless_failed(task: Task, folder: Path, tick: Callable[[], None]) -> Records | None:
@@ -107,7 +103,7 @@ def run_jobs(folder: Path, plan: dict[str, Any], entries: list[Entry], workers: 
         key=lambda each: -each[0].tasks[each[1]].trials,
     )
     tasks = [job.tasks[number] for job, number in owners]
-    work = [
+    work: list[Work] = [
         *audits,
         *(partial(_unless_failed, task, job.folder) for task, (job, _) in zip(tasks, owners, strict=True)),
     ]

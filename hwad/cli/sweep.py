@@ -30,9 +30,7 @@ def start(arguments: Namespace) -> int:
     if arguments.cfg:
         job = plan.jobs[0]
         print(
-            yaml.safe_dump(
-                {"seed": job.seed, **with_seed(job.config, job.seed)}, sort_keys=False, allow_unicode=True
-            ),
+            yaml.safe_dump({"seed": job.seed, **with_seed(job.config, job.seed)}, sort_keys=False, allow_unicode=True),
             end="",
         )
         return 0
@@ -43,12 +41,8 @@ def start(arguments: Namespace) -> int:
 
 def resume(arguments: Namespace) -> int:
     forget()
-    if other := [
-        each for each in arguments.overrides if not each.lstrip("+").startswith(("workers=", "hydra"))
-    ]:
-        raise HwadError(
-            f"`resume` cannot change '{other[0]}'. It takes only workers=N and launcher settings."
-        )
+    if other := [each for each in arguments.overrides if not each.lstrip("+").startswith(("workers=", "hydra"))]:
+        raise HwadError(f"`resume` cannot change '{other[0]}'. It takes only workers=N and launcher settings.")
     from hwad.cli.execution import run_rest
 
     return 0 if run_rest(arguments.sweep, arguments.overrides) else 1

@@ -50,9 +50,7 @@ def export(arguments: Namespace) -> None:
     print(f"Wrote {len(ids)} {'synthetic ' * dataset.synthetic}rows to {out}")
     # In a file of their own, since they would give the label away if they were read as predictors.
     if placements := {
-        name: each
-        for name, each in dataset.covariates.items()
-        if name.startswith(("source_row_", "confidence_"))
+        name: each for name, each in dataset.covariates.items() if name.startswith(("source_row_", "confidence_"))
     }:
         beside = output_file(out.with_name(f"{out.stem}_placements.csv"), arguments.overwrite)
         write_csv(beside, pd.concat([ids, pd.DataFrame(placements)], axis=1))

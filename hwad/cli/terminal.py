@@ -9,10 +9,6 @@ def say(text: str, hanging: bool = False) -> None:
     for line in text.split("\n"):
         print(
             textwrap.fill(
-                line,
-                width,
-                subsequent_indent="    " * hanging,
-                break_long_words=False,
-                break_on_hyphens=False,
+                line, width, subsequent_indent="    " * hanging, break_long_words=False, break_on_hyphens=False
             )
         )

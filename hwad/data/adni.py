@@ -56,9 +56,7 @@ def load_adni(path: str | Path | None = None, **options: Any) -> Dataset:
         found = sorted(data_folder().glob("ADNIMERGE*.csv"))
         found = [each for each in found if "DICT" not in each.name.upper()]
         if len(found) > 1:
-            raise HwadError(
-                f"There are several ADNI tables: {listed(found)}. Choose one with dataset.path=FILE."
-            )
+            raise HwadError(f"There are several ADNI tables: {listed(found)}. Choose one with dataset.path=FILE.")
         if not found:
             raise HwadError(
                 f"There is no ADNIMERGE*.csv in {data_folder()}. ADNI's data needs a data use agreement: apply at "
@@ -105,9 +103,7 @@ def is_baseline(cells: Cells) -> np.ndarray:
 def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     every_predictor = [column for columns in options.modalities.values() for column in columns]
     if forbidden := [column for column in every_predictor if _key(column) in NEVER_PREDICTORS]:
-        raise HwadError(
-            f"'{forbidden[0]}' gives the diagnosis or the person away. Remove it from dataset.modalities."
-        )
+        raise HwadError(f"'{forbidden[0]}' gives the diagnosis or the person away. Remove it from dataset.modalities.")
     modalities = {
         modality: list(columns)
         for modality, columns in options.modalities.items()
@@ -119,15 +115,11 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
 
     def mostly_present(rows: Cells) -> np.ndarray:
         # Judged on every predictor, so that the tables with and without cognition hold the same people.
-        return (
-            np.mean([pd.isna(rows.text(column)) for column in every_predictor], axis=0) <= options.max_missing
-        )
+        return np.mean([pd.isna(rows.text(column)) for column in every_predictor], axis=0) <= options.max_missing
 
     labels = {folded(label) for label in cells.labels(cells.find(TARGET)) if label}
     if unknown := labels - set(map(folded, STAGES)) if options.classes is None else None:
-        raise HwadError(
-            f"{TARGET} has the unknown label '{min(unknown)}'. Correct it, or set dataset.classes."
-        )
+        raise HwadError(f"{TARGET} has the unknown label '{min(unknown)}'. Correct it, or set dataset.classes.")
     categorical = [*options.categorical, *(modalities.get("csf", []) if options.csf == "categories" else [])]
     table = TableOptions(
         TARGET,
@@ -146,6 +138,4 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     notes = [f"{censored} censored CSF values were read as their limits."] if censored else []
     if empty := [column for column in predictors if dataset.X[column].isna().all()]:
         notes.append(f"Without any value, and so unused: {listed(empty)}.")
-    return replace(
-        dataset, notes=(*dataset.notes, *notes), reading=dataset.reading | {"adni_csf": options.csf}
-    )
+    return replace(dataset, notes=(*dataset.notes, *notes), reading=dataset.reading | {"adni_csf": options.csf})

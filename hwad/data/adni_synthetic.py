@@ -51,7 +51,7 @@ def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.Da
     for name, (low, high) in CSF_LIMITS.items():
         values = measures[name]
         text = np.where(values > high, f">{high}", np.where(values < low, f"<{low}", values.astype(str)))
-        measures[name] = np.where(np.isnan(values), None, text)
+        measures[name] = pd.Series(text).mask(np.isnan(values))
 
     rid, site = np.arange(size) + 2 + 100_000 * seed, random.integers(2, 60, size)
     start = np.array(["2005-09", "2010-03", "2011-03", "2017-01"], "datetime64[D]")[phase] + random.integers(
@@ -60,10 +60,7 @@ def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.Da
     scan = {
         "FLDSTRENG": np.array(["1.5 Tesla MRI", "3 Tesla MRI", "3 Tesla MRI", None])[phase],
         "FSVERSION": np.array(
-            [
-                f"Cross-Sectional FreeSurfer ({version})"
-                for version in ("FreeSurfer Version 4.3", 5.1, 5.1, 6.0)
-            ]
+            [f"Cross-Sectional FreeSurfer ({version})" for version in ("FreeSurfer Version 4.3", 5.1, 5.1, 6.0)]
         )[phase],
         "IMAGEUID": random.integers(10_000, 1_600_000, size),
         "EXAMDATE": start.astype(str),
@@ -74,18 +71,13 @@ def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.Da
         "SITE": site,
         "ORIGPROT": np.array(PHASES)[phase],
         "COLPROT": np.array(PHASES)[phase],
-        "DX_bl": np.where(order < participants, np.array(STAGES)[stage], None),
+        "DX_bl": pd.Series(np.array(STAGES)[stage]).where(order < participants),
         "DX": np.array(["CN", "CN", "MCI", "MCI", "Dementia"])[stage],
-        **{
-            name: random.choice(list(shares), size, p=list(shares.values()))
-            for name, shares in CATEGORIES.items()
-        },
+        **{name: random.choice(list(shares), size, p=list(shares.values())) for name, shares in CATEGORIES.items()},
     }
     at_baseline = measures | scan
     twins = {
-        twin: at_baseline[twin[:-3]]
-        for twin in COLUMN_ORDER
-        if twin[-3:].lower() == "_bl" and twin[:-3] in at_baseline
+        twin: at_baseline[twin[:-3]] for twin in COLUMN_ORDER if twin[-3:].lower() == "_bl" and twin[:-3] in at_baseline
     }
     return _with_visits(pd.DataFrame(person | at_baseline | twins), start, random)[COLUMN_ORDER]
 
@@ -94,29 +86,23 @@ def _measures(stage: np.ndarray, random: np.random.Generator) -> Columns:
     size = len(stage)
     female = random.random(size) < np.array(FEMALE)[stage]
     positive_share = np.array(AMYLOID_POSITIVE)[stage]
-    centred = ((random.random(size) < positive_share) - positive_share) / np.sqrt(
-        positive_share * (1 - positive_share)
-    )
-    latent = {
-        name: random.normal(size=size) for name in ("severity", "age", "adas", "tau", "concern", "atrophy")
-    }
+    centred = ((random.random(size) < positive_share) - positive_share) / np.sqrt(positive_share * (1 - positive_share))
+    latent = {name: random.normal(size=size) for name in ("severity", "age", "adas", "tau", "concern", "atrophy")}
     latent["amyloid"] = 0.9 * centred + 0.44 * random.normal(size=size)
     latent["head"] = 0.8 * random.normal(size=size) + 1.2 * (0.5 - female)
     columns: Columns = {}
     for name, measure in MEASURES.items():
         mean, sd = np.array(measure.means)[stage], np.array(measure.sds)[stage]
         own = np.sqrt(1 - sum(loading**2 for loading in measure.loadings.values()))
-        z = sum(
-            loading * latent[factor] for factor, loading in measure.loadings.items()
-        ) + own * random.normal(size=size)
+        z = sum(loading * latent[factor] for factor, loading in measure.loadings.items()) + own * random.normal(
+            size=size
+        )
         if name in LOG_NORMAL:
             spread = np.sqrt(np.log1p((sd / mean) ** 2))
             values = mean * np.exp(spread * z - spread**2 / 2)
         else:
             values = mean + sd * z
-        columns[name] = (
-            np.round(values.clip(measure.low, measure.high) / measure.step) * measure.step
-        ).round(5)
+        columns[name] = (np.round(values.clip(measure.low, measure.high) / measure.step) * measure.step).round(5)
 
     # The entry limits that define each stage, with a few exceptions.
     education = np.digitize(columns["PTEDUCAT"], [8, 16])
@@ -144,9 +130,7 @@ def _with_visits(people: pd.DataFrame, start: np.ndarray, random: np.random.Gene
             changed[name] = table[name].mask(later)
         elif name not in {"AGE", "PTEDUCAT"}:
             drift = (measure.means[4] - measure.means[0]) * months / 240
-            values = (
-                (table[name] + drift).clip(measure.low, measure.high) / measure.step
-            ).round() * measure.step
+            values = ((table[name] + drift).clip(measure.low, measure.high) / measure.step).round() * measure.step
             changed[name] = values.round(5).mask(later & (random.random(len(table)) < 0.3))
     changed |= {
         "VISCODE": np.where(later, np.char.mod("m%02d", months), "bl"),

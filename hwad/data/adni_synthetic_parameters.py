@@ -20,14 +20,10 @@ AMYLOID_POSITIVE = (0.30, 0.33, 0.45, 0.65, 0.88)
 APOE4 = ((0.71, 0.26, 0.03), (0.65, 0.32, 0.03), (0.57, 0.35, 0.08), (0.47, 0.41, 0.12), (0.32, 0.48, 0.20))
 CATEGORIES = {
     "PTETHCAT": {"Not Hisp/Latino": 0.945, "Hisp/Latino": 0.05, "Unknown": 0.005},
-    "PTRACCAT": {
-        "White": 0.89,
-        "Black": 0.07,
-        "Asian": 0.02,
-        "More than one": 0.013,
-        "Am Indian/Alaskan": 0.003,
-    }
-    | {"Hawaiian/Other PI": 0.001, "Unknown": 0.003},
+    "PTRACCAT": (
+        {"White": 0.89, "Black": 0.07, "Asian": 0.02, "More than one": 0.013, "Am Indian/Alaskan": 0.003}
+        | {"Hawaiian/Other PI": 0.001, "Unknown": 0.003}
+    ),
     "PTMARRY": {"Married": 0.75, "Widowed": 0.11, "Divorced": 0.1, "Never married": 0.037, "Unknown": 0.003},
 }
 CSF_LIMITS = {"ABETA": (200, 1700), "TAU": (80, 1300), "PTAU": (8, 120)}
@@ -78,7 +74,8 @@ MEASURES = {
     "Entorhinal": Measure((3880, 4000, 3820, 3370, 2840), (650, 680, 720, 780, 720), 1000, 7000, 1, _VOLUME),
     "Fusiform": Measure((17900, 18400, 18600, 17000, 15500), (2400, 2300, 2600, 2600, 2700), 7e3, 3e4, 1, _VOLUME),
     "MidTemp": Measure((20300, 20800, 20700, 19000, 17200), (2650, 2650, 2700, 3000, 3100), 8e3, 33e3, 1, _VOLUME),
-    "ICV": Measure((151e4, 147e4, 151e4, 156e4, 153e4), (16e4, 155e3, 155e3, 17e4, 18e4), 11e5, 21e5, 1, {"head": 0.93}),
+    "ICV": Measure((151e4, 147e4, 151e4, 156e4, 153e4), (16e4, 155e3, 155e3, 17e4, 18e4), 11e5, 21e5, 1,
+                   {"head": 0.93}),
 } | {
     f"Ecog{rater}{domain}": Measure(means, sds, 1, 4, 1e-3, loadings)
     for (rater, domains), (means, sds, loadings) in _ECOG.items()

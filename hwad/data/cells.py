@@ -56,9 +56,7 @@ class Cells:
         return len(self.lines)
 
     def find(self, name: str) -> str:
-        return (
-            name if name in self.columns else find_name(name, self.columns, f"column in {self.source} named")
-        )
+        return name if name in self.columns else find_name(name, self.columns, f"column in {self.source} named")
 
     def take(self, keep: np.ndarray) -> "Cells":
         if keep.all():
@@ -82,9 +80,7 @@ class Cells:
             wanted = {folded(label_text(value)) for value in values}
             for name in self.columns if key == "*" else [self.find(key)]:
                 spellings = [
-                    cell
-                    for cell in pc.unique(columns[name]).to_pylist()
-                    if folded(label_text(cell)) in wanted
+                    cell for cell in pc.unique(columns[name]).to_pylist() if folded(label_text(cell)) in wanted
                 ]
                 columns[name] = pc.if_else(
                     pc.is_in(columns[name], pa.array(spellings, pa.string())), None, columns[name]
@@ -153,14 +149,10 @@ class Cells:
             )
         percent = _mask(pc.ends_with(column, "%"))
         if percent.any() and (present & ~percent).any():
-            raise self._error(
-                name, percent, "is a percentage, unlike other cells", "Use one unit in the column"
-            )
+            raise self._error(name, percent, "is a percentage, unlike other cells", "Use one unit in the column")
         readings = {mark: self._read(column, mark) for mark in NUMBER if fits[mark][present].all()}
         if not readings:
-            raise self._error(
-                name, ~fits["."] & present, "has a decimal comma, unlike other cells", "Use one mark"
-            )
+            raise self._error(name, ~fits["."] & present, "has a decimal comma, unlike other cells", "Use one mark")
         if len(readings) == 2 and self._file_decimal is None:
             commas = _mask(pc.match_substring(column, ","))
             if commas.any():
@@ -181,6 +173,4 @@ class Cells:
     def _error(self, name: str, where: np.ndarray, problem: str, remedy: str) -> HwadError:
         row = int(np.argmax(where))
         cell = self.columns[name][row].as_py()[:40]
-        return HwadError(
-            f"{self.source}, row {self.lines[row]}, column '{name}': {cell!r} {problem}. {remedy}."
-        )
+        return HwadError(f"{self.source}, row {self.lines[row]}, column '{name}': {cell!r} {problem}. {remedy}.")

@@ -54,9 +54,7 @@ def load_darwin(path: str | Path | None = None, url: str = URL) -> Dataset:
     dataset = darwin_dataset("darwin", read_cells(path, ["class"]))
     if is_published(dataset):
         return replace(dataset, notes=(CREDIT, *dataset.notes), study="darwin")
-    return replace(
-        dataset, notes=("This table has DARWIN's columns but not its published values.", *dataset.notes)
-    )
+    return replace(dataset, notes=("This table has DARWIN's columns but not its published values.", *dataset.notes))
 
 
 def load_darwin_realigned(path: str | Path | None = None, url: str = URL) -> Dataset:
@@ -67,9 +65,7 @@ def load_darwin_realigned(path: str | Path | None = None, url: str = URL) -> Dat
 
 def darwin_dataset(name: str, cells: Cells) -> Dataset:
     spelling = {folded(column): column for column in ["ID", *COLUMNS, "class"]}
-    cells = replace(
-        cells, columns={spelling.get(folded(key), key): value for key, value in cells.columns.items()}
-    )
+    cells = replace(cells, columns={spelling.get(folded(key), key): value for key, value in cells.columns.items()})
     if absent := [column for column in ["class", *COLUMNS] if column not in cells.columns]:
         raise HwadError(
             f"{cells.source} is not the DARWIN table: it lacks the columns {listed(absent, 3)}. "

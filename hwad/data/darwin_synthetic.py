@@ -44,11 +44,7 @@ def synthetic_darwin_table(participants: int = 174, seed: int = 0) -> pd.DataFra
     style = random.normal(size=(participants, 1, len(SHAPES)))
     noise = random.normal(size=(participants, TASKS, len(SHAPES)))
     demand = random.uniform(0.3, 1.0, size=(TASKS, 1))
-    level = (
-        impairment[:, None, None] * demand * response
-        + np.sqrt(PERSONAL) * style
-        + np.sqrt(1 - PERSONAL) * noise
-    )
+    level = impairment[:, None, None] * demand * response + np.sqrt(PERSONAL) * style + np.sqrt(1 - PERSONAL) * noise
     values = size * np.exp(spread * (level + 0.5 * random.normal(size=(TASKS, len(SHAPES)))))
     features = dict(zip(SHAPES, values.transpose(2, 0, 1), strict=True))
     for count in ("air_time", "paper_time", "num_of_pendown", "max_x_extension", "max_y_extension"):

@@ -120,14 +120,7 @@ class Dataset:
         """Identifies the parsed values, whatever file they came from."""
         schema = self.schema
         return digest_of(
-            self.rows.X,
-            schema.columns,
-            schema.categories,
-            self.y,
-            self.classes,
-            self.ids,
-            self.groups,
-            self.sites,
+            self.rows.X, schema.columns, schema.categories, self.y, self.classes, self.ids, self.groups, self.sites
         )
 
     @property

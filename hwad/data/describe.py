@@ -37,9 +37,7 @@ def subgroups(dataset: Dataset, names: Sequence[str] | None) -> dict[str, np.nda
         if levels.nunique() <= len(levels) / 3:
             found[str(column.name)] = levels.astype(object).fillna("(unknown)").to_numpy()
         elif names is not None:
-            raise HwadError(
-                f"'{name}' has {levels.nunique()} levels, too many for evidence.subgroups. Remove it."
-            )
+            raise HwadError(f"'{name}' has {levels.nunique()} levels, too many for evidence.subgroups. Remove it.")
     return found
 
 
@@ -53,10 +51,7 @@ def participants_table(dataset: Dataset, subgroup_names: Sequence[str] | None) -
 
 def cohort_table(dataset: Dataset) -> list[list[str]]:
     """Rows of [variable, all, each class..., missing]. A wide table shows only its first predictors."""
-    parts = [
-        np.ones(len(dataset.y), dtype=bool),
-        *(dataset.y == code for code in range(len(dataset.classes))),
-    ]
+    parts = [np.ones(len(dataset.y), dtype=bool), *(dataset.y == code for code in range(len(dataset.classes)))]
     table = [["Rows", *(str(part.sum()) for part in parts), ""]]
     predictors = dataset.X.columns[: MOST_DESCRIBED if dataset.X.shape[1] <= MOST_DESCRIBED else 10]
     for name in dict.fromkeys([*demographics(dataset), *predictors]):
@@ -64,16 +59,12 @@ def cohort_table(dataset: Dataset) -> list[list[str]]:
         levels, missing = _as_levels(column, 2), str(column.isna().sum())
         if levels is None:
             quartiles = (column[part].quantile([0.5, 0.25, 0.75]) for part in parts)
-            cells = [
-                "" if each.isna().any() else "{:.4g} [{:.4g}, {:.4g}]".format(*each) for each in quartiles
-            ]
+            cells = ["" if each.isna().any() else "{:.4g} [{:.4g}, {:.4g}]".format(*each) for each in quartiles]
             table.append([name, *cells, missing])
         elif levels.nunique() <= MOST_LEVELS:
             for level in sorted(levels.dropna().unique()):
                 hits = [(levels == level).to_numpy()[part] for part in parts]
-                table.append(
-                    [f"{name}: {level}", *(f"{each.sum()} ({each.mean():.0%})" for each in hits), missing]
-                )
+                table.append([f"{name}: {level}", *(f"{each.sum()} ({each.mean():.0%})" for each in hits), missing])
     return table
 
 

@@ -26,16 +26,12 @@ def matching_columns(patterns: Sequence[str], columns: Sequence[str], option: st
 
 
 def declared_groups(patterns: Mapping[str, Sequence[str]], columns: Sequence[str]) -> Groups:
-    groups = {
-        name: matching_columns(each, columns, "dataset.feature_groups") for name, each in patterns.items()
-    }
+    groups = {name: matching_columns(each, columns, "dataset.feature_groups") for name, each in patterns.items()}
     owners: dict[str, str] = {}
     for group, members in groups.items():
         for name in members:
             if owners.setdefault(name, group) != group:
-                raise HwadError(
-                    f"'{name}' is in the feature groups '{owners[name]}' and '{group}'. Give it one."
-                )
+                raise HwadError(f"'{name}' is in the feature groups '{owners[name]}' and '{group}'. Give it one.")
     return groups
 
 
@@ -45,7 +41,8 @@ def numbered_groups(columns: Sequence[str]) -> tuple[Groups, Groups]:
     for name in columns:
         if match := re.fullmatch(r"(.*\D)(\d+)", name):
             by_task[int(match[2])][match[1]] = name
-    kinds = list(max(by_task.values(), key=len, default={}))
+    fullest: dict[str, str] = max(by_task.values(), key=len, default={})
+    kinds = list(fullest)
     tasks = {str(task): by_task[task] for task in sorted(by_task) if set(by_task[task]) == set(kinds)}
     if len(tasks) < 2 or len(kinds) < 3 or len(tasks) * len(kinds) < len(columns) / 2:
         return {}, {}

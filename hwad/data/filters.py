@@ -45,7 +45,7 @@ def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndar
             limit = float(values[0])
         except ValueError:
             raise HwadError(f"The filter compares '{name}' with '{values[0]}'. Give a number.") from None
-        return ORDERINGS[relation](cells.numbers(name, required=True), limit)
+        return ORDERINGS[relation](np.asarray(cells.numbers(name, required=True)), limit)
     labels = np.array([folded(label or "") for label in cells.labels(name)])
     wanted = [folded(label_text(value)) for value in values]
     for value in wanted:

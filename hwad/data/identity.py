@@ -44,9 +44,7 @@ def extract_participants(ids: np.ndarray, pattern: str) -> np.ndarray:
         raise HwadError(f"dataset.group_pattern is not a regular expression: {error}. Correct it.") from None
     matches = [expression.search(text or "") for text in ids]
     if not all(matches):
-        raise HwadError(
-            f"dataset.group_pattern does not match the ID '{ids[matches.index(None)]}'. Widen it."
-        )
+        raise HwadError(f"dataset.group_pattern does not match the ID '{ids[matches.index(None)]}'. Widen it.")
     return np.array([match[min(1, expression.groups)] for match in matches if match], dtype=object)
 
 
@@ -55,11 +53,7 @@ def refuse_shared_stems(name: str, ids: np.ndarray) -> None:
     for pattern in STEM_PATTERNS:
         stems = pd.Series(ids, dtype="str").str.extract(pattern)[0]
         sizes = stems.value_counts()
-        if (
-            stems.notna().all()
-            and len(sizes) >= FEWEST_PARTICIPANTS
-            and sizes[sizes > 1].sum() >= len(ids) / 5
-        ):
+        if stems.notna().all() and len(sizes) >= FEWEST_PARTICIPANTS and sizes[sizes > 1].sum() >= len(ids) / 5:
             first, second = ids[(stems == sizes.index[0]).to_numpy()][:2]
             raise HwadError(
                 f"The {len(ids)} IDs in '{name}' share {len(sizes)} stems ({first}, {second}), so rows may be "

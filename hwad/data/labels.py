@@ -41,9 +41,7 @@ def ordered_classes(mapping: dict[str, str], target: str, positive: object | Non
     """The classes; of two, the positive one comes second."""
     names = list(dict.fromkeys(mapping.values()))
     if len(names) < 2:
-        raise HwadError(
-            f"'{target}' has only one class ({listed(names) or 'none'}). A classifier needs at least two."
-        )
+        raise HwadError(f"'{target}' has only one class ({listed(names) or 'none'}). A classifier needs at least two.")
     if len(names) > MAX_CLASSES:
         raise HwadError(
             f"'{target}' has {len(names)} different values, so it is continuous or an identifier; the limit is "
@@ -59,13 +57,12 @@ def ordered_classes(mapping: dict[str, str], target: str, positive: object | Non
     if positive is not None:
         chosen = find_name(label_text(positive), names, "class")
     else:
-        votes = [
-            bool(POSITIVE.fullmatch(folded(name))) - bool(NEGATIVE.fullmatch(folded(name))) for name in names
-        ]
+        votes = [bool(POSITIVE.fullmatch(folded(name))) - bool(NEGATIVE.fullmatch(folded(name))) for name in names]
         # 1 against 2 says nothing: 1 is positive only beside 0 or -1.
         if votes[0] == votes[1] or ("1" in names and not {"0", "-1"} & set(names)):
             raise HwadError(
-                f"Which class of '{target}' is positive? Add dataset.positive={names[0]} or dataset.positive={names[1]}."
+                f"Which class of '{target}' is positive? Add dataset.positive={names[0]} or"
+                f" dataset.positive={names[1]}."
             )
         chosen = names[int(np.argmax(votes))]
     return (*(name for name in names if name != chosen), chosen)

@@ -33,13 +33,9 @@ def read_cells(
     """`expect` holds column names of which the header has at least one; it tells the header from titles."""
     path = Path(path).expanduser()
     if not path.is_file():
-        raise HwadError(
-            f"There is no file {path}. Check the path; it must name a CSV, TSV, Excel or Parquet file."
-        )
+        raise HwadError(f"There is no file {path}. Check the path; it must name a CSV, TSV, Excel or Parquet file.")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise HwadError(
-            f"{path.name} is larger than the limit of 1 GiB. Remove the rows or columns you do not need."
-        )
+        raise HwadError(f"{path.name} is larger than the limit of 1 GiB. Remove the rows or columns you do not need.")
     wanted = {folded(name) for name in expect}
     try:
         if path.suffix.lower() in WORKBOOKS:
@@ -50,9 +46,7 @@ def read_cells(
             names, columns, lines = _read_text(path, wanted)
     except (pa.ArrowException, csv.Error, OSError) as error:
         reason = str(error).splitlines()[0][:150]
-        raise HwadError(
-            f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet."
-        ) from error
+        raise HwadError(f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet.") from error
     return _tidy(path.name, names, columns, lines, decimal)
 
 
@@ -95,9 +89,7 @@ def _delimiter(head: str) -> str:
 
 
 def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.ndarray]:
-    decoded = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded))[:4096]:
         raise HwadError(f"{path.name} is not a text table. Save it as CSV (UTF-8), Excel (.xlsx) or Parquet.")
     head = text[: 2**22]
@@ -107,15 +99,11 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
     names, body = top[position], [row for row in top[position + 1 :] if _filled(row) > 1]
     width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
     if width > MAX_COLUMNS:
-        raise HwadError(
-            f"{path.name} has {width:,} columns; the limit is {MAX_COLUMNS:,}. Remove some first."
-        )
+        raise HwadError(f"{path.name} has {width:,} columns; the limit is {MAX_COLUMNS:,}. Remove some first.")
     if width == len(names) + 1 and any(row[-1].strip() for row in body):
         names = ["", *names]  # R's write.table gives the row names no header cell.
     if _filled(names[width:]):
-        raise HwadError(
-            f"{path.name}: the header has {len(names)} cells but the rows have {width}. Make them agree."
-        )
+        raise HwadError(f"{path.name}: the header has {len(names)} cells but the rows have {width}. Make them agree.")
     names = (names + [""] * width)[:width]
 
     skipped: list[int] = []
@@ -134,10 +122,7 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
         pa.BufferReader(text[stream.tell() :].encode() + b"\n"),
         pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**25),
         pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=skip_note,
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip_note
         ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.string()), null_values=["", "NA"], strings_can_be_null=True
@@ -153,9 +138,7 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
     return names, table.columns, lines
 
 
-def _read_workbook(
-    path: Path, wanted: set[str], sheet: str | None
-) -> tuple[list[str], list[Any], np.ndarray]:
+def _read_workbook(path: Path, wanted: set[str], sheet: str | None) -> tuple[list[str], list[Any], np.ndarray]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def text(cell: object) -> str:
@@ -172,9 +155,7 @@ def _read_workbook(
             for name in chosen
         }
     except CalamineError as error:
-        raise HwadError(
-            f"Cannot read {path.name} as a workbook ({error}). Save it again as .xlsx or CSV."
-        ) from error
+        raise HwadError(f"Cannot read {path.name} as a workbook ({error}). Save it again as .xlsx or CSV.") from error
     tables = [name for name, rows in sheets.items() if any(_filled(row) > 1 for row in rows)]
     named = [
         name
@@ -190,9 +171,7 @@ def _read_workbook(
     rows = sheets[candidates[0]]
     position = _header_position(rows[:TOP_ROWS], wanted, path.name)
     body = rows[position + 1 :]
-    columns = [
-        pa.array([row[index] or None for row in body], pa.string()) for index in range(len(rows[position]))
-    ]
+    columns = [pa.array([row[index] or None for row in body], pa.string()) for index in range(len(rows[position]))]
     return rows[position], columns, np.arange(len(body)) + position + 2
 
 
@@ -204,9 +183,7 @@ def _tidy(source: str, names: list[str], columns: list[Any], lines: np.ndarray, 
             if all(folded(cell or "") in MISSING_WORDS for cell in column.to_pylist()):
                 continue
             if any(other != ROW_NAMES for other in kept):
-                raise HwadError(
-                    f"{source}: column {position + 1} has values but no name. Name it or remove it."
-                )
+                raise HwadError(f"{source}: column {position + 1} has values but no name. Name it or remove it.")
             name = ROW_NAMES
         elif name in kept:
             raise HwadError(f"{source}: two columns are named '{name}'. Rename or remove one.")

@@ -38,13 +38,10 @@ def normal_scores(X: np.ndarray) -> np.ndarray:
 def place(blocks: np.ndarray) -> Placement:
     """`blocks` is one class's rows x tasks x features."""
     size, tasks, _ = blocks.shape
-    originals = [
-        np.sort(np.unique(identical_rows(blocks[:, task]), return_index=True)[1]) for task in range(tasks)
-    ]
+    originals = [np.sort(np.unique(identical_rows(blocks[:, task]), return_index=True)[1]) for task in range(tasks)]
     # An empty block is a recorded absence, not a copy.
     originals = [
-        np.union1d(rows, np.flatnonzero(np.isnan(blocks[:, task]).all(axis=1)))
-        for task, rows in enumerate(originals)
+        np.union1d(rows, np.flatnonzero(np.isnan(blocks[:, task]).all(axis=1))) for task, rows in enumerate(originals)
     ]
     scores = [normal_scores(blocks[rows, task]) for task, rows in enumerate(originals)]
     people = [np.arange(len(rows)) for rows in originals]

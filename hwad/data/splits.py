@@ -1,6 +1,7 @@
 """Stratified splits that keep groups whole, for every level of the protocol."""
 
 import warnings
+from functools import lru_cache
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
@@ -12,17 +13,21 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 def stratified_folds(rows: Rows, count: int, seed: int | None) -> list[Fold]:
     """Without a seed the rows are not shuffled, which is what `cv=3` means in scikit-learn."""
-    splitter = StratifiedKFold if rows.groups is None else StratifiedGroupKFold
+    groups = None if rows.groups is None else rows.groups.astype(np.int64).tobytes()
+    return list(_folds(rows.y.astype(np.int64).tobytes(), groups, count, seed))
+
+
+# Splitting by group is a slow Python loop, and every model and candidate asks for the same folds.
+@lru_cache(maxsize=64)
+def _folds(labels: bytes, groups: bytes | None, count: int, seed: int | None) -> tuple[Fold, ...]:
+    y = np.frombuffer(labels, np.int64)
+    splitter = (StratifiedGroupKFold if groups else StratifiedKFold)(count, shuffle=seed is not None, random_state=seed)
     with warnings.catch_warnings(action="ignore"):
-        return list(
-            splitter(count, shuffle=seed is not None, random_state=seed).split(rows.y, rows.y, rows.groups)
-        )
+        return tuple(splitter.split(y, y, np.frombuffer(groups, np.int64) if groups else None))
 
 
 def holdout(rows: Rows, share: float, seed: int | None) -> Fold:
     if rows.groups is not None:
         return stratified_folds(rows, round(1 / share), seed)[0]
-    train, test = train_test_split(
-        np.arange(len(rows.y)), test_size=share, stratify=rows.y, random_state=seed
-    )
+    train, test = train_test_split(np.arange(len(rows.y)), test_size=share, stratify=rows.y, random_state=seed)
     return train, test

@@ -54,11 +54,7 @@ class TableOptions:
     @property
     def missing_codes(self) -> dict[str, list[Any]]:
         codes = self.missing_values or {}
-        return (
-            {name: one_or_many(each) for name, each in codes.items()}
-            if isinstance(codes, dict)
-            else {"*": codes}
-        )
+        return {name: one_or_many(each) for name, each in codes.items()} if isinstance(codes, dict) else {"*": codes}
 
 
 def load_table(
@@ -88,11 +84,7 @@ def build_dataset(
     after: tuple[Step, ...] = (),
 ) -> Dataset:
     """`predictors` fixes the columns of a known format; `before` and `after` are its own rules for rows."""
-    if (
-        len(cells) > MAX_ROWS
-        or len(cells.columns) > MAX_COLUMNS
-        or len(cells) * len(cells.columns) > MAX_CELLS
-    ):
+    if len(cells) > MAX_ROWS or len(cells.columns) > MAX_COLUMNS or len(cells) * len(cells.columns) > MAX_CELLS:
         raise HwadError(
             f"{cells.source} has {len(cells):,} rows and {len(cells.columns):,} columns. The limits are {MAX_ROWS:,} "
             f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Evaluate a part of it."
@@ -121,12 +113,7 @@ def build_dataset(
         feature_types=feature_types,
         covariates=covariates,
         flow=flow,
-        reading={
-            "id": id_column,
-            "target": target,
-            "classes": mapping,
-            "missing_values": options.missing_codes,
-        }
+        reading={"id": id_column, "target": target, "classes": mapping, "missing_values": options.missing_codes}
         | {"group": roles.get("group"), "group_pattern": options.group_pattern},
     )
     groups, grouping_notes = identity.fold_groups(dataset.rows.X, participants)
@@ -154,9 +141,7 @@ def _select_rows(
     for reason, rule in [*steps, *after]:
         keep = rule(cells)
         if not keep.any():
-            raise HwadError(
-                f"No row of {cells.source} is left after removing those with: {reason}. Check the table."
-            )
+            raise HwadError(f"No row of {cells.source} is left after removing those with: {reason}. Check the table.")
         if not keep.all():
             flow.append(counted(f"Left out: {reason}", cells.take(~keep)))
             notes.append(f"{(~keep).sum():,} of {len(keep):,} rows left out: {reason}.")
@@ -184,9 +169,7 @@ def _sort_columns(
     columns, covariates, identifiers, dates = {}, {}, {}, []
     for name in dict.fromkeys([*(predictors or []), *names]):
         try:
-            values = (
-                cells.labels(name) if name in categorical or name == roles.get("site") else cells.values(name)
-            )
+            values = cells.labels(name) if name in categorical or name == roles.get("site") else cells.values(name)
         except HwadError:
             if name not in unused and not identity.names_participants(name, cells.text(name)):
                 raise
@@ -198,7 +181,7 @@ def _sort_columns(
             # Dropping the participant column must not hide that people are repeated.
             if predictors is None and identity.names_participants(name, values):
                 identifiers[name] = values
-        elif asked or name in categorical and not identity.names_participants(name, values):
+        elif asked or (name in categorical and not identity.names_participants(name, values)):
             columns[name] = values
         elif levels and all(DATE.fullmatch(level) for level in levels):
             dates.append(name)
@@ -212,21 +195,12 @@ def _sort_columns(
         else:
             columns[name] = values
         if name in columns and values.dtype != object and (np.abs(values) > LARGEST_VALUE).any():
-            raise HwadError(
-                f"Column '{name}' has values beyond 1e38. Rescale it, or name dataset.missing_values."
-            )
-    for what, left_out in (
-        ("identifiers", [name for name in identifiers if name not in unused]),
-        ("dates", dates),
-    ):
+            raise HwadError(f"Column '{name}' has values beyond 1e38. Rescale it, or name dataset.missing_values.")
+    for what, left_out in (("identifiers", [name for name in identifiers if name not in unused]), ("dates", dates)):
         if left_out:
-            notes.append(
-                f"No predictors, because they are {what}: {listed(left_out)} (dataset.keep overrides)."
-            )
+            notes.append(f"No predictors, because they are {what}: {listed(left_out)} (dataset.keep overrides).")
     if not any(pd.notna(values).any() for values in columns.values()):
-        raise HwadError(
-            f"{cells.source} has no predictor with values. Check the file, dataset.drop and dataset.keep."
-        )
+        raise HwadError(f"{cells.source} has no predictor with values. Check the file, dataset.drop and dataset.keep.")
     return columns, covariates, identifiers
 
 
@@ -236,10 +210,7 @@ def _participants(
     """Each row's ID, the participant it belongs to, and the column that holds the IDs."""
     ranked = sorted(
         identifiers,
-        key=lambda name: (
-            not identity.names_participants(name, identifiers[name]),
-            identifiers[name].dtype != object,
-        ),
+        key=lambda name: (not identity.names_participants(name, identifiers[name]), identifiers[name].dtype != object),
     )
     # Row numbers that R or pandas added identify nobody.
     ranked = [name for name in ranked if name != ROW_NAMES or identifiers[name].dtype == object]

@@ -19,14 +19,7 @@ from hwad.report.words import (
 )
 
 DEFAULT_USE = "Research on cohorts like the training cohort. The author gave no more specific use."
-SHOWN = (
-    "roc_auc",
-    "accuracy",
-    "balanced_accuracy",
-    "brier",
-    "threshold_sensitivity",
-    "threshold_specificity",
-)
+SHOWN = ("roc_auc", "accuracy", "balanced_accuracy", "brier", "threshold_sensitivity", "threshold_specificity")
 
 
 def _plain(text: str) -> str:
@@ -53,11 +46,7 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         parts.append("**Trained on synthetic data. It says nothing about real people.**")
     if main.exploratory:
         parts.append(f"**The estimate is exploratory, because {_plain(main.exploratory)}.**")
-    parts += [
-        "## Intended use",
-        _plain(use or DEFAULT_USE),
-        "hwad is a research tool, not a diagnostic device.",
-    ]
+    parts += ["## Intended use", _plain(use or DEFAULT_USE), "hwad is a research tool, not a diagnostic device."]
     parts += [
         "## Estimated performance",
         "These figures describe the training procedure on held-out rows of the same table.",
@@ -70,11 +59,7 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         ]
         parts.append(
             "\n".join(
-                [
-                    f"| {EVALUATION_NAMES[result.evaluation].capitalize()} | Mean | 95% CI |",
-                    "|---|---|---|",
-                    *rows,
-                ]
+                [f"| {EVALUATION_NAMES[result.evaluation].capitalize()} | Mean | 95% CI |", "|---|---|---|", *rows]
             )
         )
     threshold = "" if trained.threshold is None else f" The stored threshold is {trained.threshold:.4f}."
@@ -83,16 +68,16 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         _plain(" ".join([dataset_sentence(configuration.data), *configuration.manifest["notes"]])),
         _plain(" ".join(methods(main).values())),
         _plain(
-            f"The procedure was then repeated on all rows, and chose {json.dumps(trained.params, default=repr)}.{threshold} "
-            f"Conformal sets aim at {about['coverage']:.0%} coverage in each class, for people like those in training."
+            "The procedure was then repeated on all rows, and chose"
+            f" {json.dumps(trained.params, default=repr)}.{threshold} Conformal sets aim at {about['coverage']:.0%}"
+            " coverage in each class, for people like those in training."
         ),
         "## Audit",
-        "\n".join(
-            f"- {each['severity']}: {_plain(finding_sentence(each))}" for each in configuration.findings
-        )
+        "\n".join(f"- {each['severity']}: {_plain(finding_sentence(each))}" for each in configuration.findings)
         or "No findings.",
         "## Sharing",
         privacy_sentence(about)
-        + " One-way fingerprints of the rows let `validate` recognise them, and let anyone who has a row test whether it was used.",
+        + " One-way fingerprints of the rows let `validate` recognise them, and let anyone who has a row test whether"
+        " it was used.",
     ]
     return "\n\n".join(parts) + "\n"

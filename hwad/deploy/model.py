@@ -41,9 +41,7 @@ class SavedModel:
     def card(self) -> str:
         return self.about["card"]
 
-    def read(
-        self, table: str | Path | pd.DataFrame, sheet: str | None = None, decimal: str | None = None
-    ) -> Cells:
+    def read(self, table: str | Path | pd.DataFrame, sheet: str | None = None, decimal: str | None = None) -> Cells:
         """The table with its columns under their training names, and training's missing-value codes blanked."""
         reading, columns = self.about["reading"], list(self.schema.columns)
         if isinstance(table, pd.DataFrame):
@@ -59,9 +57,7 @@ class SavedModel:
                 "Add or rename them; cells may be empty."
             )
         codes = {
-            name: each
-            for name, each in reading["missing_values"].items()
-            if name == "*" or folded(name) in present
+            name: each for name, each in reading["missing_values"].items() if name == "*" or folded(name) in present
         }
         return cells.with_missing(codes)
 
@@ -76,9 +72,7 @@ class SavedModel:
         for name in self.schema.columns:
             source = name if name in cells.columns else spelled[folded(name)]
             columns[name] = (
-                cells.labels(source)
-                if name in self.schema.categories
-                else cells.numbers(source, required=True)
+                cells.labels(source) if name in self.schema.categories else cells.numbers(source, required=True)
             )
         return pd.DataFrame(columns, copy=False)
 
@@ -87,10 +81,7 @@ class SavedModel:
             raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
         with fitting_context():
             return np.vstack(
-                [
-                    self.trained.predict_proba(X[start : start + BLOCK_ROWS])
-                    for start in range(0, len(X), BLOCK_ROWS)
-                ]
+                [self.trained.predict_proba(X[start : start + BLOCK_ROWS]) for start in range(0, len(X), BLOCK_ROWS)]
             )
 
     def decisions(self, proba: np.ndarray) -> np.ndarray:
@@ -98,11 +89,7 @@ class SavedModel:
         return self.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
 
     def predict(
-        self,
-        table: str | Path | pd.DataFrame,
-        explain: int = 0,
-        sheet: str | None = None,
-        decimal: str | None = None,
+        self, table: str | Path | pd.DataFrame, explain: int = 0, sheet: str | None = None, decimal: str | None = None
     ) -> pd.DataFrame:
         """Probabilities, the decision, the conformal set and a flag for each row, and `explain` leading features."""
         cells = self.read(table, sheet, decimal)
@@ -118,9 +105,9 @@ class SavedModel:
         columns = {"id": row_ids(cells, self.column_for(cells, "id"))}
         columns |= {f"p_{name}": proba[:, code] for code, name in enumerate(classes)}
         columns["decision"] = classes[decided]
-        columns["conformal_set"] = np.array(
-            ["{" + "|".join(classes[each]) + "}" for each in members], dtype=object
-        )[which]
+        columns["conformal_set"] = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)[
+            which
+        ]
         columns["flag"] = self.reference.flags(X, frame.isna().to_numpy(), self.schema)
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
@@ -131,9 +118,7 @@ class SavedModel:
         tuned, rows = self.trained.tuned, np.arange(len(X))
         assert tuned is not None
         with fitting_context():
-            found = explain(
-                tuned.fitted, tuned.transform, self.background, X, "auto", self.about["entry"]["seed"]
-            )
+            found = explain(tuned.fitted, tuned.transform, self.background, X, "auto", self.about["entry"]["seed"])
         values = found["values"][rows, :, decided if len(self.classes) > 2 else 0]
         columns = {"shap_unit": np.full(len(X), found["unit"])}
         for rank, features in enumerate(np.argsort(-np.abs(values), axis=1)[:, :count].T, start=1):

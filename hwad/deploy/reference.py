@@ -19,9 +19,7 @@ SMALLEST_MARGIN = 0.5
 def row_fingerprints(X: np.ndarray) -> np.ndarray:
     """One-way hashes of rows, at single precision so that a copy saved with fewer digits still matches."""
     canonical = np.where(np.isnan(X), np.nan, X + 0.0).astype("<f4")
-    return np.frombuffer(
-        b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in canonical), "<u8"
-    )
+    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in canonical), "<u8")
 
 
 @dataclass
@@ -46,8 +44,8 @@ class Reference:
         low, second_low, second_high, high = np.take_along_axis(
             ordered, np.array([0 * last, 0 * last + 1, last - 1, last]).clip(0, len(X) - 1), axis=0
         )
-        beyond = np.where(X == high, ratio(high - second_high, second_high - low), 0)
-        beyond = np.fmax(beyond, np.where(X == low, ratio(second_low - low, high - second_low), 0))
+        beyond = np.where(high == X, ratio(high - second_high, second_high - low), 0)
+        beyond = np.fmax(beyond, np.where(low == X, ratio(second_low - low, high - second_low), 0))
         margin = max(SMALLEST_MARGIN, float(np.quantile(np.nan_to_num(beyond).max(axis=1), 0.98)))
         shares = {
             name: np.bincount(X[:, schema.columns.index(name)].astype(int), minlength=len(levels)) / len(X)
@@ -59,18 +57,14 @@ class Reference:
 
     def flags(self, X: np.ndarray, missing: np.ndarray, schema: Schema) -> np.ndarray:
         """For each row, why its prediction deserves doubt; empty if there is no reason."""
-        numeric = np.array([name not in schema.categories for name in schema.columns]) & (
-            self.high > self.low
-        )
+        numeric = np.array([name not in schema.categories for name in schema.columns]) & (self.high > self.low)
         slack = self.margin * (self.high - self.low)
         far = (((self.low - slack > X) | (self.high + slack < X)) & numeric).any(axis=1)
         if numeric.sum() >= 10:
             far |= (((self.low > X) | (self.high < X)) & numeric).sum(axis=1) > numeric.sum() / 2
         unseen = (X[:, [schema.columns.index(name) for name in schema.categories]] == -1).any(axis=1)
         empty = missing[:, self.missing < 1].mean(axis=1) > MOSTLY_MISSING
-        return np.select(
-            [empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], ""
-        )
+        return np.select([empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], "")
 
     def shift(self, frame: pd.DataFrame, schema: Schema) -> list[dict[str, Any]]:
         """Each predictor's standardised difference from training, the largest first."""
@@ -85,11 +79,7 @@ class Reference:
         order = np.argsort(-np.fmax(np.abs(differences), np.abs(missing - self.missing)), kind="stable")
         return [
             {"Predictor": schema.columns[column]}
-            | {
-                "Standardised difference": float(differences[column])
-                if np.isfinite(differences[column])
-                else None
-            }
+            | {"Standardised difference": float(differences[column]) if np.isfinite(differences[column]) else None}
             | {"Missing in training": float(self.missing[column]), "Missing here": float(missing[column])}
             for column in order
         ]

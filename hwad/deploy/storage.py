@@ -62,8 +62,8 @@ def safely_dumped(fitted: Any) -> bytes:
         content, foreign = b"", {f"parts that skops cannot write ({error})"}
     if foreign:
         raise HwadError(
-            f"This model cannot be saved in a form that loads without running code: it holds {listed(sorted(foreign), 3)}. "
-            "It can still be evaluated; to save one, choose another model."
+            "This model cannot be saved in a form that loads without running code: it holds"
+            f" {listed(sorted(foreign), 3)}. It can still be evaluated; to save one, choose another model."
         )
     return content
 
@@ -101,20 +101,11 @@ def load_model(path: str | Path) -> SavedModel:
             fitted = skops.io.loads(archive.read(FITTED), trusted=TRUSTED)
         stored = about.pop("schema")
         categories = {name: tuple(levels) for name, levels in stored["categories"].items()}
-        schema = Schema(
-            tuple(stored["columns"]), categories, stored["feature_groups"], tuple(stored["confounders"])
-        )
+        schema = Schema(tuple(stored["columns"]), categories, stored["feature_groups"], tuple(stored["confounders"]))
         model = SavedModel(
-            about,
-            schema,
-            fitted["trained"],
-            Reference(**fitted["reference"]),
-            fitted["cutoffs"],
-            fitted["background"],
+            about, schema, fitted["trained"], Reference(**fitted["reference"]), fitted["cutoffs"], fitted["background"]
         )
-        if np.shape(model.cutoffs) != np.shape(model.trained.divisors) or len(model.cutoffs) != len(
-            model.classes
-        ):
+        if np.shape(model.cutoffs) != np.shape(model.trained.divisors) or len(model.cutoffs) != len(model.classes):
             raise ValueError("its parts disagree")
     except (HwadError, PermissionError):
         raise

@@ -43,9 +43,7 @@ def check_savable(experiment: Experiment) -> None:
     with fitting_context():
         prepared = Prepared(replace(rows, groups=None), dataset.schema, protocol.preprocessing, columns)
         try:
-            miniature = fit(
-                candidate, prepared.select(ordered_sizes(protocol.selector.k, len(columns))[0])[1]
-            )
+            miniature = fit(candidate, prepared.select(ordered_sizes(protocol.selector.k, len(columns))[0])[1])
         except ValueError:
             miniature = candidate  # It needs more rows than these; its own type is still checked.
     safely_dumped(miniature)
@@ -72,14 +70,11 @@ def train_final(
         background = summarise_background(fitted, inputs, experiment.protocol.explainer.background)
     # The cut-offs need predictions by models that had not seen the row, and as many rows as there are.
     honest = max(
-        (each for each in results if each.evaluation != "frozen_cv"),
-        key=lambda each: len(set(each.pooled.row)),
+        (each for each in results if each.evaluation != "frozen_cv"), key=lambda each: len(set(each.pooled.row))
     )
     row, y, proba, _ = honest.pooled
     cutoffs = conformal_cutoffs(y, proba, honest.participants["group"].to_numpy()[row], coverage)
-    keepers = {
-        name for part in _parts(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)
-    }
+    keepers = {name for part in _parts(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)}
     if explainer_kind(fitted) == "kernel" and (background[1] * len(inputs) < 1.5).any():
         keepers.add("the SHAP background")
     about = {
@@ -92,6 +87,4 @@ def train_final(
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
     about["card"] = model_card(about, trained, results, use)
-    return SavedModel(
-        about, dataset.schema, trained, Reference.of(dataset.X, dataset.schema), cutoffs, background
-    )
+    return SavedModel(about, dataset.schema, trained, Reference.of(dataset.X, dataset.schema), cutoffs, background)

@@ -13,6 +13,7 @@ from hwad.data.adni import VISIT, is_baseline
 from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.data.describe import describe, participants_table
+from hwad.data.filters import matching_rows
 from hwad.data.table import participants_in, row_ids
 from hwad.deploy.model import SavedModel
 from hwad.deploy.reference import row_fingerprints
@@ -24,7 +25,7 @@ from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
 from hwad.stats.metrics import metrics, threshold_metrics
 
 
-def external_cohort(model: SavedModel, cells: Cells, target: str | None) -> Dataset:
+def external_cohort(model: SavedModel, cells: Cells, target: str | None, where: str | None) -> Dataset:
     """The labelled rows that the model has not seen."""
     reading, notes = model.about["reading"], []
     target = cells.find(target or reading["target"])
@@ -40,6 +41,8 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None) -> Data
             notes.append(f"{(~rows).sum():,} of {len(rows):,} rows left out: {reason}.")
         return cells.take(rows)
 
+    if where:
+        cells = keep(matching_rows(cells, where), "outside --where")
     if "adni_csf" in reading and VISIT in cells.columns:
         cells = keep(is_baseline(cells), "not the baseline visit")
     cells = keep(np.array([label is not None for label in cells.labels(target)]), "no label")
@@ -50,9 +53,7 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None) -> Data
                 f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(model.classes)}."
             )
         cells = keep(~np.isin(labels, unknown), f"a label that training left out ({listed(unknown)})")
-    seen = np.isin(
-        row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints
-    )
+    seen = np.isin(row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints)
     if (people := _participants(model, cells)) is not None:
         # Someone with one row in training is no stranger in their other rows.
         known = set(people[seen]) - {None}
@@ -68,9 +69,7 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None) -> Data
     frame, ids = model.predictors(cells), row_ids(cells, model.column_for(cells, "id"))
     groups, grouping = identity.fold_groups(model.schema.encode(frame), _participants(model, cells))
     notes += [
-        note.replace("stays in one fold", "is resampled whole").replace(
-            "stay in one fold", "are resampled together"
-        )
+        note.replace("stays in one fold", "is resampled whole").replace("stay in one fold", "are resampled together")
         for note in grouping
     ]
     if serious := model.about["serious_findings"]:
@@ -106,35 +105,20 @@ class Validation:
         model, cohort = self.model, self.cohort
         X, y = model.schema.encode(cohort.X), cohort.y
         proba = model.probabilities(X)
-        predicted, threshold, trained_as = (
-            model.trained.decide(proba),
-            model.trained.threshold,
-            model.about["entry"],
-        )
-        fold: dict[str, Any] = {
-            "evaluation": "external",
-            "seed": trained_as["seed"],
-            "fold": 0,
-            "n_test": len(y),
-        }
+        predicted, threshold, trained_as = (model.trained.decide(proba), model.trained.threshold, model.about["entry"])
+        fold: dict[str, Any] = {"evaluation": "external", "seed": trained_as["seed"], "fold": 0, "n_test": len(y)}
         fold |= metrics(y, proba, predicted)
         if threshold is not None:
             fold |= {"threshold": threshold, **threshold_metrics(y, proba[:, 1], threshold)}
         records = Records([fold], [HeldOut("external", fold["seed"], 0, np.arange(len(y)), proba, predicted)])
-        entry = trained_as | {
-            "index": 0,
-            "folder": "0_external",
-            "overrides": [],
-            "data_digest": cohort.digest,
-        }
+        entry = trained_as | {"index": 0, "folder": "0_external", "overrides": [], "data_digest": cohort.digest}
         entry |= {"versions": library_versions(trained_as["config"]), "validation": self._details(X, proba)}
         write_job(folder / entry["folder"], entry, cohort, records, participants_table(cohort, None))
         write_json(folder / DATASETS, {cohort.digest: describe(cohort)})
         write_audit(folder, [audit_record(cohort, [])])
         created = datetime.now().astimezone().isoformat(timespec="seconds")
         write_json(
-            folder / PLAN,
-            {"format_version": FORMAT_VERSION, "command": command, "created": created, "jobs": [entry]},
+            folder / PLAN, {"format_version": FORMAT_VERSION, "command": command, "created": created, "jobs": [entry]}
         )
 
     def _details(self, X: np.ndarray, proba: np.ndarray) -> dict[str, Any]:
@@ -144,11 +128,7 @@ class Validation:
             "prevalence": self.prevalence or float((y == 1).mean()),
             "coverage": model.about["coverage"],
             "conformal": [
-                {
-                    "Class": name,
-                    "Rows": int((y == code).sum()),
-                    "Coverage": float(sets[y == code, code].mean()),
-                }
+                {"Class": name, "Rows": int((y == code).sum()), "Coverage": float(sets[y == code, code].mean())}
                 | {"Mean set size": float(sets[y == code].sum(axis=1).mean())}
                 for code, name in enumerate(model.classes)
                 if code in y

@@ -36,9 +36,7 @@ class Calibrator:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         if self.method == "temperature":
             return self.parts[0].predict(self._all_classes(scores))
-        risks = np.column_stack(
-            [part.predict(column) for part, column in zip(self.parts, scores.T, strict=True)]
-        )
+        risks = np.column_stack([part.predict(column) for part, column in zip(self.parts, scores.T, strict=True)])
         risks = np.minimum(risks.astype(float), 1.0)
         if risks.shape[1] == 1:
             return np.hstack([1 - risks, risks])

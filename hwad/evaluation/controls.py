@@ -17,17 +17,13 @@ def with_confounders(dataset: Dataset, confounders: Confounders) -> Dataset:
     if confounders.use == "none":
         return dataset
     if not confounders.columns:
-        raise HwadError(
-            f"confounders={confounders.use} needs their names, as in confounders.columns=[age,education]."
-        )
+        raise HwadError(f"confounders={confounders.use} needs their names, as in confounders.columns=[age,education].")
     columns = pd.concat([dataset.column(name) for name in confounders.columns], axis=1)
     if confounders.use == "only":
         return replace(dataset, X=columns, feature_groups={}, feature_types={})
     others = dataset.X.drop(columns=columns.columns, errors="ignore")
     if others.empty:
-        raise HwadError(
-            "Every predictor is a confounder, so nothing is left to adjust. Use confounders=only."
-        )
+        raise HwadError("Every predictor is a confounder, so nothing is left to adjust. Use confounders=only.")
     coarse = others.columns[(others.dtypes != "float64") | (others.nunique() < FEWEST_VALUES_TO_ADJUST)]
     note = f"Adjusted within each fold for {listed(columns.columns)}."
     if len(coarse):
@@ -63,7 +59,8 @@ def smaller_training_part(rows: Rows, train: np.ndarray, share: float, seed: int
     """A share of each class's groups. A smaller share is part of a larger one."""
     units = train if rows.groups is None else rows.groups[train]
     names, first = np.unique(units, return_index=True)
-    random, kept = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    kept: list[int] = []
     for code in np.unique(rows.y):
         shuffled = random.permutation(names[rows.y[train[first]] == code])
         kept.extend(shuffled[: round(share * len(shuffled))])

@@ -43,33 +43,24 @@ class Experiment:
         if isinstance(estimator, Network):
             require_keras()
         elif model.tuner is not None:
-            raise HwadError(
-                f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid."
-            )
+            raise HwadError(f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid.")
         if not hasattr(estimator, "predict_proba"):
             if not hasattr(estimator, "decision_function"):
-                raise HwadError(
-                    f"Model '{model.name}' gives neither probabilities nor scores. Choose one that does."
-                )
+                raise HwadError(f"Model '{model.name}' gives neither probabilities nor scores. Choose one that does.")
             if protocol.calibration.method == "none":
-                raise HwadError(
-                    f"Model '{model.name}' gives no probabilities of its own. Use calibration=sigmoid."
-                )
+                raise HwadError(f"Model '{model.name}' gives no probabilities of its own. Use calibration=sigmoid.")
         evidence = protocol.evidence
         if protocol.cv.scheme == "same_cohort" and (
             protocol.explainer.method != "none" or evidence.permutations or evidence.learning_curve
         ):
-            raise HwadError(
-                "cv=same_cohort holds no rows out, so it takes no explainer or evidence. Use cv=nested."
-            )
+            raise HwadError("cv=same_cohort holds no rows out, so it takes no explainer or evidence. Use cv=nested.")
         check_selector(protocol.selector, self.dataset.schema)
 
     def splits(self, seed: int) -> list[Split]:
         splits = outer_splits(self.dataset, self.protocol.cv, seed)
         frozen = self.model.tuner is not None and self.protocol.cv.scheme == "holdout"
         return [
-            replace(each, evaluation="frozen_cv") if frozen and each.evaluation == "nested" else each
-            for each in splits
+            replace(each, evaluation="frozen_cv") if frozen and each.evaluation == "nested" else each for each in splits
         ]
 
     def _main_splits(self, seed: int) -> list[Split]:
@@ -97,9 +88,7 @@ class Experiment:
     def procedure(self, seed: int) -> Procedure:
         return Procedure(self.model, self.protocol, self.dataset.schema, seed)
 
-    def _evaluate(
-        self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]
-    ) -> Records:
+    def _evaluate(self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]) -> Records:
         rows, records = self.dataset.rows, Records()
         procedure = replace(self.procedure(seed), tick=tick)
         groups, frozen = None, None
@@ -107,15 +96,11 @@ class Experiment:
             if splits[0].evaluation == "same_cohort":
                 groups = procedure.choose_groups(rows)
             for split in splits:
-                explained = (
-                    self.protocol.explainer.method != "none" and split.evaluation == self.protocol.cv.scheme
-                )
+                explained = self.protocol.explainer.method != "none" and split.evaluation == self.protocol.cv.scheme
                 saved = isinstance(self.model.estimator, Network) and split.evaluation == "holdout"
                 trials_file = folder and folder / f"trials_{split.evaluation}_{split.fold}.json"
                 started = time.perf_counter()
-                trained = procedure.train(
-                    rows.take(split.train), explained or saved, groups, frozen, trials_file
-                )
+                trained = procedure.train(rows.take(split.train), explained or saved, groups, frozen, trials_file)
                 self._record(records, trained, split, seed, time.perf_counter() - started)
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
@@ -133,10 +118,7 @@ class Experiment:
         predicted = trained.decide(proba)
         fold = _fold_key(split, seed) | metrics(test.y, proba, predicted)
         if trained.threshold is not None:
-            fold |= {
-                "threshold": trained.threshold,
-                **threshold_metrics(test.y, proba[:, 1], trained.threshold),
-            }
+            fold |= {"threshold": trained.threshold, **threshold_metrics(test.y, proba[:, 1], trained.threshold)}
         fold |= {
             "train_seconds": seconds,
             "inference_ms": 1000 * inference / len(test.y),
@@ -175,14 +157,10 @@ class Experiment:
         shuffled = replace(self.dataset, y=permuted_labels(self.dataset.rows, sites, number))
         # Uncached: each shuffled table is used once.
         splits = [
-            each
-            for each in outer_splits.__wrapped__(shuffled, self.protocol.cv, seed)
-            if each.evaluation == scheme
+            each for each in outer_splits.__wrapped__(shuffled, self.protocol.cv, seed) if each.evaluation == scheme
         ]
         score = np.nanmean([self._score(shuffled, split, seed)[scoring] for split in splits])
-        return Records(
-            permutations=[{"evaluation": scheme, "seed": seed, "permutation": number, scoring: score}]
-        )
+        return Records(permutations=[{"evaluation": scheme, "seed": seed, "permutation": number, scoring: score}])
 
 
 def _fold_key(split: Split, seed: int) -> dict[str, Any]:

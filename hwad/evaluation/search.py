@@ -39,30 +39,22 @@ def search(
     race: Race[FoldModel] = Race(len(folds))
     # Beyond the first k that keeps every column, a larger one is the same model and loses the tie.
     last = next(
-        (index for index, k in enumerate(sizes) if all(fold.prepared.keeps_all(k) for fold in folds)),
-        len(sizes) - 1,
+        (index for index, k in enumerate(sizes) if all(fold.prepared.keeps_all(k) for fold in folds)), len(sizes) - 1
     )
     # Large k first: it tends to win, and an early leader lets the race drop the others sooner.
     for position in range(last, -1, -1):
         stages = []
         for fold in folds:
             transform, rows = fold.prepared.select(sizes[position])
-            stages.append(
-                (transform, fitter_for(estimators[0], rows), transform.narrow(fold.encoded), fold.y)
-            )
+            stages.append((transform, fitter_for(estimators[0], rows), transform.narrow(fold.encoded), fold.y))
         for index in stages[0][1].order(estimators):
-            race.enter(
-                position * len(estimators) + index, partial(_run_fold, estimators[index], stages, scoring)
-            )
+            race.enter(position * len(estimators) + index, partial(_run_fold, estimators[index], stages, scoring))
     position, index = divmod(race.rank, len(estimators))
     return sizes[position], index, race.kept
 
 
 def _run_fold(
-    estimator: Any,
-    stages: list[tuple[Transform, Fitter, np.ndarray, np.ndarray]],
-    scoring: Scoring,
-    fold: int,
+    estimator: Any, stages: list[tuple[Transform, Fitter, np.ndarray, np.ndarray]], scoring: Scoring, fold: int
 ) -> tuple[float, FoldModel]:
     transform, fitter, X, y = stages[fold]
     fitted = fitter.fit(estimator)

@@ -32,9 +32,7 @@ def outer_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> tuple[Spli
         "training and inner fold needs every class. Merge or leave out the class with dataset.classes, or lower "
         "cv.outer_folds or cv.inner_folds."
     )
-    if sizes[smallest] < (
-        cv.inner_folds if cv.scheme == "leave_site_out" else min(cv.outer_folds, cv.inner_folds + 2)
-    ):
+    if sizes[smallest] < (cv.inner_folds if cv.scheme == "leave_site_out" else min(cv.outer_folds, cv.inner_folds + 2)):
         raise too_small
     try:
         splits = _by_site(dataset, units) if cv.scheme == "leave_site_out" else _stratified(dataset, cv, seed)
@@ -55,10 +53,7 @@ def can_train(dataset: Dataset, train: np.ndarray, cv: CrossValidation, seed: in
     # Plain stratification spreads each class over all folds; whole groups may not.
     return rows.groups is None or (
         len(np.unique(rows.groups)) >= cv.inner_folds
-        and all(
-            len(np.unique(rows.y[test])) == classes
-            for _, test in stratified_folds(rows, cv.inner_folds, seed)
-        )
+        and all(len(np.unique(rows.y[test])) == classes for _, test in stratified_folds(rows, cv.inner_folds, seed))
     )
 
 
@@ -66,9 +61,7 @@ def _stratified(dataset: Dataset, cv: CrossValidation, seed: int) -> list[Split]
     rows = dataset.rows.labels_only()
     if cv.scheme != "holdout":
         count = cv.inner_folds if cv.scheme == "same_cohort" else cv.outer_folds
-        return [
-            Split(cv.scheme, number, *fold) for number, fold in enumerate(stratified_folds(rows, count, seed))
-        ]
+        return [Split(cv.scheme, number, *fold) for number, fold in enumerate(stratified_folds(rows, count, seed))]
     part, held_out = holdout(rows, cv.test_size, seed)
     folds = stratified_folds(rows.take(part), cv.outer_folds, seed) if cv.nested else []
     within = [Split("nested", number, part[train], part[test]) for number, (train, test) in enumerate(folds)]
@@ -84,8 +77,6 @@ def _by_site(dataset: Dataset, units: np.ndarray) -> list[Split]:
         # Someone who was also seen at the held-out site must not be trained on.
         train = np.flatnonzero(~np.isin(units, units[here]))
         if absent := [name for code, name in enumerate(dataset.classes) if code not in dataset.y[train]]:
-            raise HwadError(
-                f"Only site '{site}' has class '{absent[0]}', so it cannot be left out. Use cv=nested."
-            )
+            raise HwadError(f"Only site '{site}' has class '{absent[0]}', so it cannot be left out. Use cv=nested.")
         splits.append(Split("leave_site_out", number, train, np.flatnonzero(here), site))
     return splits

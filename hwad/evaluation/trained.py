@@ -43,8 +43,4 @@ class Trained:
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """Class codes. With two classes, a probability of 0.5 or more is positive."""
-        return (
-            (proba[:, 1] >= 0.5).astype(int)
-            if proba.shape[1] == 2
-            else (proba / self.divisors).argmax(axis=1)
-        )
+        return (proba[:, 1] >= 0.5).astype(int) if proba.shape[1] == 2 else (proba / self.divisors).argmax(axis=1)

@@ -71,7 +71,8 @@ class Procedure:
         specificity = protocol.threshold.min if rows.y.max() == 1 else None
         tuning = self.model.tuner is not None and frozen is None
 
-        k, index, fold_models = sizes[0], 0, []
+        k, index = sizes[0], 0
+        fold_models: list[FoldModel] = []
         if tuning or len(sizes) * len(candidates) > 1 or method != "none" or specificity is not None:
             folds = [InnerFold(prepare(rows.take(train)), rows.take(test)) for train, test in inner]
             if tuning:
@@ -110,9 +111,7 @@ class Procedure:
         if tuned and method == "none":
             members = [tuned]
         elif tuned and not self.protocol.calibration.ensemble:
-            members = [
-                Member(tuned.transform, tuned.fitted, calibrate(np.vstack(scores), np.concatenate(labels)))
-            ]
+            members = [Member(tuned.transform, tuned.fitted, calibrate(np.vstack(scores), np.concatenate(labels)))]
         else:
             members = [
                 Member(each.transform, each.fitted, calibrate(own, each.y))
@@ -120,11 +119,7 @@ class Procedure:
             ]
         if specificity is None:
             return members, None
-        risk = (
-            np.vstack(scores)[:, 0]
-            if method == "none"
-            else cross_calibrated(method, scores, labels, probabilities)
-        )
+        risk = np.vstack(scores)[:, 0] if method == "none" else cross_calibrated(method, scores, labels, probabilities)
         return members, operating_point(np.concatenate(labels), risk, specificity)
 
     def _tune_network(self, fold: InnerFold, k: Size, trials_file: Path | None) -> dict[str, Any]:
@@ -140,6 +135,4 @@ class Procedure:
         transform, rows = fold.prepared.select(k)
         watch = Rows(transform.narrow(fold.encoded), fold.y)
         score = partial(score_outputs, self.protocol.scoring, fold.y)
-        return tune(
-            self.model.candidate({}, self.seed), self.model.tuner, rows, watch, score, finished, on_trial
-        )
+        return tune(self.model.candidate({}, self.seed), self.model.tuner, rows, watch, score, finished, on_trial)

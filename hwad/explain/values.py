@@ -47,25 +47,16 @@ def explain(
     else:
         probability = kind != "linear" and hasattr(fitted, "predict_proba")
         output = response(fitted, inputs, "predict_proba" if probability else "decision_function")
-        unit = (
-            "probability"
-            if probability
-            else "log-odds"
-            if kind == "linear" and output.shape[1] == 1
-            else "margin"
-        )
+        unit = "probability" if probability else "log-odds" if kind == "linear" and output.shape[1] == 1 else "margin"
         if kind == "forest":
             values, base = _forest_values(fitted, inputs)
         elif kind == "linear":
             # shap's linear explainer, without its import and its cut of the background to 100 rows.
-            values, base = (
-                (inputs - background[0])[:, :, None] * fitted.coef_.T,
-                response(fitted, background[0]),
-            )
+            values, base = ((inputs - background[0])[:, :, None] * fitted.coef_.T, response(fitted, background[0]))
         else:
             values, base = kernel_values(fitted, background, inputs, samples, seed)
     by_source = np.zeros((len(X), X.shape[1], output.shape[1]))
-    np.add.at(by_source, (slice(None), transform.sources), values)
+    np.add.at(by_source.swapaxes(0, 1), transform.sources, values.swapaxes(0, 1))
     return {"values": by_source, "base": np.broadcast_to(base, output.shape), "output": output, "unit": unit}
 
 

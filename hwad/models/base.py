@@ -30,9 +30,7 @@ class Model:
             if key not in known:
                 raise HwadError(f"Model '{self.name}' has no parameter '{key}'. {suggestion(key, known)}")
             if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
-                raise HwadError(
-                    f"The grid of '{key}' must list at least one value, as in model.grid.{key}=[...]."
-                )
+                raise HwadError(f"The grid of '{key}' must list at least one value, as in model.grid.{key}=[...].")
         for params in ParameterGrid(dict(self.grid)):
             candidate = self.candidate(params, 0)
             for part in (candidate, *candidate.get_params().values()):
@@ -46,9 +44,7 @@ class Model:
         """An unfitted estimator with these parameters, and the seed wherever none was given."""
         estimator = clone(self.estimator).set_params(**clone(dict(params), safe=False))
         unseeded = [
-            key
-            for key, value in estimator.get_params().items()
-            if key.endswith("random_state") and value is None
+            key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, seed))
 

@@ -47,15 +47,11 @@ class Boosted(ProbabilityModel):
 
 def _settings(estimator: Any) -> tuple[dict[str, Any], int, int] | None:
     """The booster's parameters, its depth limit and its rounds; None if an option is not covered."""
-    params = {
-        key: value for key, value in vars(estimator).items() if value is not None and value is not False
-    }
+    params = {key: value for key, value in vars(estimator).items() if value is not None and value is not False}
     depth, rounds = params.pop("max_depth", DEFAULT_DEPTH), params.pop("n_estimators", DEFAULT_ROUNDS)
     params.pop("n_jobs", None)
     usual = params.pop("objective", None) == "binary:logistic" and np.isnan(params.pop("missing"))
-    return (
-        (params, depth, rounds) if usual and params.keys() <= COVERED and depth > 0 and rounds > 0 else None
-    )
+    return (params, depth, rounds) if usual and params.keys() <= COVERED and depth > 0 and rounds > 0 else None
 
 
 class BoostingFitter(Fitter):
@@ -86,9 +82,7 @@ class BoostingFitter(Fitter):
                     return Boosted(prefix)
         classes = int(self.rows.y.max()) + 1
         task = (
-            {"objective": "binary:logistic"}
-            if classes == 2
-            else {"objective": "multi:softprob", "num_class": classes}
+            {"objective": "binary:logistic"} if classes == 2 else {"objective": "multi:softprob", "num_class": classes}
         )
         matrix = self._matrix
         booster = xgboost.Booster(params | task | {"max_depth": depth, "nthread": 1}, [matrix])

@@ -36,9 +36,7 @@ class Encoder:
     """Numbers come first, then a column for each category level that the training rows have."""
 
     def __init__(self, schema: Schema, columns: np.ndarray) -> None:
-        categorical = np.array(
-            [schema.columns[column] in schema.categories for column in columns], dtype=bool
-        )
+        categorical = np.array([schema.columns[column] in schema.categories for column in columns], dtype=bool)
         self.numeric, self.categorical = columns[~categorical], columns[categorical]
         self.knn: Any = None
         self.scaling: Scaling | None = None
@@ -50,9 +48,9 @@ class Encoder:
         self.numeric, counts = self.numeric[seen], (~missing).sum(axis=0)[seen]
         numbers = X[:, self.numeric]
         # Sorting puts NaN last. np.nanmedian would take longer than a small model does to fit.
-        self.medians = np.take_along_axis(
-            np.sort(numbers, axis=0), np.array([counts - 1, counts]) // 2, axis=0
-        ).mean(axis=0)
+        self.medians = np.take_along_axis(np.sort(numbers, axis=0), np.array([counts - 1, counts]) // 2, axis=0).mean(
+            axis=0
+        )
         if options.imputer == "knn" and len(self.numeric):
             self.knn = KNNImputer(n_neighbors=options.neighbours).fit(numbers)
         numbers = self._impute(numbers)
@@ -84,11 +82,7 @@ class Encoder:
 
     def _assemble(self, numbers: np.ndarray, X: np.ndarray) -> np.ndarray:
         numbers = numbers if self.scaling is None else self.scaling(numbers)
-        return (
-            np.hstack([numbers, X[:, self.level_columns] == self.level_codes])
-            if len(self.level_codes)
-            else numbers
-        )
+        return np.hstack([numbers, X[:, self.level_columns] == self.level_codes]) if len(self.level_codes) else numbers
 
     def _fit_trend(self, encoded: np.ndarray) -> None:
         self.centre = encoded[:, self.confounding].mean(axis=0)

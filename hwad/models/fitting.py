@@ -50,10 +50,7 @@ class StackingFitter(Fitter):
             isinstance(estimator.cv, int)
             and estimator.stack_method == "auto"
             and not estimator.passthrough
-            and all(
-                hasattr(estimator.final_estimator, method)
-                for method in ("decision_function", "predict_proba")
-            )
+            and all(hasattr(estimator.final_estimator, method) for method in ("decision_function", "predict_proba"))
         )
         rows = self.rows
         folds = stratified_folds(rows, estimator.cv, None) if covered else []

@@ -20,14 +20,7 @@ from hwad.models.base import Fitter, ProbabilityModel
 
 MAX_INT = np.iinfo(np.int32).max
 CRITERIA = {"gini": Gini, "entropy": Entropy, "log_loss": Entropy}
-UNCOVERED = (
-    "max_leaf_nodes",
-    "max_samples",
-    "monotonic_cst",
-    "ccp_alpha",
-    "min_weight_fraction_leaf",
-    "oob_score",
-)
+UNCOVERED = ("max_leaf_nodes", "max_samples", "monotonic_cst", "ccp_alpha", "min_weight_fraction_leaf", "oob_score")
 NODE_FIELDS = ("left_child", "right_child", "feature", "threshold", "weighted_n_node_samples")
 # A block of rows this size stays in the processor's cache while every tree reads it.
 BLOCK_ROWS = 2048
@@ -145,10 +138,7 @@ class ForestFitter(Fitter):
 
     def _family_of(self, forest: Any) -> _Family | None:
         if (
-            any(
-                getattr(forest, option) is not None and np.any(getattr(forest, option))
-                for option in UNCOVERED
-            )
+            any(getattr(forest, option) is not None and np.any(getattr(forest, option)) for option in UNCOVERED)
             or forest.class_weight not in (None, "balanced")
             or not isinstance(forest.random_state, int | np.integer)
         ):
@@ -158,9 +148,7 @@ class ForestFitter(Fitter):
         def rows_of(value: float) -> int:
             return math.ceil(value * size) if isinstance(value, float) else int(value)
 
-        features = {"sqrt": np.sqrt(columns), "log2": np.log2(columns), None: columns}.get(
-            forest.max_features
-        )
+        features = {"sqrt": np.sqrt(columns), "log2": np.log2(columns), None: columns}.get(forest.max_features)
         if features is None:
             features = forest.max_features * (columns if isinstance(forest.max_features, float) else 1)
         leaf = rows_of(forest.min_samples_leaf)
@@ -177,10 +165,7 @@ class ForestFitter(Fitter):
         )
 
     def order(self, estimators: Sequence[Any]) -> list[int]:
-        keys = [
-            (self._family_of(each) or (), -(each.max_depth or MAX_INT), -each.n_estimators)
-            for each in estimators
-        ]
+        keys = [(self._family_of(each) or (), -(each.max_depth or MAX_INT), -each.n_estimators) for each in estimators]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
     def fit(self, estimator: Any) -> Any:
@@ -209,9 +194,7 @@ class ForestFitter(Fitter):
         weights = self._balanced_weights if family.balanced else None
         draws, draw = _splitter_draws(family.seed, count), _Draw()
         if family.bootstrap:
-            counts = _bootstrap_counts(
-                family.seed, count, len(y), None if weights is None else weights.tobytes()
-            )
+            counts = _bootstrap_counts(family.seed, count, len(y), None if weights is None else weights.tobytes())
         splitter = (RandomSplitter if family.extra else BestSplitter)(
             CRITERIA[family.criterion](1, classes), family.features, family.leaf, 0.0, draw, None
         )

@@ -47,9 +47,7 @@ def build_model(network: Any, columns: int, classes: int) -> Any:
 def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
     """Calls the model directly: `predict` would trace it and feed it 32 rows at a time."""
     X = np.asarray(X, dtype=np.float32)
-    blocks = [
-        model(X[start : start + BLOCK_ROWS], training=False).numpy() for start in range(0, len(X), BLOCK_ROWS)
-    ]
+    blocks = [model(X[start : start + BLOCK_ROWS], training=False).numpy() for start in range(0, len(X), BLOCK_ROWS)]
     risk = np.vstack(blocks).astype(float)
     return risk / risk.sum(axis=1, keepdims=True)
 
@@ -72,19 +70,12 @@ class Trainer:
         self.moments = [[tf.Variable(tf.zeros_like(weight)) for weight in self.weights] for _ in range(2)]
         self.train_data, self.watch_data = self._tensors(train), self._tensors(watch)
         self.epoch = tf.function(self._epoch, autograph=False).get_concrete_function(
-            tf.TensorSpec([self.size], tf.int32),
-            tf.TensorSpec([], tf.float32),
-            self.train_data,
-            self.watch_data,
+            tf.TensorSpec([self.size], tf.int32), tf.TensorSpec([], tf.float32), self.train_data, self.watch_data
         )
 
     def _tensors(self, rows: Rows) -> tuple[Any, Any, Any]:
         weights = compute_sample_weight(self.network.class_weight, rows.y)
-        return (
-            tf.constant(rows.X, tf.float32),
-            tf.constant(rows.y, tf.int32),
-            tf.constant(weights, tf.float32),
-        )
+        return (tf.constant(rows.X, tf.float32), tf.constant(rows.y, tf.int32), tf.constant(weights, tf.float32))
 
     def _loss(self, X: Any, y: Any, weights: Any, training: bool) -> Any:
         for layer in self.model.layers[:-1]:
@@ -101,18 +92,12 @@ class Trainer:
             X, y, weights = (tf.gather(tensor, order[start : start + batch_size]) for tensor in train)
             gradients = tf.gradients(self._loss(X, y, weights, training=True), self.weights)
             count += 1
-            shared = {
-                "beta1_power": BETA_1**count,
-                "beta2_power": BETA_2**count,
-                "lr": self.network.learning_rate,
-            }
+            shared = {"beta1_power": BETA_1**count, "beta2_power": BETA_2**count, "lr": self.network.learning_rate}
             shared |= {"beta1": BETA_1, "beta2": BETA_2, "epsilon": EPSILON}
             shared = {name: tf.convert_to_tensor(value, tf.float32) for name, value in shared.items()}
             # The fused kernel is Keras's Adam in one operation. It writes in place, so all gradients come first.
             with tf.control_dependencies(gradients):
-                for weight, first, second, gradient in zip(
-                    self.weights, *self.moments, gradients, strict=True
-                ):
+                for weight, first, second, gradient in zip(self.weights, *self.moments, gradients, strict=True):
                     tf.raw_ops.ResourceApplyAdam(
                         var=weight.handle, m=first.handle, v=second.handle, grad=gradient, **shared
                     )
@@ -139,9 +124,7 @@ class Trainer:
         best_loss, best_epoch, best_weights = np.inf, 0, None
         for epoch in range(self.network.max_epochs):
             order = tf.constant(random.permutation(self.size), tf.int32)
-            loss = float(
-                self.epoch(order, tf.constant(epoch * steps, tf.float32), self.train_data, self.watch_data)
-            )
+            loss = float(self.epoch(order, tf.constant(epoch * steps, tf.float32), self.train_data, self.watch_data))
             if loss < best_loss:
                 best_loss, best_epoch, best_weights = loss, epoch, [weight.numpy() for weight in self.weights]
             elif epoch - best_epoch >= self.network.patience:

@@ -89,7 +89,7 @@ class Network(ClassifierMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "model_" in state:
             require_keras()
             from hwad.models.keras_training import load_dense_network

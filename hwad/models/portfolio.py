@@ -15,9 +15,7 @@ class Average(ProbabilityModel):
         self.members, self.weights = members, weights
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return np.average(
-            [_probabilities(member, X) for member in self.members], axis=0, weights=self.weights
-        )
+        return np.average([_probabilities(member, X) for member in self.members], axis=0, weights=self.weights)
 
 
 def _probabilities(member: Any, X: np.ndarray) -> np.ndarray:
@@ -43,9 +41,7 @@ class Portfolio(ClassifierMixin, _BaseComposition):
 
     def weighted_members(self) -> list[tuple[Any, float]]:
         weights = self.weights or [1.0] * len(self.estimators)
-        return [
-            (member, weight) for (_, member), weight in zip(self.estimators, weights, strict=True) if weight
-        ]
+        return [(member, weight) for (_, member), weight in zip(self.estimators, weights, strict=True) if weight]
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -62,9 +62,7 @@ def tune(
     def execute(params: dict[str, Any]) -> float:
         trainer = Trainer(clone(network).set_params(**params), train, watch, classes)
         random = np.random.default_rng([network.random_state, len(trials)])
-        return float(
-            np.mean([score(probabilities(trainer.train(random), watch.X)) for _ in range(tuner.executions)])
-        )
+        return float(np.mean([score(probabilities(trainer.train(random), watch.X)) for _ in range(tuner.executions)]))
 
     class Search(keras_tuner.RandomSearch):
         def run_trial(self, trial: Any, *_: Any, **__: Any) -> dict[str, float]:

@@ -64,9 +64,7 @@ class Table:
         ]
 
     def numeric_columns(self) -> list[bool]:
-        return [
-            all(NUMERIC.fullmatch(cell) for cell in column) for column in zip(*self.cells(50), strict=True)
-        ]
+        return [all(NUMERIC.fullmatch(cell) for cell in column) for column in zip(*self.cells(50), strict=True)]
 
     def latex(self) -> str:
         escape = str.maketrans(LATEX)

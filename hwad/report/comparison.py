@@ -13,15 +13,7 @@ from hwad.report.result import Result
 from hwad.results.sweep import Sweep
 from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
 
-PAIRWISE_COLUMNS = [
-    "evaluation",
-    "configuration_a",
-    "configuration_b",
-    "metric",
-    "difference",
-    "ci_low",
-    "ci_high",
-]
+PAIRWISE_COLUMNS = ["evaluation", "configuration_a", "configuration_b", "metric", "difference", "ci_low", "ci_high"]
 PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", "wilcoxon_p_holm"]
 
 
@@ -31,13 +23,9 @@ class Comparison:
         self.configurations, self.problems = gather(sweeps)
         self.families: list[Family] = []
         results = [
-            Result(each, evaluation)
-            for each in self.configurations
-            for evaluation in each.manifest["fold_digests"]
+            Result(each, evaluation) for each in self.configurations for evaluation in each.manifest["fold_digests"]
         ]
-        for result in sorted(
-            results, key=lambda each: (bool(each.exploratory), not each.is_main, -len(each.keys))
-        ):
+        for result in sorted(results, key=lambda each: (bool(each.exploratory), not each.is_main, -len(each.keys))):
             if not any(family.admit(result) for family in self.families):
                 self.families.append(Family([result], set(result.keys)))
         for family in self.families:
@@ -56,9 +44,7 @@ class Comparison:
         described = []
         for first in self.by_table:
             alike = [
-                each
-                for each in self.configurations
-                if each.manifest["data_digest"] == first.manifest["data_digest"]
+                each for each in self.configurations if each.manifest["data_digest"] == first.manifest["data_digest"]
             ]
             notes = [
                 note

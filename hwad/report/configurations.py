@@ -23,7 +23,7 @@ def _text(value: Any) -> str:
 
 
 def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in config.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
@@ -36,9 +36,7 @@ def _identity(entry: dict[str, Any]) -> str:
     """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
     settings = _flat(entry["config"])
     settings = {key: value for key, value in settings.items() if key not in {"dataset.path", "dataset.url"}}
-    return json.dumps(
-        [entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True
-    )
+    return json.dumps([entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True)
 
 
 @dataclass(eq=False)
@@ -144,9 +142,7 @@ def _merge(known: list[Configuration], sweep: Sweep, jobs: list[Job]) -> None:
             configuration.jobs = {job.manifest["seed"]: job for job in jobs} | configuration.jobs
             configuration.jobs = dict(sorted(configuration.jobs.items()))
             return
-    known.append(
-        Configuration(sweep, dict(sorted((job.manifest["seed"], job) for job in jobs)), apart=reason)
-    )
+    known.append(Configuration(sweep, dict(sorted((job.manifest["seed"], job) for job in jobs)), apart=reason))
 
 
 def differing_keys(configurations: list[Configuration]) -> list[str]:
@@ -161,11 +157,7 @@ def _keys_by_priority(configurations: list[Configuration]) -> list[str]:
 
     def priority(key: str) -> tuple[bool, int, bool]:
         group = key.split(".")[0]
-        return (
-            key not in typed | set(groups),
-            groups.index(group) if group in groups else len(groups),
-            "." in key,
-        )
+        return (key not in typed | set(groups), groups.index(group) if group in groups else len(groups), "." in key)
 
     return sorted(differing_keys(configurations), key=priority)
 

@@ -59,9 +59,7 @@ class Family:
 
     @property
     def tested(self) -> bool:
-        return (
-            len(self.results) > 1 and self.evaluation not in DESCRIPTIVE and not self.results[0].exploratory
-        )
+        return len(self.results) > 1 and self.evaluation not in DESCRIPTIVE and not self.results[0].exploratory
 
     @property
     def test(self) -> str:
@@ -92,8 +90,7 @@ class Family:
         parts = [
             percentile_estimate(observed[one] - observed[other], draws[one] - draws[other])
             for one, other in zip(
-                *(np.array_split(each, 1 + len(first) // PAIRS_AT_ONCE) for each in (first, second)),
-                strict=True,
+                *(np.array_split(each, 1 + len(first) // PAIRS_AT_ONCE) for each in (first, second)), strict=True
             )
         ]
         return Estimate(*map(np.concatenate, zip(*parts, strict=True)))

@@ -34,9 +34,7 @@ class Profile:
                 if (rest := list(set(names) - {name for each in members.values() for name in each}))
                 else {}
             )
-            shares = np.column_stack(
-                [shares[:, np.isin(names, each)].sum(axis=1) for each in members.values()]
-            )
+            shares = np.column_stack([shares[:, np.isin(names, each)].sum(axis=1) for each in members.values()])
             names = np.array(list(members))
         table = pd.DataFrame(
             {"feature": names, "importance": shares[0], "importance_sd": pd.DataFrame(shares[1:]).std()}
@@ -56,9 +54,7 @@ class Explained:
             np.concatenate([each[name] for each in stored.values()]) for name in ("values", "data")
         )
         positions = {(seed, fold): index for index, (seed, _, fold) in enumerate(result.keys)}
-        self.fold = np.array(
-            [positions[seed, fold] for seed, each in stored.items() for fold in each["fold"]]
-        )
+        self.fold = np.array([positions[seed, fold] for seed, each in stored.items() for fold in each["fold"]])
         rows = np.concatenate([each["row"] for each in stored.values()])
         self.correct = np.empty(len(rows), dtype=bool)
         for index, fold in enumerate(result.by_fold):
@@ -75,20 +71,14 @@ class Explained:
     def profile(self) -> Profile:
         by_fold = np.array([self.magnitudes[self.fold == fold].mean(axis=0) for fold in np.unique(self.fold)])
         return Profile(
-            self.result.name,
-            self.result,
-            self.features,
-            normalised(self.magnitudes.mean(axis=0)),
-            normalised(by_fold),
+            self.result.name, self.result, self.features, normalised(self.magnitudes.mean(axis=0)), normalised(by_fold)
         )
 
 
 def explained_results(comparison: Comparison) -> list[Explained]:
     return [
         Explained(result)
-        for result in sorted(
-            comparison.results, key=lambda each: comparison.configurations.index(each.configuration)
-        )
+        for result in sorted(comparison.results, key=lambda each: comparison.configurations.index(each.configuration))
         if result.is_main and all(job.has("shap.npz") for job in result.configuration.jobs.values())
     ]
 
@@ -114,14 +104,10 @@ def combined_profiles(profiles: list[Profile]) -> list[Profile]:
             (forest.by_fold + booster.by_fold) / 2,
         )
         for each in twins.values()
-        if (forest := each.get("rf"))
-        and (booster := each.get("xgb"))
-        and forest.result.keys == booster.result.keys
+        if (forest := each.get("rf")) and (booster := each.get("xgb")) and forest.result.keys == booster.result.keys
     ]
 
 
 def importance_table(profiles: list[Profile]) -> pd.DataFrame:
-    tables = [
-        each.table().assign(configuration=each.name, evaluation=each.result.evaluation) for each in profiles
-    ]
+    tables = [each.table().assign(configuration=each.name, evaluation=each.result.evaluation) for each in profiles]
     return pd.concat(tables)[["configuration", "evaluation", "feature", "importance", "importance_sd"]]

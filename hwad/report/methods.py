@@ -28,23 +28,30 @@ def methods(result: Result) -> dict[str, str]:
 
 def _data(result: Result) -> str:
     data = result.configuration.data
-    counts = ", ".join(
-        f"{count} {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
-    )
+    counts = ", ".join(f"{count} {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
     rows = sum(data["class_counts"])
     grouped = f" The rows formed {data['participants']} groups, which no split parted." * (
         data["participants"] < rows and result.evaluation != "external"
     )
-    return f"We analysed {rows} rows of {dataset_name(data)} ({counts}) with {data['predictors']} candidate predictors.{grouped}"
+    return (
+        f"We analysed {rows} rows of {dataset_name(data)} ({counts}) with {data['predictors']} candidate"
+        f" predictors.{grouped}"
+    )
 
 
 def _validation(result: Result) -> str:
     cv, seeds = result.config["cv"], list(result.configuration.jobs)
     seeded = f"seed{'s' * (len(seeds) > 1)} {listed(seeds, 12)}"
     if result.evaluation == "external":
-        return "They were scored once by a saved model, without refitting. That model was developed on another cohort as follows."
+        return (
+            "They were scored once by a saved model, without refitting. That model was developed on another cohort as"
+            " follows."
+        )
     if cv["scheme"] == "same_cohort":
-        return f"The scores are exploratory: the {cv['inner_folds']} folds ({seeded}) that guided selection also gave them."
+        return (
+            f"The scores are exploratory: the {cv['inner_folds']} folds ({seeded}) that guided selection also gave"
+            " them."
+        )
     if cv["scheme"] == "holdout":
         design = f"a stratified hold-out of {cv['test_size']:.0%} of the rows, set aside before any fitting"
     else:
@@ -58,11 +65,7 @@ def _validation(result: Result) -> str:
 
 def _preprocessing(config: dict[str, Any]) -> str:
     options, confounders = config["preprocessing"], config["confounders"]
-    imputed = (
-        "their median"
-        if options["imputer"] == "median"
-        else f"{options.get('neighbours', 5)} nearest neighbours"
-    )
+    imputed = "their median" if options["imputer"] == "median" else f"{options.get('neighbours', 5)} nearest neighbours"
     text = f"Missing numbers were imputed by {imputed}, and categories were one-hot encoded with missing as a level. "
     text += (
         "Selected columns were standardised."
@@ -70,9 +73,7 @@ def _preprocessing(config: dict[str, Any]) -> str:
         else "Numeric columns were standardised."
     )
     text += " Constant columns were removed." * options["drop_constant"]
-    names = listed(
-        confounders["columns"] if isinstance(confounders["columns"], list) else [confounders["columns"]]
-    )
+    names = listed(confounders["columns"] if isinstance(confounders["columns"], list) else [confounders["columns"]])
     if confounders["use"] == "adjust":
         text += f" Predictors with more than ten distinct values were replaced by their residuals on {names}."
     return text + f" The only predictors were {names}." * (confounders["use"] == "only")
@@ -95,11 +96,7 @@ def _selection(selector: dict[str, Any], predictors: int) -> str:
 
 
 def _kind(model: dict[str, Any]) -> str:
-    fixed = {
-        key: value
-        for key, value in model.items()
-        if key not in RESERVED and key not in (model.get("grid") or {})
-    }
+    fixed = {key: value for key, value in model.items() if key not in RESERVED and key not in (model.get("grid") or {})}
     settings = ", ".join(f"{key}={json.dumps(value)}" for key, value in fixed.items())
     return model["_target_"].rsplit(".")[-1] + f" ({settings})" * bool(settings)
 
@@ -107,21 +104,16 @@ def _kind(model: dict[str, Any]) -> str:
 def _model(config: dict[str, Any]) -> str:
     model = config["model"]
     text = f"The classifier was {'one-vs-rest ' * bool(model.get('one_vs_rest'))}{_kind(model)}"
-    text += (
-        f" over the members {listed(model['estimators'])}."
-        if isinstance(model.get("estimators"), dict)
-        else "."
-    )
+    text += f" over the members {listed(model['estimators'])}." if isinstance(model.get("estimators"), dict) else "."
     if tuner := model.get("tuner"):
-        text += f" keras-tuner's random search chose its architecture in {tuner['trials']} trials of {tuner['executions']} executions."
-    grid = "; ".join(f"{key} in {json.dumps(values)}" for key, values in (model.get("grid") or {}).items())
-    search = (
-        f" Inner {config['cv']['inner_folds']}-fold cross-validation maximised {in_prose(config['scoring'])}"
-    )
-    if grid or config["selector"]["k"] != ["all"]:
         text += (
-            f"{search} over {' and '.join(filter(None, ['k' * (config['selector']['k'] != ['all']), grid]))}."
+            f" keras-tuner's random search chose its architecture in {tuner['trials']} trials of {tuner['executions']}"
+            " executions."
         )
+    grid = "; ".join(f"{key} in {json.dumps(values)}" for key, values in (model.get("grid") or {}).items())
+    search = f" Inner {config['cv']['inner_folds']}-fold cross-validation maximised {in_prose(config['scoring'])}"
+    if grid or config["selector"]["k"] != ["all"]:
+        text += f"{search} over {' and '.join(filter(None, ['k' * (config['selector']['k'] != ['all']), grid]))}."
     return text
 
 
@@ -143,16 +135,15 @@ def _decision(result: Result) -> str:
         return f"The predicted class had the highest probability{divided}."
     text = f"A probability of {result.classes[1]} of 0.5 or more was positive."
     if (specificity := result.config["threshold"]["min"]) is not None:
-        text += f" A second threshold maximised sensitivity at a specificity of at least {specificity} on out-of-fold training predictions."
+        text += (
+            f" A second threshold maximised sensitivity at a specificity of at least {specificity} on out-of-fold"
+            " training predictions."
+        )
     return text
 
 
 def _uncertainty(result: Result) -> str:
     if result.evaluation in {"leave_site_out", "same_cohort"}:
         return "The scores are descriptive."
-    method = (
-        "a bootstrap of participants"
-        if len(result.folds) == 1
-        else "Nadeau and Bengio's corrected resampled t"
-    )
+    method = "a bootstrap of participants" if len(result.folds) == 1 else "Nadeau and Bengio's corrected resampled t"
     return f"Intervals (95%) and any comparisons used {method}, with Holm's correction across pairs."

@@ -59,9 +59,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     sections = {title: blocks for title, builder in builders.items() if (blocks := list(builder))}
     everything = [block for blocks in sections.values() for block in blocks]
     _number_repeated_names(everything)
-    _save_figures(
-        [each for each in everything if isinstance(each, Figure)], folder, comparison.synthetic, workers
-    )
+    _save_figures([each for each in everything if isinstance(each, Figure)], folder, comparison.synthetic, workers)
     for table in (each for each in everything if isinstance(each, Table)):
         table.caption += " Synthetic data." * comparison.synthetic
         write_csv(
@@ -69,9 +67,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
             table.data.assign(synthetic=True) if comparison.synthetic else table.data,
         )
         write_text(folder / "tables" / f"{table.name}.tex", table.latex())
-    paragraphs = (
-        f"{each.name}\n{' '.join(methods(each).values())}\n" for each in comparison.results if each.is_main
-    )
+    paragraphs = (f"{each.name}\n{' '.join(methods(each).values())}\n" for each in comparison.results if each.is_main)
     write_text(folder / "methods.txt", "\n".join(paragraphs))
 
     templates = jinja2.Environment(
@@ -79,9 +75,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     )
     page = templates.get_template("page.html").render(
         title=", ".join(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table)),
-        verdicts=[
-            verdict(family, len(comparison.families) > 1) for family in comparison.families[:MOST_VERDICTS]
-        ],
+        verdicts=[verdict(family, len(comparison.families) > 1) for family in comparison.families[:MOST_VERDICTS]],
         cautions=cautions(comparison),
         sections=sections,
         most_rows=MOST_PAGE_ROWS,

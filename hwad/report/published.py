@@ -17,9 +17,33 @@ DARWIN_MODELS = {
 DARWIN_TASKS = dict(
     zip(
         map(str, range(1, 26)),
-        "rf 0.744,lr 0.826,lr 0.741,rf 0.770,stacking 0.787,lr 0.795,stacking 0.832,lr 0.795,rf 0.844,rf 0.800,"
-        "xgb 0.770,svm 0.742,mlp 0.775,xgb 0.832,lr 0.810,svm 0.798,rf 0.864,mlp 0.785,rf 0.853,rf 0.824,"
-        "xgb 0.811,rf 0.830,rf 0.871,xgb 0.785,lr 0.828".split(","),
+        [
+            "rf 0.744",
+            "lr 0.826",
+            "lr 0.741",
+            "rf 0.770",
+            "stacking 0.787",
+            "lr 0.795",
+            "stacking 0.832",
+            "lr 0.795",
+            "rf 0.844",
+            "rf 0.800",
+            "xgb 0.770",
+            "svm 0.742",
+            "mlp 0.775",
+            "xgb 0.832",
+            "lr 0.810",
+            "svm 0.798",
+            "rf 0.864",
+            "mlp 0.785",
+            "rf 0.853",
+            "rf 0.824",
+            "xgb 0.811",
+            "rf 0.830",
+            "rf 0.871",
+            "xgb 0.785",
+            "lr 0.828",
+        ],
         strict=True,
     )
 )
@@ -50,18 +74,7 @@ ADNI = {
     "fnn": ((0.755, 0.756), (0.691, 0.688)),
 }
 # Overrides that choose among the papers' configurations, or that change no prediction.
-NEUTRAL = {
-    "seed",
-    "workers",
-    "experiment",
-    "dataset",
-    "model",
-    "selector",
-    "cv",
-    "explainer",
-    "threshold",
-    "evidence",
-}
+NEUTRAL = {"seed", "workers", "experiment", "dataset", "model", "selector", "cv", "explainer", "threshold", "evidence"}
 NEUTRAL |= {"dataset.path", "dataset.cognition", "selector.tasks", "selector.budget"}
 
 
@@ -78,16 +91,9 @@ def published(result: Result) -> dict[str, float]:
     """The paper's metrics, if the result is one of its configurations."""
     config, choices = result.config, result.configuration.choices
     model, selector = choices["model"], choices["selector"]
-    if (
-        choices["dataset"] == "adni"
-        and model in ADNI
-        and result.evaluation == "holdout"
-        and selector == "anova"
-    ):
+    if choices["dataset"] == "adni" and model in ADNI and result.evaluation == "holdout" and selector == "anova":
         if _unchanged(result) and config["dataset"]["csf"] == "categories":
-            return dict(
-                zip(("accuracy", "weighted_f1"), ADNI[model][not config["dataset"]["cognition"]], strict=True)
-            )
+            return dict(zip(("accuracy", "weighted_f1"), ADNI[model][not config["dataset"]["cognition"]], strict=True))
         return {}
     if not on_darwin(result):
         return {}

@@ -62,11 +62,7 @@ class Result:
 
     @cached_property
     def scores(self) -> dict[str, np.ndarray]:
-        return {
-            name: self.folds[name].to_numpy(float)
-            for name in (*METRICS, *THRESHOLD_METRICS)
-            if name in self.folds
-        }
+        return {name: self.folds[name].to_numpy(float) for name in (*METRICS, *THRESHOLD_METRICS) if name in self.folds}
 
     @cached_property
     def keys(self) -> list[SplitKey]:
@@ -89,10 +85,7 @@ class Result:
         codes = pd.Index(self.classes)
         proba = table[[f"p_{name}" for name in self.classes]].to_numpy(float)
         whole = Predictions(
-            table["row"].to_numpy(),
-            codes.get_indexer(table["label"]),
-            proba,
-            codes.get_indexer(table["predicted"]),
+            table["row"].to_numpy(), codes.get_indexer(table["label"]), proba, codes.get_indexer(table["predicted"])
         )
         positions = table.groupby(["seed", "fold"]).indices
         return [whole.take(positions[seed, fold]) for seed, _, fold in self.keys]
@@ -121,8 +114,7 @@ class Result:
                 if "threshold" in self.folds:
                     called = (fold.proba[:, 1] >= self.folds["threshold"][position]).astype(int)
                     found |= {
-                        f"threshold_{name}": each
-                        for name, each in decision_metrics(fold.y, called, 2, weights).items()
+                        f"threshold_{name}": each for name, each in decision_metrics(fold.y, called, 2, weights).items()
                     }
                 blocks.append(found)
             self._resampled[position] = {

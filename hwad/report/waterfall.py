@@ -35,34 +35,28 @@ def save_waterfall(folder: Path, participant: str, label: str | None, out: Path)
         )
     row, classes = rows[0], stored["classes"].tolist()
     output = (
-        classes.index(find_name(label, classes, "explained class"))
-        if label
-        else int(stored["output"][row].argmax())
+        classes.index(find_name(label, classes, "explained class")) if label else int(stored["output"][row].argmax())
     )
-    heading = f"{short(participant, 24)}{f' (first of {len(rows)} rows)' * (len(rows) > 1)}: towards {short(classes[output], 24)}"
+    heading = (
+        f"{short(participant, 24)}{f' (first of {len(rows)} rows)' * (len(rows) > 1)}: towards"
+        f" {short(classes[output], 24)}"
+    )
     synthetic = load_sweep(folder.parent).datasets[job.manifest["data_digest"]]["synthetic"]
-    write_bytes(
-        out, render(partial(_draw, stored, row, output, heading), [out.suffix[1:].lower()], synthetic)[0][0]
-    )
+    write_bytes(out, render(partial(_draw, stored, row, output, heading), [out.suffix[1:].lower()], synthetic)[0][0])
 
 
 def _draw(stored: dict[str, np.ndarray], row: int, output: int, heading: str) -> Any:
     values, base = stored["values"][row, :, output], stored["base"][row, output]
     top, rest = np.split(np.argsort(-np.abs(values)), [MOST_FEATURES])
     steps = np.append(values[top], [values[rest].sum()] * bool(len(rest)))
-    figure, (axis,) = listing(
-        [[*stored["features"][top], *[f"{len(rest)} other features"] * bool(len(rest))]]
-    )
+    figure, (axis,) = listing([[*stored["features"][top], *[f"{len(rest)} other features"] * bool(len(rest))]])
     ends = base + np.cumsum(steps[::-1])[::-1]
     axis.use_sticky_edges = False
-    bars = axis.barh(
-        range(len(steps)), steps, left=ends - steps, color=np.where(steps > 0, COLOURS[1], COLOURS[0])
-    )
+    bars = axis.barh(range(len(steps)), steps, left=ends - steps, color=np.where(steps > 0, COLOURS[1], COLOURS[0]))
     axis.bar_label(bars, [f"{step:+.3f}" for step in steps], padding=2, fontsize=7)
     axis.axvline(base, color=GREY, linestyle="--", linewidth=0.7)
     axis.margins(x=0.18)
     axis.set(
-        title=heading,
-        xlabel=f"From the baseline {base:.3f} to {ends[0]:.3f} ({stored['unit']}, before calibration)",
+        title=heading, xlabel=f"From the baseline {base:.3f} to {ends[0]:.3f} ({stored['unit']}, before calibration)"
     )
     return figure

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hwad.errors import listed
+from hwad.errors import counted, listed
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.result import Result
@@ -68,11 +68,12 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
-    counts = ", ".join(
-        f"{name} {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
-    )
+    counts = ", ".join(f"{name} {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
     positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
-    return f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,} predictors.{positive}"
+    return (
+        f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,}"
+        f" predictors.{positive}"
+    )
 
 
 def family_title(family: Family) -> str:
@@ -90,9 +91,7 @@ def verdict(family: Family, titled: bool) -> str:
     best, metric = family.results[0], family.metric
     start = f"{family_title(family)}: " if titled else ""
     if best.exploratory:
-        return (
-            f"{start}These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
-        )
+        return f"{start}These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
         return f"{start}{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class."
     score = with_interval(best.mean(metric), *best.intervals[metric])
@@ -125,12 +124,11 @@ def _against_the_rest(family: Family) -> list[str]:
         gap = with_interval(closest["difference"], closest["ci_low"], closest["ci_high"])
         answer = "supports this difference" if closest["p_holm"] < ALPHA else "cannot tell the two apart"
         sentences = [
-            f"It leads {rival} by {gap}. The data {answer} ({family.test}, Holm-adjusted {p_clause(closest['p_holm'])})."
+            f"It leads {rival} by {gap}. The data {answer} ({family.test}, Holm-adjusted"
+            f" {p_clause(closest['p_holm'])})."
         ]
     if len(others) > 1 and len(beaten):
-        sentences.append(
-            f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}."
-        )
+        sentences.append(f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}.")
     elif len(others) > 1:
         sentences.append(f"It is not clearly better than any of the other {len(others)}.")
     if np.isfinite((corrected := family.corrected_winner)[0]):
@@ -140,9 +138,7 @@ def _against_the_rest(family: Family) -> list[str]:
 
 def cautions(comparison: Comparison) -> list[str]:
     """What a reader must know before quoting the headline figures."""
-    lines = [
-        "These results come from synthetic data and say nothing about real people."
-    ] * comparison.synthetic
+    lines = ["These results come from synthetic data and say nothing about real people."] * comparison.synthetic
     said = set()
     for each in comparison.by_table:
         prefix = f"{each.data['name']}: " * (len(comparison.by_table) > 1)
@@ -156,7 +152,7 @@ def cautions(comparison: Comparison) -> list[str]:
                 said.add(line)
                 lines.append(line)
     if problems := comparison.problems:
-        lines.append(f"{len(problems)} jobs are missing from these figures: {listed(problems, 3)}")
+        lines.append(f"These figures lack {counted(len(problems), 'job')}: {listed(problems, 3)}")
     for each in comparison.configurations:
         if each.apart:
             lines.append(f"{each.name} is kept apart from an earlier run of the same settings: {each.apart}.")
@@ -168,27 +164,16 @@ def _gaps(comparison: Comparison) -> list[str]:
     undefined = [result for result in comparison.results if np.isnan(result.scores["roc_auc"]).any()]
     if undefined:
         counts = (
-            f"{np.isnan(each.scores['roc_auc']).sum()} of {len(each.folds)} for {each.name}"
-            for each in undefined
+            f"{np.isnan(each.scores['roc_auc']).sum()} of {len(each.folds)} for {each.name}" for each in undefined
         )
-        lines.append(
-            f"Folds that lack a class leave some metrics blank and out of the means: {listed(counts, 3)}."
-        )
+        lines.append(f"Folds that lack a class leave some metrics blank and out of the means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:
         if family.tested and any(len(result.keys) > len(family.common) for result in family.results):
-            lines.append(
-                "Not every configuration has every seed. Each test uses the folds that its pair shares."
-            )
+            lines.append("Not every configuration has every seed. Each test uses the folds that its pair shares.")
         first = firsts.setdefault(family.evaluation, family) if not family.results[0].exploratory else family
         if first is not family:
             one, other = first.results[0], family.results[0]
-            reason = (
-                "their folds differ"
-                if same_people(one, other)
-                else "their rows are different people or labels"
-            )
-            lines.append(
-                f"There is no test between {one.name} and {other.name} ({family.evaluation}): {reason}."
-            )
+            reason = "their folds differ" if same_people(one, other) else "their rows are different people or labels"
+            lines.append(f"There is no test between {one.name} and {other.name} ({family.evaluation}): {reason}.")
     return list(dict.fromkeys(lines))[:12]

@@ -32,9 +32,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
-    write_text(
-        path, json.dumps(content, indent=1, ensure_ascii=False, default=lambda value: value.tolist()) + "\n"
-    )
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, default=lambda value: value.tolist()) + "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -52,11 +50,7 @@ def _unguard(text: str) -> str:
 def csv_bytes(table: pd.DataFrame) -> bytes:
     guarded = table.rename(columns=_guard)
     for name in guarded.select_dtypes(exclude=["number", "bool"]):
-        changed = {
-            text: safe
-            for text in guarded[name].unique()
-            if (safe := _guard(text)) is not text and safe != text
-        }
+        changed = {text: safe for text in guarded[name].unique() if (safe := _guard(text)) is not text and safe != text}
         if changed:
             guarded[name] = guarded[name].replace(changed)
     return guarded.to_csv(index=False, lineterminator="\n").encode()

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,15 +13,7 @@ import pandas as pd
 
 from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import HwadError
-from hwad.results.files import (
-    FORMAT_VERSION,
-    csv_bytes,
-    read_csv,
-    read_json,
-    write_bytes,
-    write_json,
-    write_text,
-)
+from hwad.results.files import FORMAT_VERSION, csv_bytes, read_csv, read_json, write_bytes, write_json, write_text
 from hwad.results.records import Records
 
 MANIFEST, ERROR = "manifest.json", "error.txt"
@@ -47,7 +40,7 @@ def write_job(
         files["shap.npz"] = buffer.getvalue()
     for name, content in files.items():
         write_bytes(folder / name, content)
-    held_out = {each.evaluation: [] for each in records.held_out}  # type: dict[str, list[np.ndarray]]
+    held_out: dict[str, list[np.ndarray]] = defaultdict(list)
     for each in records.held_out:
         held_out[each.evaluation].append(np.sort(each.rows))
     (folder / ERROR).unlink(missing_ok=True)
@@ -59,8 +52,7 @@ def write_job(
             "notes": dataset.notes,
             "participants_digest": digest_of(dataset.ids, dataset.y, dataset.classes),
             "fold_digests": {
-                evaluation: digest_of(*rows, [len(part) for part in rows])
-                for evaluation, rows in held_out.items()
+                evaluation: digest_of(*rows, [len(part) for part in rows]) for evaluation, rows in held_out.items()
             },
             "files": {name: _checksum(content) for name, content in files.items()},
         },
@@ -69,16 +61,12 @@ def write_job(
 
 def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: str) -> None:
     write_text(folder / ERROR, traceback)
-    write_json(
-        folder / MANIFEST, {"format_version": FORMAT_VERSION, "status": "failed", "error": error, **entry}
-    )
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "status": "failed", "error": error, **entry})
 
 
 def check_format(content: Any, what: object) -> None:
     if content["format_version"] > FORMAT_VERSION:
-        raise HwadError(
-            f"{what} has format {content['format_version']}, from a newer hwad. Upgrade hwad to read it."
-        )
+        raise HwadError(f"{what} has format {content['format_version']}, from a newer hwad. Upgrade hwad to read it.")
 
 
 @dataclass(eq=False)

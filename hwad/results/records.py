@@ -40,8 +40,7 @@ class Records:
 
     def predictions(self, dataset: Dataset) -> pd.DataFrame:
         rows, predicted, proba = (
-            np.concatenate([getattr(each, name) for each in self.held_out])
-            for name in ("rows", "predicted", "proba")
+            np.concatenate([getattr(each, name) for each in self.held_out]) for name in ("rows", "predicted", "proba")
         )
         sizes, classes = [len(each.rows) for each in self.held_out], np.array(dataset.classes, dtype=object)
         columns = {"id": dataset.ids[rows], "row": rows}

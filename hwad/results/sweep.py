@@ -96,15 +96,9 @@ class Sweep:
 def load_sweep(path: str | Path) -> Sweep:
     folder = Path(path).expanduser().absolute()
     if not folder.is_dir():
-        raise HwadError(
-            f"There is no folder {folder}. Name a sweep's folder, such as multirun/<date>/<time>."
-        )
+        raise HwadError(f"There is no folder {folder}. Name a sweep's folder, such as multirun/<date>/<time>.")
     if not (folder / PLAN).exists():
-        nearby = [
-            *folder.parent.glob(PLAN),
-            *sorted(folder.glob(f"*/{PLAN}")),
-            *sorted(folder.glob(f"*/*/{PLAN}")),
-        ]
+        nearby = [*folder.parent.glob(PLAN), *sorted(folder.glob(f"*/{PLAN}")), *sorted(folder.glob(f"*/*/{PLAN}"))]
         hint = f"Did you mean {nearby[-1].parent}?" if nearby else "Name a folder that a run printed."
         raise HwadError(f"{folder} is not a sweep: it has no {PLAN}. {hint}")
     name = PLAN
@@ -119,9 +113,7 @@ def load_sweep(path: str | Path) -> Sweep:
     except HwadError:
         raise
     except (ValueError, KeyError, TypeError, FileNotFoundError):
-        raise HwadError(
-            f"{folder / name} is missing or damaged. Restore it, or run the sweep again."
-        ) from None
+        raise HwadError(f"{folder / name} is missing or damaged. Restore it, or run the sweep again.") from None
     sweep = Sweep(folder, plan, datasets, findings, [], [])
     for job_folder, entry in entries:
         job = open_job(job_folder)

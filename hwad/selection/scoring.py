@@ -26,9 +26,7 @@ def score_outputs(scoring: Scoring, y: np.ndarray, outputs: np.ndarray) -> float
     """`outputs` holds scores with a column per class (or one for two classes), or predicted classes."""
     if scoring == "roc_auc":
         codes = range(outputs.shape[1]) if outputs.shape[1] > 2 else [1]
-        return float(
-            np.mean([trapezoid_auc(y == code, outputs[:, min(code, outputs.shape[1] - 1)]) for code in codes])
-        )
+        return float(np.mean([trapezoid_auc(y == code, outputs[:, min(code, outputs.shape[1] - 1)]) for code in codes]))
     hits = (outputs if outputs.ndim == 1 else outputs.argmax(axis=1)) == y
     return float(hits.mean() if scoring == "accuracy" else np.mean(np.bincount(y, hits) / np.bincount(y)))
 
@@ -36,9 +34,7 @@ def score_outputs(scoring: Scoring, y: np.ndarray, outputs: np.ndarray) -> float
 def score_model(scoring: Scoring, fitted: Any, X: np.ndarray, y: np.ndarray) -> float:
     if scoring != "roc_auc":
         return score_outputs(scoring, y, fitted.predict(X))
-    return score_outputs(
-        scoring, y, response(fitted, X, "predict_proba" if y.max() > 1 else "decision_function")
-    )
+    return score_outputs(scoring, y, response(fitted, X, "predict_proba" if y.max() > 1 else "decision_function"))
 
 
 class Race(Generic[Kept]):

@@ -21,14 +21,13 @@ def check_selector(selector: Selector, schema: Schema) -> None:
     if isinstance(selector, Anova):
         return
     if not schema.feature_groups:
-        raise HwadError(
-            "This selector chooses feature groups, and the table has none. Set dataset.feature_groups."
-        )
+        raise HwadError("This selector chooses feature groups, and the table has none. Set dataset.feature_groups.")
     if isinstance(selector, Tasks):
         _named_groups(selector, schema)
     elif selector.budget > len(schema.feature_groups):
         raise HwadError(
-            f"selector.budget is {selector.budget}, but there are {len(schema.feature_groups)} feature groups. Lower it."
+            f"selector.budget is {selector.budget}, but there are {len(schema.feature_groups)} feature groups."
+            " Lower it."
         )
 
 
@@ -45,9 +44,7 @@ def columns_of(groups: Iterable[str] | None, schema: Schema) -> np.ndarray:
     return np.flatnonzero([name in names for name in schema.columns])
 
 
-def choose_groups(
-    protocol: Protocol, schema: Schema, rows: Rows, inner: list[Fold], seed: int
-) -> list[str] | None:
+def choose_groups(protocol: Protocol, schema: Schema, rows: Rows, inner: list[Fold], seed: int) -> list[str] | None:
     selector = protocol.selector
     if not isinstance(selector, GfsSr):
         return _named_groups(selector, schema) if isinstance(selector, Tasks) else None

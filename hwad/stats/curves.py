@@ -44,9 +44,7 @@ def _logistic(
     return np.full(design.shape[1], np.nan)
 
 
-def calibration_line(
-    outcome: np.ndarray, risk: np.ndarray, weights: np.ndarray | float = 1.0
-) -> tuple[float, float]:
+def calibration_line(outcome: np.ndarray, risk: np.ndarray, weights: np.ndarray | float = 1.0) -> tuple[float, float]:
     """The calibration slope (ideally 1), and the intercept with the slope held at 1 (ideally 0)."""
     logits, ones = logit(risk.clip(RISK_LIMIT, 1 - RISK_LIMIT)), np.ones((len(risk), 1))
     slope = _logistic(np.column_stack([ones, logits]), outcome, 0.0, weights)[1]
@@ -55,9 +53,9 @@ def calibration_line(
 
 def net_benefit(outcome: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     called = risk >= thresholds[:, None]
-    return (
-        (called & outcome).sum(axis=1) - (called & ~outcome).sum(axis=1) * thresholds / (1 - thresholds)
-    ) / len(risk)
+    return ((called & outcome).sum(axis=1) - (called & ~outcome).sum(axis=1) * thresholds / (1 - thresholds)) / len(
+        risk
+    )
 
 
 def predictive_values(
@@ -71,9 +69,7 @@ def predictive_values(
         )
 
 
-def conformal_cutoffs(
-    y: np.ndarray, proba: np.ndarray, participants: np.ndarray, coverage: float
-) -> np.ndarray:
+def conformal_cutoffs(y: np.ndarray, proba: np.ndarray, participants: np.ndarray, coverage: float) -> np.ndarray:
     """For each class, the probability from which it enters the prediction set; from held-out predictions.
 
     Repeated predictions of one participant count as one in the small-sample correction.

@@ -58,9 +58,7 @@ def per_class(matrix: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def decision_metrics(
-    y: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray
-) -> dict[str, np.ndarray]:
+def decision_metrics(y: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray) -> dict[str, np.ndarray]:
     each = per_class(confusion(y, predicted, classes, weights))
     total = weights.sum(axis=1)
     scored = slice(1, None) if classes == 2 else slice(None)
@@ -98,8 +96,7 @@ def weighted_metrics(
 
 def metrics(y: np.ndarray, proba: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     return {
-        name: float(values[0])
-        for name, values in weighted_metrics(y, proba, predicted, np.ones((1, len(y)))).items()
+        name: float(values[0]) for name, values in weighted_metrics(y, proba, predicted, np.ones((1, len(y)))).items()
     }
 
 

@@ -26,20 +26,14 @@ PLANTED = {
     "duplicate-rows": (pd.concat([BASE, BASE[:5]]), {}),
     "copied-blocks": (
         BASE.assign(
-            **{
-                name: BASE[name].mask((BASE["y"] == 1) & (NOISE < 0.2), 0.1 * index)
-                for index, name in enumerate(BLOCK)
-            }
+            **{name: BASE[name].mask((BASE["y"] == 1) & (NOISE < 0.2), 0.1 * index) for index, name in enumerate(BLOCK)}
         ),
         {"feature_groups": {"block": BLOCK}},
     ),
     "label-in-column": (BASE.assign(dose=BASE["y"] * 5 + NOISE), {}),
     "label-in-order": (BASE.sort_values("y"), {}),
     "missingness-predicts-label": (BASE.assign(x5=BASE["x5"].mask(0.1 + 0.6 * BASE["y"] > NOISE)), {}),
-    "site-predicts-label": (
-        BASE.assign(centre=np.where(0.2 + 0.6 * BASE["y"] > NOISE, "a", "b")),
-        {"site": "centre"},
-    ),
+    "site-predicts-label": (BASE.assign(centre=np.where(0.2 + 0.6 * BASE["y"] > NOISE, "a", "b")), {"site": "centre"}),
     "defining-predictors": (BASE.rename(columns={"x0": "MMSE"}), {}),
     "codes-as-values": (BASE.assign(x4=(BASE["x4"] * 20 + 200).mask(NOISE < 0.1, 0)), {}),
     "linear-dependence": (BASE.assign(total=BASE["x2"] + 2 * BASE["x3"]), {}),
@@ -82,11 +76,7 @@ def test_the_real_tables(real):
     assert {"site-predicts-label", "missingness-predicts-label"} <= set(heart)
     assert heart["codes-as-values"].evidence["chol"] == {"code": 0, "rows": 172}
     darwin = found(hwad.load_darwin(real("darwin.csv")))
-    assert [darwin["copied-blocks"].evidence[key] for key in ("groups", "surplus", "pure_groups")] == [
-        43,
-        177,
-        43,
-    ]
+    assert [darwin["copied-blocks"].evidence[key] for key in ("groups", "surplus", "pure_groups")] == [43, 177, 43]
     assert darwin["shifted-groups"].auc["as_given"] - darwin["shifted-groups"].auc["changed"] > 0.05
 
 

@@ -29,15 +29,10 @@ def test_ranges_are_inclusive_for_any_integer_key():
 
 def test_a_dataset_brings_its_study_and_the_command_line_wins():
     darwin, adni, changed = (
-        jobs(each)[0]
-        for each in ("model=rf", "dataset=adni model=rf", "dataset=adni cv=nested model.max_depth=3")
+        jobs(each)[0] for each in ("model=rf", "dataset=adni model=rf", "dataset=adni cv=nested model.max_depth=3")
     )
     assert darwin.config["model"]["grid"] == {"max_depth": [None, 12]}
-    assert [adni.choices[key] for key in ("cv", "calibration", "preprocessing")] == [
-        "holdout",
-        "sigmoid",
-        "knn",
-    ]
+    assert [adni.choices[key] for key in ("cv", "calibration", "preprocessing")] == ["holdout", "sigmoid", "knn"]
     assert adni.config["model"]["grid"]["max_depth"] == [None, 10]
     assert (changed.choices["cv"], changed.config["model"]["max_depth"]) == ("nested", 3)
     assert "max_depth" not in changed.config["model"]["grid"]
@@ -109,17 +104,9 @@ def test_bad_settings_get_one_line_and_leave_nothing(command, message, cli, tmp_
 @pytest.mark.parametrize("name", ["données (1).csv", "a [b], c=d & #'.csv", "2024", "${x}.csv", "~/認知.csv"])
 def test_paths_work_as_typed(name, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    cohorts.frame().rename(columns={"y": "état (0/1)", "x2": "F0 (Hz)"}).to_csv(
-        tmp_path / Path(name).name, index=False
-    )
+    cohorts.frame().rename(columns={"y": "état (0/1)", "x2": "F0 (Hz)"}).to_csv(tmp_path / Path(name).name, index=False)
     result = cli(
-        [
-            "audit",
-            "dataset=table",
-            f"dataset.path={name}",
-            "dataset.target=état (0/1)",
-            "dataset.drop=[F0 (Hz),x3]",
-        ]
+        ["audit", "dataset=table", f"dataset.path={name}", "dataset.target=état (0/1)", "dataset.drop=[F0 (Hz),x3]"]
     )
     assert "90 rows (0 45, 1 45), 4 predictors" in result.out
 
@@ -133,10 +120,7 @@ def test_users_add_models_and_tables_from_their_own_files(cli, table, tmp_path):
     result = cli("--config-dir mine model=tree -m dataset=mine/cohort.yaml seed=1..2")
     assert "5 predictors" in result.out
     assert "model=tree nested 10" in result.out
-    assert (
-        "max_depth"
-        in json.loads((result.folder / "sweep.json").read_text())["jobs"][0]["config"]["model"]["grid"]
-    )
+    assert "max_depth" in json.loads((result.folder / "sweep.json").read_text())["jobs"][0]["config"]["model"]["grid"]
     (models / "tree.yaml").rename(models / "rf.yaml")
     assert "Rename it" in cli(f"--config-dir mine {table}", code=2).err
 
@@ -149,10 +133,7 @@ def test_the_network_names_its_extra_before_any_job(cli, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [
-        (["cv.outer_folds=1"], {"numpy"}),
-        ([SYNTHETIC, "model=gnb"], {"tensorflow", "keras", "shap", "xgboost"}),
-    ],
+    [(["cv.outer_folds=1"], {"numpy"}), ([SYNTHETIC, "model=gnb"], {"tensorflow", "keras", "shap", "xgboost"})],
 )
 def test_only_the_needed_libraries_are_imported(arguments, unwanted, tmp_path):
     script = f"import sys; from hwad.cli.main import run; run({arguments}); print(*sys.modules)"

@@ -43,9 +43,7 @@ def test_a_sweep_writes_the_documented_files_whatever_the_workers(cli, table):
     job = one.folder / "0_rf-seed-1"
     assert "seed: 1" in (job / ".hydra" / "config.yaml").read_text()
     assert json.loads((job / "manifest.json").read_text())["status"] == "complete"
-    assert {"id", "seed", "fold", "label", "evaluation", "p_0", "p_1"} <= set(
-        pd.read_csv(job / "predictions.csv")
-    )
+    assert {"id", "seed", "fold", "label", "evaluation", "p_0", "p_1"} <= set(pd.read_csv(job / "predictions.csv"))
     folds = pd.concat(pd.read_csv(path) for path in one.folder.glob("*_rf-*/folds.csv"))
     row = pd.read_csv(one.folder / "summary.csv").set_index("model").loc["rf"]
     assert (row["n_folds"], row["roc_auc_mean"], row["ece_sd"]) == pytest.approx(
@@ -77,10 +75,8 @@ def test_a_failing_job_is_reported_while_the_others_finish(cli, cued, tmp_path):
     result = cli(cued, code=1)
     assert "Job 1_seed-2 failed: RuntimeError: failed on cue" in result.err
     assert "Traceback" in (result.folder / "1_seed-2" / "error.txt").read_text()
-    assert "1 jobs are missing" in result.out
-    assert pd.read_csv(result.folder / "summary.csv")[["n_folds", "n_missing_jobs"]].values.tolist() == [
-        [10, 1]
-    ]
+    assert "lack 1 job:" in result.out
+    assert pd.read_csv(result.folder / "summary.csv")[["n_folds", "n_missing_jobs"]].values.tolist() == [[10, 1]]
     (tmp_path / "fail").unlink()
     cli(["resume", result.folder])
     assert len(predictions(result.folder)) == 3
@@ -139,7 +135,10 @@ def test_resume_refuses_changed_data_config_or_versions(cli, cued, tmp_path, mon
 
 
 def test_the_network_is_tuned_once_for_a_hold_out_and_then_frozen(process, tmp_path):
-    small = "dataset.participants=150 model.tuner.trials=2 model.tuner.executions=1 model.tuner.layers=[1,1] model.max_epochs=3"
+    small = (
+        "dataset.participants=150 model.tuner.trials=2 model.tuner.executions=1 model.tuner.layers=[1,1]"
+        " model.max_epochs=3"
+    )
     shap = "explainer=shap explainer.max_rows=2 explainer.samples=200"
     running = process(
         f"fit --out net dataset=adni_synthetic model=fnn cv.outer_folds=2 selector=none {small} {shap} hydra.run.dir=s"

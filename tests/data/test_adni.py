@@ -22,13 +22,7 @@ def test_the_synthetic_table_has_the_format_and_the_papers_class_sizes():
     table = synthetic_adni_table()
     baseline = table[table["VISCODE"] == "bl"]
     assert table.shape[1] == 116
-    assert baseline["DX_bl"].value_counts().to_dict() == {
-        "CN": 541,
-        "SMC": 347,
-        "EMCI": 417,
-        "LMCI": 684,
-        "AD": 410,
-    }
+    assert baseline["DX_bl"].value_counts().to_dict() == {"CN": 541, "SMC": 347, "EMCI": 417, "LMCI": 684, "AD": 410}
     assert len(table) > 6 * len(baseline)
     assert (baseline["ABETA_bl"] == ">1700").any()
     assert baseline.query("ORIGPROT == 'ADNI1'")["AV45_bl"].isna().all()
@@ -46,9 +40,7 @@ def test_both_tables_hold_the_same_people(merged, tmp_path):
 
 def test_the_r_export_and_the_older_file_are_read(merged, tmp_path):
     expected = loaded(merged, tmp_path)
-    in_r = merged.drop(columns="update_stamp").rename(
-        columns=lambda name: name.replace("_BL", "_bl").replace("_", ".")
-    )
+    in_r = merged.drop(columns="update_stamp").rename(columns=lambda name: name.replace("_BL", "_bl").replace("_", "."))
     assert loaded(in_r, tmp_path, {"na_rep": "NA"}).digest == expected.digest
     older = loaded(merged.drop(columns=["FBB", "FBB_bl", "IMAGEUID_bl"]), tmp_path, max_missing=1)
     pd.testing.assert_frame_equal(
@@ -58,13 +50,7 @@ def test_the_r_export_and_the_older_file_are_read(merged, tmp_path):
 
 def test_codes_and_censored_values(merged, tmp_path):
     table = merged.copy()
-    table.loc[0, ["MMSE_bl", "FAQ_bl", "RAVLT_learning_bl", "mPACCdigit_bl", "TAU_bl"]] = [
-        -4,
-        -1,
-        -1,
-        -4,
-        "<80",
-    ]
+    table.loc[0, ["MMSE_bl", "FAQ_bl", "RAVLT_learning_bl", "mPACCdigit_bl", "TAU_bl"]] = [-4, -1, -1, -4, "<80"]
     row = loaded(table, tmp_path, max_missing=1).X.iloc[0]
     assert row[["MMSE_bl", "FAQ_bl"]].isna().all()
     assert row[["RAVLT_learning_bl", "mPACCdigit_bl", "TAU_bl"]].tolist() == [-1, -4, 80]

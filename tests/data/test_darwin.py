@@ -44,9 +44,7 @@ def test_the_table_is_downloaded_once_and_credited(server, real, tmp_path, monke
 
 
 @pytest.mark.parametrize("other_table", [False, True])
-def test_a_failed_or_wrong_download_names_three_remedies_and_leaves_nothing(
-    other_table, server, tmp_path, monkeypatch
-):
+def test_a_failed_or_wrong_download_names_three_remedies_and_leaves_nothing(other_table, server, tmp_path, monkeypatch):
     server.content = synthetic_darwin_table().to_csv(index=False) if other_table else None
     monkeypatch.setenv("HWAD_DATA", str(tmp_path))
     with pytest.raises(hwad.HwadError, match=r"Place the file.*dataset.path.*darwin_synthetic"):

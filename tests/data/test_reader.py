@@ -12,9 +12,7 @@ from tests import cohorts
 
 
 def clean():
-    table = cohorts.frame(40, 3).assign(
-        sex=["Féminin", "Male"] * 20, volume=np.arange(40) % 7 * 1000.5 + 1200
-    )
+    table = cohorts.frame(40, 3).assign(sex=["Féminin", "Male"] * 20, volume=np.arange(40) % 7 * 1000.5 + 1200)
     table.insert(0, "ID", [f"{number:03}" for number in range(40)])
     table.loc[3, "x1"] = np.nan
     return table.assign(y=np.where(table["y"], "AD", "Control"))
@@ -31,21 +29,15 @@ SAVED = {
     "Windows encoding": lambda: csv().encode("cp1252"),
     "UTF-16": lambda: csv(sep="\t").encode("utf-16"),
     "title rows": lambda: ("Memory clinic, 2024\n,,,,,,\n\n" + csv()).encode(),
-    "empty rows and a footnote": lambda: (
-        csv().replace("\n005", "\n\n,,,,,,\n005") + "\nSource: clinic\n"
-    ).encode(),
+    "empty rows and a footnote": lambda: (csv().replace("\n005", "\n\n,,,,,,\n005") + "\nSource: clinic\n").encode(),
     "stray spaces": lambda: csv().replace(",", " , ").encode(),
-    "letter case": lambda: (
-        csv().replace(",y,", ",Y,").replace("AD", "ad", 2).replace("Male", "MALE", 1).encode()
-    ),
+    "letter case": lambda: csv().replace(",y,", ",Y,").replace("AD", "ad", 2).replace("Male", "MALE", 1).encode(),
     "question marks": lambda: csv(na_rep="?").encode(),
     "pandas row names": lambda: csv(index=True).encode(),
     "R write.csv": lambda: csv(index=True, na_rep="NA", quoting=2).encode(),
     "R write.table": lambda: csv(index=True, index_label=False).encode(),
     "trailing delimiters": lambda: csv().replace("\n", ",\n").encode(),
-    "thousands": lambda: (
-        clean().assign(volume=clean()["volume"].map("{:,}".format)).to_csv(index=False).encode()
-    ),
+    "thousands": lambda: clean().assign(volume=clean()["volume"].map("{:,}".format)).to_csv(index=False).encode(),
 }
 
 
@@ -62,9 +54,7 @@ def test_workbooks_and_parquet_give_the_clean_result(tmp_path):
     clean().to_parquet(tmp_path / "t.parquet")
     expected = hwad.load_table(clean(), "y")
     assert expected.ids[7] == "007"
-    assert {hwad.load_table(tmp_path / name, "y").digest for name in ("t.xlsx", "t.parquet")} == {
-        expected.digest
-    }
+    assert {hwad.load_table(tmp_path / name, "y").digest for name in ("t.xlsx", "t.parquet")} == {expected.digest}
 
 
 def with_cell(value):

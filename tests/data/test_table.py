@@ -51,7 +51,7 @@ def test_chance_matches_in_a_coarse_table_are_not_grouped():
 
 def test_shared_stems_stop_with_a_pattern_that_works(real):
     path = real("parkinsons.csv")
-    with pytest.raises(HwadError, match="dataset.independent=true") as stop:
+    with pytest.raises(HwadError, match="independent=true") as stop:
         hwad.load_table(path, "status")
     pattern = re.search(r"group_pattern='(.+?)';", str(stop.value))[1]
     assert len(set(hwad.load_table(path, "status", group_pattern=pattern).groups)) == 32
@@ -72,9 +72,7 @@ def test_classes_filters_and_codes(real):
     assert data.X["chol"].min() > 0
     assert "site" not in data.X
     assert (
-        data.flow[0]["rows"] - sum(step["rows"] for step in data.flow[1:-1])
-        == data.flow[-1]["rows"]
-        == len(expected)
+        data.flow[0]["rows"] - sum(step["rows"] for step in data.flow[1:-1]) == data.flow[-1]["rows"] == len(expected)
     )
 
 

@@ -27,7 +27,9 @@ QUICK = {
     "mlp": "model.max_iter=20",
     "svm": "preprocessing=knn calibration=sigmoid",
     "lr": "confounders=adjust confounders.columns=[x5]",
-    "stacking": "model.estimators.rf.n_estimators=3 model.estimators.xgb.n_estimators=3 model.estimators.mlp.max_iter=5",
+    "stacking": (
+        "model.estimators.rf.n_estimators=3 model.estimators.xgb.n_estimators=3 model.estimators.mlp.max_iter=5"
+    ),
     "knn": "",
     "gnb": "",
     "auto": "",
@@ -50,17 +52,15 @@ def fit(cli, table, monkeypatch):
 
 def in_new_process(script, folder):
     subprocess.run(
-        [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{script}"],
-        cwd=folder,
-        check=True,
+        [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{script}"], cwd=folder, check=True
     )
 
 
 @pytest.mark.xdist_group("shap")
 def test_every_model_predicts_the_same_in_a_new_process(fit, tmp_path):
-    cohorts.frame().assign(sex=["f", "m", None] * 30).mask(
-        np.eye(90, 8, dtype=bool) & (np.arange(8) < 6)
-    ).to_csv(tmp_path / "cohort.csv", index=False)
+    cohorts.frame().assign(sex=["f", "m", None] * 30).mask(np.eye(90, 8, dtype=bool) & (np.arange(8) < 6)).to_csv(
+        tmp_path / "cohort.csv", index=False
+    )
     before = {}
     for name, overrides in QUICK.items():
         model = fit(name, f"model={name} {overrides} cv.outer_folds=2 selector=none")
@@ -85,21 +85,19 @@ def test_the_network_predicts_the_same_in_a_new_process(tmp_path):
     network = hwad.Network((8,), dropout=0.1, max_epochs=3, random_state=0).fit(rows.X, rows.y)
     (tmp_path / "net").write_bytes(safely_dumped([network, rows.X]))
     script = "import numpy, skops.io; from hwad.deploy.storage import TRUSTED\n"
-    in_new_process(
-        script + "net, X = skops.io.load('net', TRUSTED); numpy.save('p', net.predict_proba(X))", tmp_path
-    )
+    in_new_process(script + "net, X = skops.io.load('net', TRUSTED); numpy.save('p', net.predict_proba(X))", tmp_path)
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), network.predict_proba(rows.X))
 
 
 def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, cli, tmp_path):
     model = fit("m", "model=lr selector.k=[2,4]")
     train, new = cohorts.frame(), cohorts.frame(seed=1).drop(columns="y")
-    expected = plain.train_darwin(
-        "lr", 42, train.drop(columns="y").to_numpy(), train["y"], (2, 4)
-    ).predict_proba(new.to_numpy())
-    new.assign(note="extra", id=[f"{row:03}" for row in range(90)]).iloc[:, ::-1].rename(
-        columns=str.upper
-    ).to_csv(tmp_path / "new.csv", index=False)
+    expected = plain.train_darwin("lr", 42, train.drop(columns="y").to_numpy(), train["y"], (2, 4)).predict_proba(
+        new.to_numpy()
+    )
+    new.assign(note="extra", id=[f"{row:03}" for row in range(90)]).iloc[:, ::-1].rename(columns=str.upper).to_csv(
+        tmp_path / "new.csv", index=False
+    )
     cli("predict m new.csv --out p.csv --explain 2")
     found = hwad.read_csv(tmp_path / "p.csv", ["id"])
     np.testing.assert_allclose(found[["p_0", "p_1"]], expected, atol=1e-6)

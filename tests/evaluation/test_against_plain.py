@@ -32,8 +32,7 @@ def test_each_darwin_model_as_configured(name, real, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "extra"),
-    [("lr", []), ("lr", ["dataset.csf=categories", "scoring=accuracy"]), ("svm", []), ("rf", [])],
+    ("name", "extra"), [("lr", []), ("lr", ["dataset.csf=categories", "scoring=accuracy"]), ("svm", []), ("rf", [])]
 )
 def test_each_adni_model_as_configured(name, extra, tmp_path):
     grid, overrides = None, ["dataset=adni_synthetic", "dataset.participants=150", f"model={name}", *extra]
@@ -67,12 +66,7 @@ def test_each_calibration_with_missing_cells(method, ensemble, name, classes):
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
     calibration, grid = hwad.Calibration(method, ensemble), plain.GRIDS.get(name)
     found = hwad.evaluate(
-        plain.classifier(name, None),
-        X,
-        y,
-        grid=grid,
-        selector=hwad.Anova([2, 4, 30]),
-        calibration=calibration,
+        plain.classifier(name, None), X, y, grid=grid, selector=hwad.Anova([2, 4, 30]), calibration=calibration
     )
     train, test = next(plain.folds(5, 42).split(X, y))
     pipeline, scoring = (
@@ -91,20 +85,11 @@ def test_groups_follow_stratified_group_folds():
     table = cohorts.frame()
     X, y, groups = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), np.arange(90) // 3
     grid = {"n_estimators": [4, 8], "max_depth": [2, None]}
-    found = hwad.evaluate(
-        RandomForestClassifier(), X, y, groups=groups, grid=grid, selector=hwad.Anova([2, 4])
-    )
+    found = hwad.evaluate(RandomForestClassifier(), X, y, groups=groups, grid=grid, selector=hwad.Anova([2, 4]))
     train, test = next(StratifiedGroupKFold(5, shuffle=True, random_state=42).split(X, y, groups))
-    inner = list(
-        StratifiedGroupKFold(3, shuffle=True, random_state=42).split(X[train], y[train], groups[train])
-    )
+    inner = list(StratifiedGroupKFold(3, shuffle=True, random_state=42).split(X[train], y[train], groups[train]))
     tuned = plain.search(
-        plain.darwin_pipeline(RandomForestClassifier(random_state=42)),
-        grid,
-        X[train],
-        y[train],
-        inner,
-        (2, 4),
+        plain.darwin_pipeline(RandomForestClassifier(random_state=42)), grid, X[train], y[train], inner, (2, 4)
     )
     np.testing.assert_allclose(
         probabilities(found)[1], plain.calibrated(tuned, X[train], y[train]).predict_proba(X[test]), atol=1e-6

@@ -35,10 +35,7 @@ GROUPS = {"a": ["x0", "x1"], "b": ["x2", "x3"], "c": ["x4", "x5"]}
         {},
         {"preprocessing": hwad.Preprocessing("knn", scale="numeric", drop_constant=True)},
         {"selector": hwad.GfsSr(2, trees=5), "calibration": hwad.Calibration("sigmoid", False)},
-        {
-            "confounders": hwad.Confounders("adjust", ["x5"]),
-            "cv": hwad.CrossValidation("holdout", nested=False),
-        },
+        {"confounders": hwad.Confounders("adjust", ["x5"]), "cv": hwad.CrossValidation("holdout", nested=False)},
     ],
 )
 def test_held_out_values_and_labels_change_nothing_fitted(protocol, monkeypatch):
@@ -68,9 +65,7 @@ def test_held_out_values_and_labels_change_nothing_fitted(protocol, monkeypatch)
 def test_shuffled_labels_score_near_chance(real):
     X, y = plain.read_darwin(real("darwin.csv"))
     shuffled = (np.random.default_rng(seed).permutation(y) for seed in range(8))
-    scores = [
-        hwad.evaluate(GaussianNB(), X, labels, workers=1).folds["roc_auc"].mean() for labels in shuffled
-    ]
+    scores = [hwad.evaluate(GaussianNB(), X, labels, workers=1).folds["roc_auc"].mean() for labels in shuffled]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
 
 
@@ -102,8 +97,7 @@ def test_no_split_at_any_level_parts_a_person(cv, passthrough):
 
 
 @given(
-    st.lists(st.tuples(st.booleans(), st.integers(0, 10)), min_size=2, max_size=30),
-    st.sampled_from([0, 0.5, 0.8, 1]),
+    st.lists(st.tuples(st.booleans(), st.integers(0, 10)), min_size=2, max_size=30), st.sampled_from([0, 0.5, 0.8, 1])
 )
 def test_the_operating_point_is_the_best_allowed_threshold(pairs, floor):
     y, risk = np.array([*pairs, (False, 3), (True, 6)]).T / np.array([[1], [10]])
@@ -131,9 +125,7 @@ def test_an_age_driven_signal_disappears_under_adjustment(estimator):
     random = np.random.default_rng(0)
     age = random.normal(70, 8, 500)
     table = pd.DataFrame({f"x{index}": age / 8 + random.normal(size=500) for index in range(5)})
-    table = table.assign(
-        smoker=random.integers(2, size=500), age=age, y=(age + random.normal(0, 5, 500) > 70) * 1
-    )
+    table = table.assign(smoker=random.integers(2, size=500), age=age, y=(age + random.normal(0, 5, 500) > 70) * 1)
     data = hwad.load_table(table, "y", drop=["age"])
     scores = {
         use: hwad.evaluate(estimator, data, confounders=hwad.Confounders(use, ["age"]), workers=1)
@@ -169,8 +161,7 @@ def test_smaller_training_parts_are_nested_and_keep_groups_whole():
 def test_results_do_not_depend_on_workers_in_python(monkeypatch):
     monkeypatch.setattr("hwad.evaluation.api.POOL_START_SECONDS", 0)
     one, two = (
-        hwad.evaluate(RandomForestClassifier(9), cohorts.dataset(), seeds=[1, 2], workers=count)
-        for count in (1, 2)
+        hwad.evaluate(RandomForestClassifier(9), cohorts.dataset(), seeds=[1, 2], workers=count) for count in (1, 2)
     )
     pd.testing.assert_frame_equal(one.predictions, two.predictions, check_exact=True)
     assert one.summary.loc["nested", "n_folds"] == 10

@@ -44,9 +44,7 @@ def test_values_add_up_to_the_models_output(name, classes):
     if name == "xgb":
         output = stock.predict(inputs, output_margin=True)
     else:
-        output = (
-            stock.predict_proba(inputs) if found["unit"] == "probability" else stock.decision_function(inputs)
-        )
+        output = stock.predict_proba(inputs) if found["unit"] == "probability" else stock.decision_function(inputs)
     output = output.reshape(4, -1)[:, -found["values"].shape[2] :]
     np.testing.assert_allclose(found["base"] + found["values"].sum(axis=1), output, atol=1e-5)
 
@@ -58,9 +56,7 @@ def test_values_equal_the_stock_explainers(name, classes):
 
     found, stock, training, inputs = explained(name, classes)
     if name == "lr":
-        expected = shap.LinearExplainer(stock, shap.maskers.Independent(training, len(training))).shap_values(
-            inputs
-        )
+        expected = shap.LinearExplainer(stock, shap.maskers.Independent(training, len(training))).shap_values(inputs)
     elif name in {"rf", "xgb"}:
         expected = shap.TreeExplainer(stock).shap_values(inputs)
     else:
@@ -77,17 +73,11 @@ def test_values_equal_the_stock_explainers(name, classes):
 @pytest.mark.parametrize("name", ["rf", "lr"])
 def test_planted_signals_keep_their_names(name):
     table = cohorts.frame(200, 20, signal=0).assign(x0=np.nan)
-    colour = np.where(
-        np.random.default_rng(1).random(200) < 0.8, np.array(["red", "blue"])[table["y"]], "grey"
-    )
+    colour = np.where(np.random.default_rng(1).random(200) < 0.8, np.array(["red", "blue"])[table["y"]], "grey")
     table = table.assign(x13=table["x13"] + 2 * table["y"])
     table.insert(3, "colour", colour)
     found = hwad.evaluate(
-        MODELS[name],
-        hwad.load_table(table, "y"),
-        selector=hwad.Anova(6),
-        explainer=hwad.Explainer(),
-        workers=1,
+        MODELS[name], hwad.load_table(table, "y"), selector=hwad.Anova(6), explainer=hwad.Explainer(), workers=1
     )
     stored = found.shap[42]
     importance = dict(zip(stored["features"], np.abs(stored["values"]).mean(axis=(0, 2)), strict=True))

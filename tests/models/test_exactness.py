@@ -61,9 +61,7 @@ FOREST = st.fixed_dictionaries(
     st.sampled_from([2, 3]),
 )
 def test_forests_equal_the_stock_class(kind, options, sizes, classes):
-    assert_same(
-        [kind(trees, max_depth=depth, random_state=3, **options) for trees, depth in sizes], rows_of(classes)
-    )
+    assert_same([kind(trees, max_depth=depth, random_state=3, **options) for trees, depth in sizes], rows_of(classes))
 
 
 @pytest.mark.parametrize("option", [{"max_leaf_nodes": 4}, {"max_samples": 0.5}, {"ccp_alpha": 0.03}])
@@ -93,16 +91,14 @@ BOOSTER = st.fixed_dictionaries(
 )
 def test_boosters_equal_the_stock_class(options, sizes, classes, size):
     boosters = [
-        XGBClassifier(n_estimators=rounds, max_depth=depth, random_state=3, **options)
-        for rounds, depth in sizes
+        XGBClassifier(n_estimators=rounds, max_depth=depth, random_state=3, **options) for rounds, depth in sizes
     ]
     assert_same(boosters, rows_of(classes, size))
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
-    "options",
-    [{}, {"batch_size": 16, "alpha": 0.1}, {"hidden_layer_sizes": 5, "tol": 0.01}, {"activation": "tanh"}],
+    "options", [{}, {"batch_size": 16, "alpha": 0.1}, {"hidden_layer_sizes": 5, "tol": 0.01}, {"activation": "tanh"}]
 )
 def test_perceptrons_equal_the_stock_class(classes, options):
     model = MLPClassifier((8, 4), max_iter=40, random_state=1).set_params(**options)

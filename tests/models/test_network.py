@@ -39,9 +39,7 @@ def test_a_step_equals_keras_own_fit():
     stock.set_weights(trainer.model.get_weights())
     stock.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy")
     stock.fit(rows.X, rows.y, epochs=6, batch_size=32, verbose=0)
-    for ours, theirs in zip(
-        trainer.train(np.random.default_rng(0)).get_weights(), stock.get_weights(), strict=True
-    ):
+    for ours, theirs in zip(trainer.train(np.random.default_rng(0)).get_weights(), stock.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
@@ -57,9 +55,7 @@ def test_scores_like_stock_fit_across_seeds():
         stock = build_model(network, 2, 2)
         stock.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy")
         stop = keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True)
-        stock.fit(
-            train.X, train.y, epochs=15, validation_data=(watch.X, watch.y), callbacks=[stop], verbose=0
-        )
+        stock.fit(train.X, train.y, epochs=15, validation_data=(watch.X, watch.y), callbacks=[stop], verbose=0)
         theirs.append(accuracy(probabilities(stock, test.X), test))
     assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.03)
 

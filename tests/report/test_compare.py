@@ -42,23 +42,17 @@ def test_seeds_are_pooled_repeats_count_once_and_pairs_use_shared_folds(sweep, t
     assert folds_by_name(compared(first, second)) == {"model=lr": 15, "model=gnb": 10}
     (pair,) = pd.read_csv(cli(["compare", first, second]).folder / "pairwise.csv").itertuples()
     scores = {
-        f"model={name}": pd.concat(map(pd.read_csv, sorted(first.glob(f"*_{name}-*/folds.csv"))))[
-            "roc_auc"
-        ].to_numpy()
+        f"model={name}": pd.concat(map(pd.read_csv, sorted(first.glob(f"*_{name}-*/folds.csv"))))["roc_auc"].to_numpy()
         for name in ("lr", "gnb")
     }
     gaps = scores[pair.configuration_a] - scores[pair.configuration_b]
     t = gaps.mean() / np.sqrt((1 / 10 + 1 / 4) * gaps.var(ddof=1))
-    assert (pair.n_folds, pair.difference, pair.p) == pytest.approx(
-        (10, gaps.mean(), 2 * stats.t.sf(abs(t), 9))
-    )
+    assert (pair.n_folds, pair.difference, pair.p) == pytest.approx((10, gaps.mean(), 2 * stats.t.sf(abs(t), 9)))
 
 
 def test_names_hold_only_what_differs(sweep, table):
     names = folds_by_name(
-        compared(
-            sweep(f"{table} model=gnb calibration=sigmoid,none"), sweep(f"{table} model=lr calibration=none")
-        )
+        compared(sweep(f"{table} model=gnb calibration=sigmoid,none"), sweep(f"{table} model=lr calibration=none"))
     )
     assert set(names) == {"model=gnb calibration=sigmoid", "model=gnb calibration=none", "model=lr"}
 
@@ -72,10 +66,7 @@ def test_only_the_same_people_and_folds_are_paired(sweep, table, tmp_path):
     cohorts.frame(seed=1).assign(y=cohorts.frame()["y"]).to_csv(tmp_path / "cohort.csv", index=False)
     other_people = compared(base, sweep(f"{table} model=gnb"))
     assert other_people.pairwise().empty
-    assert all(
-        words in " ".join(cautions(other_people))
-        for words in ("same settings: other data", "different people")
-    )
+    assert all(words in " ".join(cautions(other_people)) for words in ("same settings: other data", "different people"))
 
 
 def test_other_versions_stay_apart_unless_their_results_agree(sweep, table, monkeypatch):
@@ -103,9 +94,7 @@ def test_identical_results_and_a_clear_gap(sweep, table):
 def test_each_kind_of_evaluation_gets_its_own_test_or_none(sweep, table, cli, tmp_path):
     frame = cohorts.frame()
     frame.assign(
-        site=np.where(
-            (frame["y"] == 1) & (frame.index < 20), "cases only", np.where(frame.index % 2, "a", "b")
-        )
+        site=np.where((frame["y"] == 1) & (frame.index < 20), "cases only", np.where(frame.index % 2, "a", "b"))
     ).to_csv(tmp_path / "cohort.csv", index=False)
     folder = sweep(f"{table} dataset.site=site model=gnb,lr cv=holdout,leave_site_out,same_cohort")
     result = cli(["compare", folder])
@@ -116,12 +105,7 @@ def test_each_kind_of_evaluation_gets_its_own_test_or_none(sweep, table, cli, tm
     }
     sites = pd.read_csv(result.folder / "summary.csv").query("evaluation == 'leave_site_out'")
     assert sites["roc_auc_undefined"].tolist() == [1, 1]
-    assert (
-        pd.read_csv(result.folder / "tables" / "sites.csv")
-        .query("Site == 'cases only'")["ROC-AUC"]
-        .isna()
-        .all()
-    )
+    assert pd.read_csv(result.folder / "tables" / "sites.csv").query("Site == 'cases only'")["ROC-AUC"].isna().all()
     assert "not ranked or tested" in result.out
 
 
@@ -135,12 +119,7 @@ def test_wrong_empty_and_damaged_folders_are_explained(sweep, table, cli, tmp_pa
     (folder / "1_seed-2" / "manifest.json").write_text("{")
     out = cli(["compare", folder]).out
     assert all(
-        words in out
-        for words in (
-            "2 jobs are missing",
-            "folds.csv is missing or was changed",
-            "manifest.json cannot be read",
-        )
+        words in out for words in ("lack 2 jobs", "folds.csv is missing or was changed", "manifest.json cannot be read")
     )
     plan = json.loads((folder / "sweep.json").read_text())
     (folder / "sweep.json").write_text(json.dumps(plan | {"format_version": 99}))
@@ -159,9 +138,7 @@ def test_users_text_stays_text_and_the_page_opens_without_ids(cli, table, tmp_pa
     stored = hwad.read_csv(folder / "0_lr" / "predictions.csv", ["id", "label"]).sort_values("row")
     assert (stored["id"].tolist(), stored["label"].tolist()) == (ids, labels.tolist())
     for path in folder.rglob("*.csv"):
-        assert not any(
-            cell.startswith("=") for row in csv.reader(path.read_text().splitlines()) for cell in row
-        ), path
+        assert not any(cell.startswith("=") for row in csv.reader(path.read_text().splitlines()) for cell in row), path
     assert "$x_^{$" in (folder / "figures" / "importance.svg").read_text()
     assert r"\$x\_\textasciicircum{}\{\$" in (folder / "tables" / "classes.tex").read_text()
     importance = hwad.read_csv(folder / "importance.csv", ["feature"])
@@ -174,7 +151,10 @@ def test_users_text_stays_text_and_the_page_opens_without_ids(cli, table, tmp_pa
 
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+        " --disable-component-update"
+    )
     flags += " --disable-sync --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]
     command = [chromium, *flags.split(), *offline, (folder / "report.html").as_uri()]
@@ -189,20 +169,14 @@ def test_the_evidence_for_reviewers(cli, table, tmp_path):
     cohorts.frame().assign(sex=["f", "m"] * 45, age=np.arange(90) % 30 + 55.0).to_csv(
         tmp_path / "cohort.csv", index=False
     )
-    tables = (
-        cli(f"{table} model=gnb evidence.permutations=9 evidence.learning_curve=[0.05,0.5]").folder / "tables"
-    )
+    tables = cli(f"{table} model=gnb evidence.permutations=9 evidence.learning_curve=[0.05,0.5]").folder / "tables"
     assert pd.read_csv(tables / "permutation_test.csv")["p"].tolist() == [0.1]
     curve = pd.read_csv(tables / "learning_curve.csv")
-    assert (curve["Training rows"].tolist(), curve["Folds without a score"].tolist()) == (
-        [4, 36, 72],
-        [5, 0, 0],
-    )
+    assert (curve["Training rows"].tolist(), curve["Folds without a score"].tolist()) == ([4, 36, 72], [5, 0, 0])
     assert pd.read_csv(tables / "subgroups.csv")["Rows"].tolist() == [45, 45, 30, 30, 30]
     checklist = pd.read_csv(tables / "tripod_ai.csv")
     assert {int(re.match(r"\d+", item)[0]) for item in checklist["Item"]} == set(range(1, 28))
     assert checklist.query("Status == 'filled in'")["What the run knows"].notna().all()
     assert all(
-        words in (tables.parent / "methods.txt").read_text()
-        for words in ("GaussianNB", "5-fold nested", "isotonic")
+        words in (tables.parent / "methods.txt").read_text() for words in ("GaussianNB", "5-fold nested", "isotonic")
     )

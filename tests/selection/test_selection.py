@@ -21,9 +21,7 @@ def test_inner_scores_equal_scikit_learn_to_the_last_bit(pairs):
     assert score_outputs("balanced_accuracy", y, score % 2) == balanced_accuracy_score(y, score % 2)
 
 
-@given(
-    st.lists(st.tuples(*[st.sampled_from([0.7, 0.9, 0.95, 1.0])] * 3), min_size=1, max_size=8), st.randoms()
-)
+@given(st.lists(st.tuples(*[st.sampled_from([0.7, 0.9, 0.95, 1.0])] * 3), min_size=1, max_size=8), st.randoms())
 def test_the_race_finds_the_first_best_mean_in_any_order(scores, random):
     race = Race(3)
     for rank in random.sample(range(len(scores)), len(scores)):
@@ -40,9 +38,7 @@ def test_automatic_k_adapts_to_the_table(columns, sizes):
 def grouped(groups, signal, seed=0, rows=60):
     table = cohorts.frame(rows, 2 * groups, signal=signal, seed=seed)
     return hwad.load_table(
-        table,
-        "y",
-        feature_groups={str(index): [f"x{2 * index}", f"x{2 * index + 1}"] for index in range(groups)},
+        table, "y", feature_groups={str(index): [f"x{2 * index}", f"x{2 * index + 1}"] for index in range(groups)}
     )
 
 
@@ -71,8 +67,7 @@ def test_the_nested_search_sees_training_rows_only():
 def test_on_noise_only_the_same_cohort_score_looks_good():
     noise = [grouped(12, 0, seed) for seed in range(5)]
     nested, same = (
-        np.mean([selected(data, 3, scheme)["roc_auc"].mean() for data in noise])
-        for scheme in ("nested", "same_cohort")
+        np.mean([selected(data, 3, scheme)["roc_auc"].mean() for data in noise]) for scheme in ("nested", "same_cohort")
     )
     assert nested == pytest.approx(0.5, abs=0.08)
     assert same > 0.66

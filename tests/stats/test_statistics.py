@@ -24,8 +24,7 @@ def test_weighted_metrics_equal_scikit_learn(seed, classes):
     proba /= proba.sum(axis=1, keepdims=True)
     weights = {"sample_weight": random.integers(1, 4, 40).astype(float)}
     found = {
-        name: each[0]
-        for name, each in weighted_metrics(y, proba, predicted, weights["sample_weight"][None]).items()
+        name: each[0] for name, each in weighted_metrics(y, proba, predicted, weights["sample_weight"][None]).items()
     }
     score = proba[:, 1] if classes == 2 else proba
     precision, recall, f1, _ = sk.precision_recall_fscore_support(
@@ -36,9 +35,7 @@ def test_weighted_metrics_equal_scikit_learn(seed, classes):
         "accuracy": sk.accuracy_score(y, predicted, **weights),
         "balanced_accuracy": sk.balanced_accuracy_score(y, predicted, **weights),
         "macro_f1": sk.f1_score(y, predicted, average="macro", **weights),
-        "sensitivity": sk.recall_score(
-            y, predicted, average="binary" if classes == 2 else "macro", **weights
-        ),
+        "sensitivity": sk.recall_score(y, predicted, average="binary" if classes == 2 else "macro", **weights),
         "brier": sk.brier_score_loss(y, score, **weights),
     } | {"weighted_precision": precision, "weighted_recall": recall, "weighted_f1": f1}
     assert {name: found[name] for name in expected} == pytest.approx(expected)
@@ -88,11 +85,7 @@ def test_rank_tests_equal_scipy(size, digits):
 
 
 def test_the_papers_design_cannot_reach_significance():
-    assert (
-        ranks.wilcoxon_floor(10, 28)
-        == 28 * ranks.wilcoxon(np.arange(1.0, 11))
-        == pytest.approx(0.0547, abs=1e-4)
-    )
+    assert ranks.wilcoxon_floor(10, 28) == 28 * ranks.wilcoxon(np.arange(1.0, 11)) == pytest.approx(0.0547, abs=1e-4)
 
 
 def test_the_bootstrap_draws_whole_participants_and_agrees_with_scipy():
@@ -125,8 +118,7 @@ def test_calibration_equals_statsmodels_and_scikit_learn():
     intercept = sm.Logit(outcome, np.ones(300), offset=logits).fit(disp=0).params[0]
     assert curves.calibration_line(outcome, risk) == pytest.approx((slope, intercept))
     np.testing.assert_allclose(
-        curves.calibration_bins(outcome, risk)[::-1],
-        calibration_curve(outcome, risk, n_bins=10, strategy="quantile"),
+        curves.calibration_bins(outcome, risk)[::-1], calibration_curve(outcome, risk, n_bins=10, strategy="quantile")
     )
     assert np.isnan(curves.calibration_line(risk > 0.5, risk)[0])
 
@@ -134,9 +126,7 @@ def test_calibration_equals_statsmodels_and_scikit_learn():
 def test_worked_clinical_values():
     outcome, risk = np.array([True, True, False, False]), np.array([0.9, 0.1, 0.3, 0.1])
     assert curves.net_benefit(outcome, risk, np.array([0.2]))[0] == pytest.approx(1 / 4 - 1 / 4 * 0.25)
-    assert curves.predictive_values(np.array(0.9), np.array(0.8), 0.1) == pytest.approx(
-        (0.09 / 0.27, 0.72 / 0.73)
-    )
+    assert curves.predictive_values(np.array(0.9), np.array(0.8), 0.1) == pytest.approx((0.09 / 0.27, 0.72 / 0.73))
     assert curves.mean_jaccard([{"a", "b"}, {"b", "c"}, {"a", "b"}]) == pytest.approx(5 / 9)
     assert curves.permutation_p(0.7, np.array([0.5, 0.7, 0.6])) == 0.5
 

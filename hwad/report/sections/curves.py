@@ -24,7 +24,10 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     binary = [each for each in comparison.featured(MOST_BINARY) if len(each.classes) == 2]
     multiclass = [each for each in comparison.featured(MOST_MULTICLASS) if len(each.classes) > 2]
     if (shown := len(binary) + len(multiclass)) < len(comparison.results):
-        yield f"These figures show {shown} leading results of {len(comparison.results)}. To see others, compare a sweep of those alone."
+        yield (
+            f"These figures show {shown} leading results of {len(comparison.results)}. To see others, compare a sweep"
+            " of those alone."
+        )
     if any(len(each.configuration.jobs) > 1 for each in binary + multiclass):
         yield "Each participant is predicted once per seed, so counts are predictions rather than people."
     if binary:
@@ -46,9 +49,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         yield Figure("risk", "Predicted risk by true class.", partial(_risk, binary))
         caption = "Decision curves at this cohort's prevalence: a model is of use where it lies above both grey lines."
         yield Figure("decision", caption, partial(_decision, binary))
-    thresholded = [each for each in comparison.results if "threshold" in each.folds and len(each.folds) > 1][
-        :12
-    ]
+    thresholded = [each for each in comparison.results if "threshold" in each.folds and len(each.folds) > 1][:12]
     if thresholded:
         yield Figure(
             "thresholds",
@@ -94,10 +95,7 @@ def _on_grid(curves: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
 
 def _class_auc(result: Result, code: int) -> float:
-    scores = [
-        binary_auc(fold.y == code, fold.proba[:, code], np.ones((1, len(fold.y))))[0]
-        for fold in result.by_fold
-    ]
+    scores = [binary_auc(fold.y == code, fold.proba[:, code], np.ones((1, len(fold.y))))[0] for fold in result.by_fold]
     return float(defined_mean(np.array(scores)))
 
 
@@ -109,9 +107,7 @@ def _roc(results: list[Result]) -> Any:
             x, rates = np.append(0, ROC_GRID), _on_grid(curves)
             lines = [np.column_stack(curve) for curve in curves[:MOST_CURVES]]
             axis.add_collection(LineCollection(lines, colors=COLOURS[0], linewidths=0.3, alpha=0.25))
-            axis.fill_between(
-                x, *np.percentile(rates, [2.5, 97.5], axis=0), color=COLOURS[0], alpha=0.15, linewidth=0
-            )
+            axis.fill_between(x, *np.percentile(rates, [2.5, 97.5], axis=0), color=COLOURS[0], alpha=0.15, linewidth=0)
             axis.plot(x, rates.mean(axis=0), color=COLOURS[0], linewidth=1.6)
             axis.text(0.98, 0.04, f"AUC {number(result.mean('roc_auc'))}", ha="right")
     return figure
@@ -126,21 +122,11 @@ def _roc_by_class(results: list[Result]) -> Any:
             if curves := _fold_curves(result, code):
                 style = ("-", "--", ":")[code // len(COLOURS)]
                 lines += axis.plot(
-                    np.append(0, ROC_GRID),
-                    _on_grid(curves).mean(axis=0),
-                    style,
-                    color=colour(code),
-                    linewidth=1.1,
+                    np.append(0, ROC_GRID), _on_grid(curves).mean(axis=0), style, color=colour(code), linewidth=1.1
                 )
                 labels.append(f" {short(name, 14)} {number(_class_auc(result, code), 2)}")
         axis.legend(
-            lines,
-            labels,
-            loc="lower right",
-            handlelength=1,
-            handletextpad=0.1,
-            labelspacing=0.2,
-            borderaxespad=0,
+            lines, labels, loc="lower right", handlelength=1, handletextpad=0.1, labelspacing=0.2, borderaxespad=0
         )
     return figure
 
@@ -154,9 +140,7 @@ def _confusion(results: list[Result]) -> Any:
     labels = [short(name, 16) for result in results for name in result.classes]
     slanted = max(map(len, labels)) * max(len(result.classes) for result in results) > 22
     room = label_room(labels)
-    figure, axes = panels(
-        len(results), 3, left=0.25 + room, bottom=0.3 + room if slanted else 0.5, widest=2.2
-    )
+    figure, axes = panels(len(results), 3, left=0.25 + room, bottom=0.3 + room if slanted else 0.5, widest=2.2)
     for axis, result in zip(axes, results, strict=True):
         counts, names = _matrix(result)[0], [short(name, 16) for name in result.classes]
         shares, edges = ratio(counts, counts.sum(axis=1, keepdims=True), 0.0), np.arange(len(names) + 1) - 0.5
@@ -164,9 +148,7 @@ def _confusion(results: list[Result]) -> Any:
         for (row, column), count in np.ndenumerate(counts):
             text = f"{count:.0f}" + f"\n{shares[row, column]:.0%}" * (len(names) == 2)
             shade = "white" if shares[row, column] > 0.6 else "black"
-            axis.text(
-                column, row, text, ha="center", va="center", color=shade, fontsize=min(8, 42 / len(names))
-            )
+            axis.text(column, row, text, ha="center", va="center", color=shade, fontsize=min(8, 42 / len(names)))
         axis.set_xticks(range(len(names)), names, rotation=90 * slanted, fontsize=7)
         axis.set_yticks(range(len(names)), names, fontsize=7)
         axis.set(xlabel="Predicted", ylabel="True", title=title(result.name), ylim=(len(names) - 0.5, -0.5))
@@ -179,21 +161,13 @@ def _calibration(results: list[Result]) -> Any:
         _, y, proba, _ = result.pooled
         unit_square(axis, "Predicted risk", "Observed share", result.name)
         if len(result.classes) == 2:
-            axis.plot(
-                *calibration_bins(y == 1, proba[:, 1]), "o-", color=COLOURS[0], markersize=3, linewidth=1
-            )
-            slope, intercept = (
-                number(each, 2) or "undefined" for each in calibration_line(y == 1, proba[:, 1])
-            )
+            axis.plot(*calibration_bins(y == 1, proba[:, 1]), "o-", color=COLOURS[0], markersize=3, linewidth=1)
+            slope, intercept = (number(each, 2) or "undefined" for each in calibration_line(y == 1, proba[:, 1]))
             axis.text(0.98, 0.04, f"slope {slope}\nintercept {intercept}", ha="right")
         else:
             for code in range(len(result.classes)):
                 axis.plot(
-                    *calibration_bins(y == code, proba[:, code]),
-                    "o-",
-                    color=colour(code),
-                    markersize=2,
-                    linewidth=0.8,
+                    *calibration_bins(y == code, proba[:, code]), "o-", color=colour(code), markersize=2, linewidth=0.8
                 )
     return figure
 
@@ -203,10 +177,7 @@ def _risk(results: list[Result]) -> Any:
     for axis, result in zip(axes, results, strict=True):
         _, y, proba, _ = result.pooled
         histograms = [np.histogram(proba[y == code, 1], 20, (0, 1)) for code in (0, 1)]
-        shapes = [
-            axis.stairs(*each, fill=True, alpha=0.55, color=colour(code))
-            for code, each in enumerate(histograms)
-        ]
+        shapes = [axis.stairs(*each, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)]
         axis.legend(shapes, [f" {short(name, 16)}" for name in result.classes], loc="upper center")
         axis.set(
             xlabel=f"Risk of {short(result.classes[1], 20)}",
@@ -230,11 +201,7 @@ def _decision(results: list[Result]) -> Any:
         lines += axis.plot([0, 1], [0, 0], color=GREY, linewidth=0.9)
         top = max(outcome.mean(), 0.01)
         axis.legend(
-            lines,
-            ["model", "all positive", "none"],
-            loc="lower left",
-            bbox_to_anchor=(-0.02, 0.13),
-            handlelength=1.4,
+            lines, ["model", "all positive", "none"], loc="lower left", bbox_to_anchor=(-0.02, 0.13), handlelength=1.4
         )
         axis.set(
             xlabel="Risk threshold",
@@ -252,14 +219,7 @@ def _thresholds(results: list[Result]) -> Any:
     figure, (axis,) = listing([[result.name + f" ({result.evaluation})" * several for result in results]])
     for row, result in enumerate(results):
         values = result.folds["threshold"].to_numpy()
-        axis.plot(
-            values,
-            row + np.linspace(-0.25, 0.25, len(values)),
-            ".",
-            color=COLOURS[0],
-            markersize=3,
-            alpha=0.6,
-        )
+        axis.plot(values, row + np.linspace(-0.25, 0.25, len(values)), ".", color=COLOURS[0], markersize=3, alpha=0.6)
         axis.plot([np.median(values)] * 2, [row - 0.38, row + 0.38], color=COLOURS[1])
     axis.set(xlabel="Threshold", xlim=(-0.02, 1.02))
     return figure
@@ -269,8 +229,7 @@ def _class_rows(result: Result) -> Iterator[dict[str, Any]]:
     each = per_class(_matrix(result))
     for code, name in enumerate(result.classes):
         scores = {
-            metric.capitalize(): float(each[metric][0, code])
-            for metric in ("precision", "recall", "specificity", "f1")
+            metric.capitalize(): float(each[metric][0, code]) for metric in ("precision", "recall", "specificity", "f1")
         }
         yield row_start(result) | {
             "Class": name,

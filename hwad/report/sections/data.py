@@ -17,10 +17,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         if findings := configuration.findings:
             rows = (
                 {"Severity": each["severity"], "Check": each["code"]}
-                | {
-                    "Finding": " ".join(filter(None, [each["summary"], each["effect"]])),
-                    "Remedy": each["remedy"],
-                }
+                | {"Finding": " ".join(filter(None, [each["summary"], each["effect"]])), "Remedy": each["remedy"]}
                 for each in findings
             )
             yield Table("audit", "The audit's findings. The table was evaluated as given.", rows)
@@ -30,16 +27,11 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         if len(data["flow"]) > 2:
             rows = (
                 {"Step": step["step"], "Rows": step["rows"]}
-                | {
-                    label: step["by_class"].get(name, 0)
-                    for label, name in zip(classes, data["classes"], strict=True)
-                }
+                | {label: step["by_class"].get(name, 0) for label, name in zip(classes, data["classes"], strict=True)}
                 for step in data["flow"]
             )
             yield Table(
-                "flow",
-                "Participant flow: the rows in the file, those that each step removed, and those left.",
-                rows,
+                "flow", "Participant flow: the rows in the file, those that each step removed, and those left.", rows
             )
         if data["feature_groups"] and not data["feature_types"]:
             rows = (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hwad.errors import counted
 from hwad.report.blocks import Block, Figure, Heading, Table
 from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.comparison import Comparison
@@ -28,7 +29,10 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             if len(family.common) > 1:
                 yield from _rank_tests(family)
     if len({family.evaluation for family in comparison.families}) > 1:
-        yield "Different kinds of evaluation answer different questions. They are never pooled, ranked or tested together."
+        yield (
+            "Different kinds of evaluation answer different questions. They are never pooled, ranked or tested"
+            " together."
+        )
     configurations = comparison.configurations
     if keys := [key for key in differing_keys(configurations) if not key.endswith("_target_")]:
         rows = (
@@ -115,26 +119,21 @@ def _cognition(family: Family) -> Iterator[Block]:
         for name in main_metrics(having)[:-1]:
             rows.append(
                 {
-                    "Configuration": having.name.replace("dataset.cognition=true", "").strip()
-                    or having.configuration.choices["model"]
+                    "Configuration": (
+                        having.name.replace("dataset.cognition=true", "").strip()
+                        or having.configuration.choices["model"]
+                    )
                 }
                 | {"evaluation": family.evaluation, "Metric": METRIC_NAMES[name]}
                 | {
                     label: f"{number(each.mean(name))} {interval(*each.intervals[name])}"
                     for label, each in (("With", having), ("Without", lacking))
                 }
-                | {
-                    "Difference": _described(
-                        family, name, np.array([twin["true"]]), np.array([twin["false"]])
-                    )[0]
-                }
+                | {"Difference": _described(family, name, np.array([twin["true"]]), np.array([twin["false"]]))[0]}
             )
     if rows:
         yield Table(
-            "cognition",
-            "With and without the cognitive tests, on the same people, with 95% intervals.",
-            rows,
-            shown=24,
+            "cognition", "With and without the cognitive tests, on the same people, with 95% intervals.", rows, shown=24
         )
 
 
@@ -145,31 +144,25 @@ def _rank_tests(family: Family) -> Iterator[Block]:
     mean_ranks = ranks.average_ranks(-scores).mean(axis=0)
     yield Table(
         "ranks",
-        f"Mean rank of the per-seed {in_prose(family.metric)}, and the envelope of the folds, which is no confidence interval.",
+        f"Mean rank of the per-seed {in_prose(family.metric)}, and the envelope of the folds, which is no confidence"
+        " interval.",
         (
             row_start(result)
             | {"Mean rank": number(rank, 2), "Mean": result.mean(family.metric)}
-            | {
-                "2.5th to 97.5th percentile": interval(
-                    *np.percentile(result.defined(family.metric), [2.5, 97.5])
-                )
-            }
+            | {"2.5th to 97.5th percentile": interval(*np.percentile(result.defined(family.metric), [2.5, 97.5]))}
             for result, rank in zip(family.results, mean_ranks, strict=True)
         ),
     )
     if len(scores) == 1:
         yield "With one shared seed, the Friedman and Wilcoxon tests on per-seed means have nothing to compare."
         return
-    omnibus, floor = ranks.friedman(scores), ranks.wilcoxon_floor(len(scores), pairs)
+    if omnibus := ranks.friedman(scores):
+        yield f"Friedman's test gives χ²({len(mean_ranks) - 1}) = {omnibus[0]:.2f}, {p_clause(omnibus[1])}."
+    floor = ranks.wilcoxon_floor(len(scores), pairs)
+    hopeless = ", so that test cannot succeed" if floor >= ALPHA else ""
     yield (
-        (
-            f"Friedman's test gives χ²({len(mean_ranks) - 1}) = {omnibus[0]:.2f}, {p_clause(omnibus[1])}. "
-            if omnibus
-            else ""
-        )
-        + f"With {len(scores)} seeds and {pairs:,} pair{'s' * (pairs > 1)}, the smallest Holm-adjusted Wilcoxon p that any "
-        f"result could reach is {floor:.3g}"
-        + (", so that test cannot succeed. " if floor >= ALPHA else ". ")
-        + "Seeds reuse the same participants, and enough of them make any difference significant. "
-        "These tests are shown for comparison with the DARWIN paper; the verdict does not use them."
+        f"With {len(scores)} seeds and {counted(pairs, 'pair')}, the smallest Holm-adjusted Wilcoxon p that any result "
+        f"could reach is {floor:.3g}{hopeless}. Seeds reuse the same participants, and enough of them make any "
+        "difference significant. The rank tests are shown for comparison with the DARWIN paper; the verdict does not "
+        "use them."
     )

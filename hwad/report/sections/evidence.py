@@ -23,7 +23,10 @@ MOST_RESULTS, SUBGROUP_RESAMPLES = 4, 500
 def blocks(comparison: Comparison) -> Iterator[Block]:
     results = [each for each in comparison.results if each.is_main]
     if rows := [row for each in comparison.featured(MOST_RESULTS) for row in _subgroups(each)]:
-        caption = "Held-out predictions pooled within each subgroup, with a bootstrap interval. Small subgroups are imprecise."
+        caption = (
+            "Held-out predictions pooled within each subgroup, with a bootstrap interval. Small subgroups are"
+            " imprecise."
+        )
         yield Table("subgroups", caption, rows, shown=20)
     if permuted := {
         each: _null_scores(each)
@@ -51,9 +54,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             partial(_curve_plot, dict(list(curves.items())[:MOST_RESULTS])),
         )
         rows = [row_start(each) | row for each, curve in curves.items() for row in curve.to_dict("records")]
-        yield Table(
-            "learning_curve", "The learning curve. A size too small for the inner folds has no score.", rows
-        )
+        yield Table("learning_curve", "The learning curve. A size too small for the inner folds has no score.", rows)
     for each in results:
         if each.evaluation == "external":
             yield from _external(each)
@@ -72,9 +73,7 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
             ]
             _, low, high, _ = percentile_estimate(np.array([scores["roc_auc"]]), np.concatenate(draws)[None])
             others = (
-                ("accuracy", "sensitivity", "specificity")
-                if proba.shape[1] == 2
-                else ("accuracy", "balanced_accuracy")
+                ("accuracy", "sensitivity", "specificity") if proba.shape[1] == 2 else ("accuracy", "balanced_accuracy")
             )
             yield (
                 row_start(result)
@@ -90,11 +89,7 @@ def _stored(result: Result, name: str) -> pd.DataFrame:
 
 def _null_scores(result: Result) -> np.ndarray:
     return (
-        _stored(result, "permutations.csv")
-        .groupby("permutation")[result.config["scoring"]]
-        .mean()
-        .dropna()
-        .to_numpy()
+        _stored(result, "permutations.csv").groupby("permutation")[result.config["scoring"]].mean().dropna().to_numpy()
     )
 
 
@@ -145,9 +140,7 @@ def _curve_plot(curves: dict[Result, pd.DataFrame]) -> Any:
             markersize=3,
             elinewidth=0.7,
         )
-        axis.set(
-            xlabel="Training rows", ylabel=METRIC_NAMES[result.config["scoring"]], title=title(result.name)
-        )
+        axis.set(xlabel="Training rows", ylabel=METRIC_NAMES[result.config["scoring"]], title=title(result.name))
     return figure
 
 
@@ -167,24 +160,21 @@ def _external(result: Result) -> Iterator[Block]:
         slope, intercept = (
             f"{number(value)} {interval(low, high)}" for value, low, high, _ in zip(*estimate, strict=True)
         )
-        rows.append(
-            row_start(result) | {"Class": result.classes[code], "Slope": slope, "Intercept": intercept}
-        )
+        rows.append(row_start(result) | {"Class": result.classes[code], "Slope": slope, "Intercept": intercept})
     yield Table(
-        "calibration",
-        "Calibration slope (ideally 1) and intercept (ideally 0), with bootstrap intervals.",
-        rows,
+        "calibration", "Calibration slope (ideally 1) and intercept (ideally 0), with bootstrap intervals.", rows
     )
     if len(result.classes) == 2:
-        caption = (
-            f"Predictive values at a prevalence of {validation['prevalence']:.1%}, with bootstrap intervals."
-        )
+        caption = f"Predictive values at a prevalence of {validation['prevalence']:.1%}, with bootstrap intervals."
         yield Table("predictive_values", caption, _predictive_values(result, validation["prevalence"]))
-    caption = f"Conformal sets aim to hold the true class {validation['coverage']:.0%} of the time; a shifted cohort can break that."
+    caption = (
+        f"Conformal sets aim to hold the true class {validation['coverage']:.0%} of the time; a shifted cohort can"
+        " break that."
+    )
     yield Table("conformal", caption, (row_start(result) | row for row in validation["conformal"]))
     caption = (
-        "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the missing "
-        f"shares. {validation['flagged']} rows lie far outside the training data or are mostly missing."
+        "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
+        f" missing shares. {validation['flagged']} rows lie far outside the training data or are mostly missing."
     )
     yield Table("shift", caption, validation["shift"], shown=12)
 
@@ -194,15 +184,12 @@ def _predictive_values(result: Result, prevalence: float) -> Iterator[dict[str, 
     for label, prefix in (("0.5", ""), ("stored", "threshold_")):
         if f"{prefix}sensitivity" in draws:
             names = f"{prefix}sensitivity", f"{prefix}specificity"
-            observed = np.ravel(
-                predictive_values(result.scores[names[0]], result.scores[names[1]], prevalence)
-            )
+            observed = np.ravel(predictive_values(result.scores[names[0]], result.scores[names[1]], prevalence))
             estimate = percentile_estimate(
                 observed, np.array(predictive_values(draws[names[0]], draws[names[1]], prevalence))
             )
             positive, negative = (
-                f"{number(value)} {interval(low, high)}"
-                for value, low, high, _ in zip(*estimate, strict=True)
+                f"{number(value)} {interval(low, high)}" for value, low, high, _ in zip(*estimate, strict=True)
             )
             yield row_start(result) | {
                 "Threshold": label,

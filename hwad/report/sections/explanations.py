@@ -21,20 +21,15 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     if not explained:
         return
     yield (
-        "SHAP values of held-out rows, from the tuned model before calibration. A feature that a fold did not select "
-        "counts as zero there. They describe the model, not the disease, and correlated features share their importance."
+        "SHAP values of held-out rows, from the tuned model before calibration. A feature that a fold did not select"
+        " counts as zero there. They describe the model, not the disease, and correlated features share their"
+        " importance."
     )
-    rows = (
-        row_start(each.result) | {"Rows explained": len(each.values), "Unit": each.unit} for each in explained
-    )
-    yield Table(
-        "shap_units", "Raw values in different units cannot be compared; normalised importance can.", rows
-    )
+    rows = (row_start(each.result) | {"Rows explained": len(each.values), "Unit": each.unit} for each in explained)
+    yield Table("shap_units", "Raw values in different units cannot be compared; normalised importance can.", rows)
     single = [each.profile for each in explained]
     combined = combined_profiles(single)
-    caption = (
-        "Normalised mean absolute SHAP value by {}. Lines show the SD across folds, if there are several."
-    )
+    caption = "Normalised mean absolute SHAP value by {}. Lines show the SD across folds, if there are several."
     yield Figure(
         "importance",
         caption.format("feature"),
@@ -48,33 +43,28 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
         20,
     )
     for key, label in (("feature_groups", "feature group"), ("feature_types", "feature type")):
-        members = {
-            index: found
-            for index, each in enumerate(leading)
-            if (found := each.result.configuration.data[key])
-        }
+        members = {index: found for index, each in enumerate(leading) if (found := each.result.configuration.data[key])}
         if members:
             tables = {leading[index].name: leading[index].table(each) for index, each in members.items()}
             yield Figure(f"importance_by_{key}", caption.format(label), partial(_bars, tables, 25))
             yield Table(
-                f"importance_by_{key}",
-                f"Importance by {label}.",
-                _stacked(members, leading, label.capitalize()),
-                6,
+                f"importance_by_{key}", f"Importance by {label}.", _stacked(members, leading, label.capitalize()), 6
             )
     if contrasts := [*_sensitivity(combined), *_sensitivity(single)]:
-        yield Table(
-            "selection_sensitivity", "How much the importance profile depends on the selector.", contrasts
-        )
+        yield Table("selection_sensitivity", "How much the importance profile depends on the selector.", contrasts)
     for each in explained[:MOST_SHOWN]:
         if len(each.classes) > 1 or each is explained[0]:
-            caption = f"{each.result.name}: each point is a held-out row, from a low feature value (dark) to a high one (yellow); grey is missing."
+            caption = (
+                f"{each.result.name}: each point is a held-out row, from a low feature value (dark) to a high one"
+                " (yellow); grey is missing."
+            )
             yield Figure("beeswarm", caption, partial(_beeswarms, each))
-    forest = next(
-        (each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0]
-    )
+    forest = next((each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0])
     if forest.correct.any() and not forest.correct.all():
-        caption = f"{forest.result.name}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified predictions. A post hoc contrast."
+        caption = (
+            f"{forest.result.name}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified"
+            " predictions. A post hoc contrast."
+        )
         yield Figure("misclassified", caption, partial(_contrast, forest))
 
 
@@ -83,9 +73,7 @@ def _stacked(
 ) -> Iterator[dict[str, Any]]:
     for index, each in members.items():
         profile = profiles[index]
-        in_paper = (
-            "rf+xgb" in profile.name and bool(published.published(profile.result)) and label == "Feature type"
-        )
+        in_paper = "rf+xgb" in profile.name and bool(published.published(profile.result)) and label == "Feature type"
         for row in profile.table(each).iloc[:most].itertuples():
             start = {"Configuration": profile.name, "evaluation": profile.result.evaluation}
             paper = {"Published": published.DARWIN_TYPE_IMPORTANCE.get(row.feature)} if in_paper else {}
@@ -120,9 +108,7 @@ def _bars(tables: dict[str, pd.DataFrame], most: int = TOP) -> Any:
 
 
 def _beeswarms(explained: Explained) -> Any:
-    order = [
-        np.argsort(-np.abs(each).mean(axis=0))[:BEESWARM_TOP] for each in explained.values.transpose(2, 0, 1)
-    ]
+    order = [np.argsort(-np.abs(each).mean(axis=0))[:BEESWARM_TOP] for each in explained.values.transpose(2, 0, 1)]
     figure, axes = listing([list(explained.features[each]) for each in order])
     random = np.random.default_rng(0)
     rows = random.permutation(len(explained.values))[:1000]
@@ -149,17 +135,12 @@ def _beeswarms(explained: Explained) -> Any:
             linewidths=0,
             rasterized=True,
         )
-        axis.set(
-            xlabel=f"SHAP value ({explained.unit})",
-            title=f"Towards {short(str(explained.classes[output]), 24)}",
-        )
+        axis.set(xlabel=f"SHAP value ({explained.unit})", title=f"Towards {short(str(explained.classes[output]), 24)}")
     return figure
 
 
 def _contrast(explained: Explained) -> Any:
-    right, wrong = (
-        explained.magnitudes[rows].mean(axis=0) for rows in (explained.correct, ~explained.correct)
-    )
+    right, wrong = (explained.magnitudes[rows].mean(axis=0) for rows in (explained.correct, ~explained.correct))
     largest, widest = np.argsort(-(right + wrong))[:15], np.argsort(-np.abs(wrong - right))[:15]
     figure, (levels, gaps) = listing([list(explained.features[largest]), list(explained.features[widest])])
     rows = np.arange(len(largest))

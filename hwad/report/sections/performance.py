@@ -49,7 +49,9 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     ]
     if rows:
         yield Heading("Beside the published figures")
-        caption = "Our means beside the paper's. The paper does not give all its seeds, so small differences are expected."
+        caption = (
+            "Our means beside the paper's. The paper does not give all its seeds, so small differences are expected."
+        )
         yield Table("published", caption, rows, shown=24)
 
 
@@ -76,9 +78,7 @@ def _family(family: Family) -> Iterator[Block]:
         )
     elif family.evaluation != "same_cohort":
         method = (
-            "corrected for the overlap of training sets"
-            if len(first.folds) > 1
-            else "from a bootstrap of participants"
+            "corrected for the overlap of training sets" if len(first.folds) > 1 else "from a bootstrap of participants"
         )
         rows = (
             row_start(each) | {METRIC_NAMES[name]: interval(*each.intervals[name]) for name in metrics}
@@ -88,7 +88,8 @@ def _family(family: Family) -> Iterator[Block]:
     if thresholded := [each for each in results if "threshold" in each.folds]:
         yield Table(
             "operating_point",
-            "At the threshold learned from each fold's training rows. The target specificity need not hold on new rows.",
+            "At the threshold learned from each fold's training rows. The target specificity need not hold on new"
+            " rows.",
             (
                 row_start(each)
                 | {"Target specificity": number(each.config["threshold"]["min"], 2)}

@@ -9,7 +9,10 @@ from hwad.report.comparison import Comparison
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for sweep in comparison.sweeps:
-        yield f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To reproduce it:"
+        yield (
+            f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To"
+            " reproduce it:"
+        )
         yield Code(sweep.plan["command"])
     if comparison.problems:
         rows = (
@@ -21,16 +24,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         "provenance",
         "The seeds, data and library versions behind each configuration.",
         (
-            {
-                "Configuration": each.name,
-                "Seeds": listed(each.jobs, 12),
-                "Data digest": each.manifest["data_digest"],
-            }
-            | {
-                "Versions": ", ".join(
-                    f"{name} {version}" for name, version in each.manifest["versions"].items()
-                )
-            }
+            {"Configuration": each.name, "Seeds": listed(each.jobs, 12), "Data digest": each.manifest["data_digest"]}
+            | {"Versions": ", ".join(f"{name} {version}" for name, version in each.manifest["versions"].items())}
             for each in comparison.configurations
         ),
         shown=8,

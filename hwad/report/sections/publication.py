@@ -57,13 +57,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     known = _known(result)
     rows = (
         {"Item": item, "Topic": topic, "What the run knows": known.get(item, "")}
-        | {
-            "Status": "filled in"
-            if item in COMPLETE
-            else "author to complete"
-            if item in known
-            else "for the author"
-        }
+        | {"Status": "filled in" if item in COMPLETE else "author to complete" if item in known else "for the author"}
         for item, topic in TOPICS.items()
     )
     yield Table(
@@ -78,17 +72,11 @@ def _known(result: Result) -> dict[str, str]:
     parts, configuration, external = methods(result), result.configuration, result.evaluation == "external"
     data, metric = configuration.data, result.config["scoring"]
     findings = [each for each in configuration.findings if each["severity"] != "note"]
-    subgroups = [
-        name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")
-    ]
-    by_subgroup = (
-        f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
-    )
+    subgroups = [name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")]
+    by_subgroup = f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
     weighted = result.config["model"].get("class_weight")
     return {
-        "4": "Evaluation of a saved model on another cohort."
-        if external
-        else "Development, with internal validation.",
+        "4": "Evaluation of a saved model on another cohort." if external else "Development, with internal validation.",
         "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
             [
@@ -99,7 +87,9 @@ def _known(result: Result) -> dict[str, str]:
         "8a-c": f"The classes were {listed(data['classes'], 20)}.",
         "9a-c": f"{data['predictors']} candidate predictors. {parts['selection']}",
         "10": f"The smallest class has {min(data['class_counts'])} rows.",
-        "11": f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing'].split('. ')[0]}.",
+        "11": (
+            f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing'].split('. ')[0]}."
+        ),
         "12a": parts["validation"],
         "12b": parts["preprocessing"],
         "12c": f"{parts['model']} {parts['calibration']}",
@@ -110,14 +100,18 @@ def _known(result: Result) -> dict[str, str]:
         "13": f"Class weights: {weighted or 'none'}. No resampling. {parts['calibration']}",
         "14": by_subgroup,
         "15": f"A probability for each class. {parts['decision']}",
-        "16": "See the table of shift between cohorts."
-        if external
-        else "Training and evaluation rows came from one table.",
+        "16": (
+            "See the table of shift between cohorts."
+            if external
+            else "Training and evaluation rows came from one table."
+        ),
         "18f": f"{parts['software']} The command is under Provenance.",
         "20a-c": "See the flow and cohort tables under Data.",
         "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
         "22": "`fit` saves the model with its card.",
-        "23a-b": f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}",
+        "23a-b": (
+            f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}"
+        ),
         "24": "The model was not updated.",
         "26": " ".join(each["summary"] for each in findings) or "The audit raised no warning.",
     }

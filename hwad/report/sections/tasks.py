@@ -21,16 +21,10 @@ from hwad.stats.curves import mean_jaccard
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for family in comparison.families:
         yield from _each_alone(
-            [
-                each
-                for each in family.results
-                if "tasks" in each.config["selector"] and each.evaluation != "external"
-            ]
+            [each for each in family.results if "tasks" in each.config["selector"] and each.evaluation != "external"]
         )
     searched = [
-        each
-        for each in comparison.results
-        if "budget" in each.config["selector"] and "selected_groups" in each.folds
+        each for each in comparison.results if "budget" in each.config["selector"] and "selected_groups" in each.folds
     ]
     if held_out := [each for each in searched if each.evaluation != "same_cohort"]:
         yield from _nested(held_out)
@@ -53,7 +47,7 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
     rows = []
     for group, alike in by_group.items():
         best = max(alike, key=lambda each: each.mean("roc_auc"))
-        row = {
+        row: dict[str, Any] = {
             "Task": group,
             "evaluation": best.evaluation,
             "Best model": best.configuration.choices["model"],
@@ -63,18 +57,14 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
             "Accuracy": best.mean("accuracy"),
             "Macro-F1": best.mean("macro_f1"),
         }
-        rows.append(
-            row | ({"Published best": published.DARWIN_TASKS[group]} if published.on_darwin(best) else {})
-        )
+        rows.append(row | ({"Published best": published.DARWIN_TASKS[group]} if published.on_darwin(best) else {}))
     caption = "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic."
     yield Table("taskwise", caption, rows, shown=25)
     yield Figure("taskwise", "ROC-AUC of each model on each task alone.", partial(_taskwise, by_group))
 
 
 def _group_axis(axis: Any, names: list[str]) -> None:
-    axis.set_xticks(
-        range(len(names)), [short(name, 14) for name in names], rotation=90 * (max(map(len, names)) > 2)
-    )
+    axis.set_xticks(range(len(names)), [short(name, 14) for name in names], rotation=90 * (max(map(len, names)) > 2))
     axis.set_xlim(-0.6, len(names) - 0.4)
 
 
@@ -86,11 +76,7 @@ def _taskwise(by_group: dict[str, list[Result]]) -> Any:
             points[result.configuration.choices["model"]].append((position, result.mean("roc_auc")))
     for index, model in enumerate(sorted(points)):
         axis.plot(
-            *np.transpose(points[model]),
-            "os^vD<>P"[index % 8],
-            color=colour(index),
-            markersize=3.5,
-            label=f" {model}",
+            *np.transpose(points[model]), "os^vD<>P"[index % 8], color=colour(index), markersize=3.5, label=f" {model}"
         )
     axis.legend(ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), handletextpad=0, columnspacing=1)
     _group_axis(axis, list(by_group))
@@ -102,10 +88,7 @@ def _nested(results: list[Result]) -> Iterator[Block]:
     rows = []
     for result in results:
         sets = selections(result, "selected_groups")
-        row = row_start(result) | {
-            "ROC-AUC": mean_and_sd(result, "roc_auc"),
-            "Mean Jaccard": mean_jaccard(sets),
-        }
+        row = row_start(result) | {"ROC-AUC": mean_and_sd(result, "roc_auc"), "Mean Jaccard": mean_jaccard(sets)}
         if published.published(result):
             row["Published Jaccard"] = published.DARWIN_JACCARD
         shown = " | ".join(",".join(_in_table_order(result, one)) for one in sets[:5])
@@ -127,13 +110,7 @@ def _frequency(results: list[Result]) -> Any:
         names, sets = list(result.configuration.data["feature_groups"]), selections(result, "selected_groups")
         axis.bar(range(len(names)), [sum(name in one for one in sets) for name in names], color=COLOURS[0])
         _group_axis(axis, names)
-        axis.set(
-            xlabel="Task",
-            ylabel="Folds",
-            title=title(result.name),
-            ylim=(0, len(sets)),
-            yticks=[0, len(sets)],
-        )
+        axis.set(xlabel="Task", ylabel="Folds", title=title(result.name), ylim=(0, len(sets)), yticks=[0, len(sets)])
     return figure
 
 

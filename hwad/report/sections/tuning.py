@@ -25,9 +25,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     if results:
         rows = (row_start(each) | {"Chosen values (folds)": _choices(each)} for each in results)
         yield Table(
-            "hyperparameters",
-            "The hyperparameters that the inner search chose, with the number of folds.",
-            rows,
+            "hyperparameters", "The hyperparameters that the inner search chose, with the number of folds.", rows
         )
     chosen = {each: selections(each, "selected_features") for each in results if len(each.folds) > 1}
     selecting = {each: sets for each, sets in chosen.items() if any(one != sets[0] for one in sets)}
@@ -63,9 +61,7 @@ def _choices(result: Result) -> str:
     chosen = [json.loads(text) for text in result.folds["params"]]
     parts = []
     for key in chosen[0]:
-        values = Counter(
-            f"{each[key]:.3g}" if isinstance(each[key], float) else str(each[key]) for each in chosen
-        )
+        values = Counter(f"{each[key]:.3g}" if isinstance(each[key], float) else str(each[key]) for each in chosen)
         counts = ", ".join(f"{value} ({count})" for value, count in values.most_common(5))
         parts.append(f"{key.removeprefix('estimator__')}: {counts}{', …' * (len(values) > 5)}")
     return "; ".join(parts)

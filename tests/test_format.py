@@ -1,0 +1,30 @@
+"""What a release saved must open, whole, in every later one. Never regenerate these synthetic fixtures."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import hwad
+
+FIXTURES = Path(__file__).parent / "fixtures" / "format_1"
+
+
+def test_a_stored_sweep_gives_its_stored_summaries(cli, tmp_path):
+    result = cli(["compare", FIXTURES / "sweep"])
+    assert "These figures lack" not in result.out
+    for name in ("summary.csv", "pairwise.csv", "importance.csv"):
+        stored = pd.read_csv(FIXTURES / "sweep" / name)
+        pd.testing.assert_frame_equal(pd.read_csv(result.folder / name)[stored.columns], stored)
+    assert {"permutation_test.csv", "learning_curve.csv", "subgroups.csv"} <= {
+        each.name for each in result.folder.glob("tables/*")
+    }
+    cli(["waterfall", FIXTURES / "sweep" / "0_lr", "1", "--out", "one.png"])
+    assert (tmp_path / "one.png").exists()
+
+
+@pytest.mark.parametrize("name", ["stacking", "auto", pytest.param("fnn", marks=pytest.mark.xdist_group("keras"))])
+def test_a_stored_model_gives_its_stored_predictions(name):
+    found = hwad.load_model(FIXTURES / f"{name}.hwad").predict(FIXTURES / "synthetic.csv")
+    stored = pd.read_csv(FIXTURES / f"{name}.csv", dtype={"id": str, "flag": str}, keep_default_na=False)
+    pd.testing.assert_frame_equal(found[stored.columns], stored, check_dtype=False, atol=1e-6)
