@@ -1,0 +1,170 @@
+"""What benchmarks/speed.py times. Slow presets are cut to a part that keeps each fit at its full size."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hwad.data.darwin_synthetic import synthetic_darwin_table
+from hwad.data.location import data_folder
+from tests import cohorts, plain
+
+DARWIN = str(data_folder().absolute() / "darwin.csv")
+SEEDS = list(range(42, 52))
+CATEGORICAL = ["PTGENDER", "PTEDUCAT", "PTETHCAT", "PTRACCAT", "PTMARRY", "APOE4"]
+CSF = ["ABETA_bl", "TAU_bl", "PTAU_bl"]
+
+
+@dataclass
+class Case:
+    """A command line, and the function of benchmarks/plain.py that does the same."""
+
+    command: str
+    plain: str | None = None
+    options: dict = field(default_factory=dict)
+    # Untimed steps that make the inputs.
+    needs: tuple = ()
+    fails: bool = False
+
+
+@dataclass
+class Inside:
+    """A function of benchmarks/inside.py with its arguments."""
+
+    arguments: str
+
+
+def made(path, command):
+    return lambda hwad, _: Path(path).exists() or hwad(command)
+
+
+def exported(path, dataset):
+    return made(path, f"export {dataset} --out {path}")
+
+
+def handwriting(path, rows):
+    """Synthetic rows with DARWIN's columns, which no tuning has seen."""
+    return lambda *_: synthetic_darwin_table(max(rows, 20), seed=7)[:rows].to_csv(
+        path, index=False, float_format="%.7g"
+    )
+
+
+def wide(*_):
+    table = cohorts.frame(174, 4500).rename(columns={"y": "class"})
+    table.assign(**{"class": table["class"].map({0: "H", 1: "P"}), "ID": range(174)}).to_csv("wide.csv", index=False)
+
+
+def saved_models(hwad, baseline):
+    if not Path("rf.hwad").exists():
+        hwad("fit --out rf.hwad model=rf")
+        baseline("fit", table=DARWIN, model="rf", out="rf.joblib")
+
+
+def sweep(command, models, seeds=(42,), tables=(DARWIN,), needs=(), **options):
+    return Case(command, "sweep", {"tables": tables, "models": models, "seeds": seeds, **options}, needs)
+
+
+def adni(preset, models, participants=2399, extra="", **options):
+    dataset = f"dataset=adni_synthetic dataset.participants={participants} {extra}"
+    tables = [f"adni_{participants}_{each}_{bool(extra)}.csv" for each in ("true", "false")]
+    needs = [
+        exported(path, f"{dataset} dataset.cognition={each}")
+        for path, each in zip(tables, ("true", "false"), strict=True)
+    ]
+    command = f"-m {preset} {dataset} dataset.cognition=true,false model={','.join(models)} cv.nested=false"
+    return Case(
+        command, "adni", {"tables": tables, "models": models, "categorical": CATEGORICAL} | options, tuple(needs)
+    )
+
+
+def using_model(command, rows):
+    function, table = command.split()[0], f"new_{rows}.csv"
+    return Case(
+        command.format(table),
+        function,
+        {"model": "rf.joblib", "table": table},
+        (saved_models, handwriting(table, rows)),
+    )
+
+
+def table(path):
+    return f"-m dataset=table dataset.path={path} dataset.target=class"
+
+
+EIGHTY = made("eighty", "experiment=darwin_models hydra.sweep.dir=eighty")
+EXPLAINED = made("explained", "model=rf explainer=shap hydra.run.dir=explained")
+CASES = {
+    "main": sweep("-m model=rf,xgb seed=42..51", ["rf", "xgb"], SEEDS),
+    "darwin_models": sweep("experiment=darwin_models hydra.sweep.dir=eighty", plain.EIGHT, SEEDS),
+    "nestkit, rf and xgb, 3 seeds": Case(
+        "-m model=rf,xgb seed=42..44", "peer", {"table": DARWIN, "models": ["rf", "xgb"], "seeds": SEEDS[:3]}
+    ),
+    "one gnb job": sweep("model=gnb", ["gnb"]),
+    "one rf job, 10 seeds": Case("-m model=rf seed=42..51"),
+    "one auto job, 10 seeds": Case("-m model=auto seed=42..51"),
+    "darwin_taskwise, task 7": sweep("experiment=darwin_taskwise selector.tasks=7", plain.EIGHT, tasks=[[7]]),
+    "darwin_task_selection, nested, 2 folds": Case(
+        "experiment=darwin_task_selection selector=gfs_sr selector.budget=7 cv=nested cv.outer_folds=2",
+        "task_selection",
+        {"table": DARWIN, "budget": 7, "outer": 2},
+    ),
+    "darwin_transfer": sweep(
+        "experiment=darwin_transfer", ["lr", "svm", "rf", "xgb"], tasks=[[2, 5, 9, 10, 19, 21, 24], None]
+    ),
+    "darwin_shap": sweep("experiment=darwin_shap", ["rf", "xgb"], sizes=[[30, 60, 90], ["all"]], explain=True),
+    "darwin_integrity, realigned, svm and et": sweep(
+        "-m dataset=darwin_realigned model=svm,et",
+        ["svm", "et"],
+        tables=["realigned.csv"],
+        needs=(exported("realigned.csv", "dataset=darwin_realigned"),),
+    ),
+    "adni hold-out, rf": adni("", ["rf"]),
+    "adni_paper hold-out, lr and svm, 800 people": adni(
+        "experiment=adni_paper",
+        ["lr", "svm"],
+        800,
+        "dataset.csf=categories",
+        categorical=CATEGORICAL + CSF,
+        scoring="accuracy",
+    ),
+    "adni_shap, lr and svm, 300 people": adni("experiment=adni_shap", ["lr", "svm"], 300, explain=True),
+    "tuner, 6 trials of 5 executions": Inside("tuner 6"),
+    "kernel SHAP, svm, DARWIN": Inside("kernel_shap svm darwin 20"),
+    "kernel SHAP, svm, synthetic ADNI": Inside("kernel_shap svm adni 4"),
+    "kernel SHAP, fnn, DARWIN": Inside("kernel_shap fnn darwin 8"),
+    "kernel SHAP, fnn, synthetic ADNI": Inside("kernel_shap fnn adni 8"),
+    "python, lr, 100 x 30": Inside("evaluate lr 100 30 1"),
+    "python, rf, 300 x 60": Inside("evaluate rf 300 60 1"),
+    "python, xgb, 3,000 x 100": Inside("evaluate xgb 3000 100 1"),
+    "fit, rf": Case("fit --out timed.hwad model=rf", "fit", {"table": DARWIN, "model": "rf", "out": "timed.joblib"}),
+    "predict, 1 row": using_model("predict rf.hwad {} --out out.csv --overwrite", 1),
+    "predict, 100,000 rows": using_model("predict rf.hwad {} --out out.csv --overwrite", 100_000),
+    "validate, 500 rows": using_model("validate rf.hwad {}", 500),
+    "compare, 80 jobs": Case("compare eighty", needs=(EIGHTY,)),
+    "resume, 80 finished jobs": Case("resume eighty", needs=(EIGHTY,)),
+    "audit command": Case("audit"),
+    "export": Case("export dataset=darwin_realigned --out exported.csv"),
+    "waterfall": Case("waterfall explained id_1 --out one.pdf", needs=(EXPLAINED,)),
+    "help": Case("--help"),
+    "config error": Case("cv.outer_fold=3", fails=True),
+    "scale, 1,740 x 450, rf and xgb": sweep(
+        f"{table('tall.csv')} model=rf,xgb", ["rf", "xgb"], tables=["tall.csv"], needs=(handwriting("tall.csv", 1740),)
+    ),
+    "scale, 174 x 4,500, rf and xgb": sweep(
+        f"{table('wide.csv')} model=rf,xgb", ["rf", "xgb"], tables=["wide.csv"], needs=(wide,)
+    ),
+    "scale, 2,400 ADNI people, lr hold-out": Case(
+        "dataset=adni_synthetic dataset.participants=2400 model=lr cv.nested=false"
+    ),
+    "scale, 24,000 ADNI people, lr hold-out": Case(
+        "dataset=adni_synthetic dataset.participants=24000 model=lr cv.nested=false"
+    ),
+    "scale, 80 gnb jobs": Case("-m model=gnb seed=1..80"),
+    "scale, 800 gnb jobs": Case("-m model=gnb seed=1..800"),
+    "audit, DARWIN": Inside("audit_darwin"),
+    "audit, 5,000 x 100": Inside("audit 5000 100"),
+    "audit, 50,000 x 100": Inside("audit 50000 100"),
+    "audit, 200 x 2,000": Inside("audit 200 2000"),
+    "audit, 200 x 20,000": Inside("audit 200 20000"),
+    "full search, 100 trials of 5, both tables": Case(
+        "-m dataset=adni_synthetic dataset.cognition=true,false model=fnn"
+    ),
+}

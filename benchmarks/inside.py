@@ -1,0 +1,139 @@
+"""Comparisons within one Python process. Each prints hwad's seconds, the baseline's, and a remark, as JSON.
+
+python -m benchmarks.inside FUNCTION [ARGUMENT ...]
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+
+import numpy as np
+
+import hwad
+from benchmarks.plain import nested_cv
+from hwad.data.splits import stratified_folds
+from hwad.selection.anova import Prepared
+from tests import cohorts, plain
+
+
+def timed(function):
+    started = time.perf_counter()
+    result = function()
+    return time.perf_counter() - started, result
+
+
+def evaluate(model, rows, columns, seeds):
+    table, seeds = cohorts.frame(int(rows), int(columns), signal=0.8), list(range(int(seeds)))
+    X, y, sizes = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), (5, 10, 20)
+    options = {"grid": plain.GRIDS.get(model), "seeds": seeds, "selector": hwad.Anova(sizes)}
+    function = hwad.evaluate
+    # The baseline goes second, so it finds any worker processes already started.
+    ours, found = timed(lambda: function(plain.classifier(model, None), X, y, **options))
+    theirs, expected = timed(lambda: nested_cv(X, y, [model], seeds, [sizes]))
+    return (
+        ours,
+        theirs,
+        f"differ by {np.abs(found.predictions['p_1'].to_numpy() - expected['p'].to_numpy()).max():.0e}",
+    )
+
+
+def _one_core_matrices(name):
+    """A training and a validation matrix. Both sides of these comparisons get one core."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    data = hwad.load_adni_synthetic() if name == "adni" else hwad.load_darwin()
+    part = data.rows.take(stratified_folds(data.rows, 5, 42)[0][0])
+    train, watch = map(part.take, stratified_folds(part, 3, 42)[0])
+    transform, rows = Prepared(train, data.schema, hwad.Preprocessing(), np.arange(data.X.shape[1])).select(60)
+    return rows, type(rows)(transform(watch.X), watch.y)
+
+
+def tuner(trials):
+    from hwad.models.keras_training import build_model, keras
+    from hwad.models.tuning import keras_tuner, network_params, sampling_seed, search_space, tune
+
+    train, watch = _one_core_matrices("adni")
+    options, network, scores = hwad.Tuner(trials=int(trials)), hwad.Network(random_state=42), {}
+
+    def build(values):
+        candidate = hwad.Network(**network_params(values))
+        model = build_model(candidate, train.X.shape[1], 5)
+        model.compile(
+            keras.optimizers.Adam(candidate.learning_rate), "sparse_categorical_crossentropy", metrics=["accuracy"]
+        )
+        return model
+
+    def stock():
+        with tempfile.TemporaryDirectory() as folder:
+            search = keras_tuner.RandomSearch(
+                build,
+                "val_accuracy",
+                options.trials,
+                sampling_seed(42),
+                search_space(options),
+                executions_per_trial=5,
+                directory=folder,
+            )
+            search._configure_tensorboard_dir = lambda *_: None  # It would import tensorboard, which is not installed.
+            stop = keras.callbacks.EarlyStopping(patience=5)
+            search.search(train.X, train.y, epochs=500, validation_data=(watch.X, watch.y), callbacks=[stop], verbose=0)
+            return {
+                json.dumps(network_params(each.hyperparameters)): each.score for each in search.oracle.trials.values()
+            }
+
+    def accuracy(proba):
+        return float((proba.argmax(axis=1) == watch.y).mean())
+
+    ours, _ = timed(lambda: tune(network, options, train, watch, accuracy, scores, lambda _: None))
+    theirs, expected = timed(stock)
+    assert scores.keys() == expected.keys(), "the two searches ran other trials"
+    return (
+        ours,
+        theirs,
+        f"mean accuracy {np.mean(list(scores.values())):.3f} against {np.mean(list(expected.values())):.3f}",
+    )
+
+
+def kernel_shap(model, table, rows):
+    import shap
+
+    from hwad.explain.kernel import kernel_values
+
+    train, watch = _one_core_matrices(table)
+    if model == "fnn":
+        fitted = hwad.Network((128, 128, 128), random_state=0).fit(train.X, train.y)
+        outputs = slice(-1, None) if train.y.max() == 1 else slice(None)
+
+        def function(X):
+            return fitted.model_.predict(X, verbose=0)[:, outputs]
+    else:
+        fitted = plain.adni_classifier("svm", 0).fit(train.X, train.y)
+        function = fitted.decision_function
+    background, inputs = shap.kmeans(train.X, 10), watch.X[: int(rows)]
+    kernel_values(fitted, (background.data, background.weights), inputs[:1], 200, 0)  # shap compiles on first use.
+    ours, (found, _) = timed(lambda: kernel_values(fitted, (background.data, background.weights), inputs, "auto", 0))
+    np.random.seed(0)
+    theirs, expected = timed(
+        lambda: shap.KernelExplainer(function, background).shap_values(inputs, l1_reg=0, silent=True)
+    )
+    return ours, theirs, f"differ by {np.abs(found - expected.reshape(found.shape)).max():.0e}"
+
+
+def audit(rows, columns):
+    table = cohorts.frame(int(rows), int(columns))
+    table.columns = [*(f"f{chr(97 + index % 20)}_{index // 20}" for index in range(int(columns))), "y"]
+    data, function = (
+        hwad.load_table(table.mask(np.eye(*table.shape, dtype=bool) & (table.columns != "y")), "y"),
+        hwad.audit_dataset,
+    )
+    return timed(lambda: function(data))[0], None, ""
+
+
+def audit_darwin():
+    data, function = hwad.load_darwin(), hwad.audit_dataset
+    return timed(lambda: function(data))[0], None, ""
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -1,0 +1,130 @@
+"""What a user would write without hwad, with the folds spread over all cores. Each function is one script.
+
+python -m benchmarks.plain FUNCTION '{"argument": "value", ...}'
+"""
+
+import json
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+
+from tests import plain
+
+
+def _held_out(seed, rows, proba):
+    return pd.DataFrame({"seed": seed, "row": rows, "p": proba[:, -1]})
+
+
+def _task_columns(tasks):
+    return np.concatenate([np.arange(18 * (task - 1), 18 * task) for task in tasks])
+
+
+def _nested(fold, y, configurations, seeds, outer=5):
+    """Runs `fold` for every configuration, seed and outer fold, in the order of hwad's jobs."""
+    splits = [
+        (each, seed, *split)
+        for each in configurations
+        for seed in seeds
+        for split in plain.folds(outer, seed).split(y, y)
+    ]
+    return pd.concat(Parallel(-1)(delayed(fold)(*split) for split in splits))
+
+
+def nested_cv(X, y, models, seeds, sizes=((30, 60, 90),), tasks=(None,), explain=False):
+    def fold(configuration, seed, train, test):
+        subset, name, k = configuration
+        own = X if subset is None else X[:, _task_columns(subset)]
+        pipeline = plain.darwin_pipeline(plain.classifier(name, seed))
+        tuned = plain.search(pipeline, plain.GRIDS.get(name), own[train], y[train], plain.folds(3, seed), k)
+        if explain:
+            import shap
+
+            shap.TreeExplainer(tuned.best_estimator_[-1]).shap_values(tuned.best_estimator_[:-1].transform(own[test]))
+        return _held_out(seed, test, plain.calibrated(tuned, own[train], y[train]).predict_proba(own[test]))
+
+    return _nested(fold, y, [(subset, name, k) for subset in tasks for name in models for k in sizes], seeds)
+
+
+def sweep(tables, **options):
+    return pd.concat(nested_cv(*plain.read_darwin(path), **options) for path in tables)
+
+
+def task_selection(table, budget, outer):
+    X, y = plain.read_darwin(table)
+    groups = [_task_columns([task]) for task in range(1, 26)]
+
+    def fold(_, seed, train, test):
+        chosen, _ = plain.gfs_sr(X[train], y[train], groups, budget, seed)
+        own = X[:, np.concatenate([groups[index] for index in chosen])]
+        return _held_out(seed, test, plain.search_forest(seed).fit(own[train], y[train]).predict_proba(own[test]))
+
+    return _nested(fold, y, [None], [42], outer)
+
+
+def adni(tables, models, categorical, scoring="balanced_accuracy", explain=False):
+    """The hold-out of each exported table and model."""
+    results = []
+    for path in tables:
+        X = pd.read_csv(path, dtype=dict.fromkeys(categorical, str)).drop(columns="RID")
+        y = pd.Index(["CN", "SMC", "EMCI", "LMCI", "AD"]).get_indexer(X.pop("DX_bl"))
+        train, test = train_test_split(np.arange(len(y)), test_size=0.2, stratify=y, random_state=42)
+        for name in models:
+            model = plain.train_adni(name, 42, X.iloc[train], y[train], scoring=scoring, n_jobs=-1)
+            results.append(_held_out(42, test, model.predict_proba(X.iloc[test])))
+            if explain:
+                import shap
+
+                tuned = model.estimator
+                background, rows = (tuned[:-1].transform(X.iloc[part]) for part in (train, test))
+                if name == "lr":
+                    shap.LinearExplainer(tuned[-1], background).shap_values(rows)
+                else:
+                    shap.KernelExplainer(tuned[-1].decision_function, shap.kmeans(background, 10)).shap_values(
+                        rows, l1_reg=0, silent=True
+                    )
+    return pd.concat(results)
+
+
+def fit(table, model, out):
+    X, y = plain.read_darwin(table)
+    joblib.dump(plain.train_darwin(model, 42, X, y), out)
+    return nested_cv(X, y, [model], [42])
+
+
+def predict(model, table):
+    rows = pd.read_csv(table)
+    risk = joblib.load(model).predict_proba(rows.drop(columns=["ID", "class"]).to_numpy())
+    return pd.DataFrame({"id": rows["ID"], "p_H": risk[:, 0], "p": risk[:, 1]})
+
+
+def validate(model, table):
+    """Predictions and a bootstrap interval of the AUC alone."""
+    X, y = plain.read_darwin(table)
+    proba, draws = (joblib.load(model).predict_proba(X), np.random.default_rng(0).integers(len(y), size=(2000, len(y))))
+    print(np.percentile([roc_auc_score(y[rows], proba[rows, 1]) for rows in draws], [2.5, 97.5]))
+    return _held_out(42, np.arange(len(y)), proba)
+
+
+def peer(table, models, seeds):
+    """The closest protocol in nestkit. It calibrates one refitted model, so its probabilities differ."""
+    from nestkit import NestedCVClassifier
+
+    X, y = plain.read_darwin(table)
+    for name in models:
+        grid = {"anova__k": [30, 60, 90]} | {f"model__{key}": values for key, values in plain.GRIDS[name].items()}
+        for seed in seeds:
+            splits = {"outer_cv": plain.folds(5, seed), "inner_cv": plain.folds(3, seed)}
+            pipeline = plain.darwin_pipeline(plain.classifier(name, seed))
+            NestedCVClassifier(
+                pipeline, grid, scoring="roc_auc", calibration_method="isotonic", n_jobs_outer=-1, **splits
+            ).fit(X, y)
+    return pd.DataFrame({"p": []})
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](**json.loads(sys.argv[2])).to_csv("plain.csv", index=False)
