@@ -1,6 +1,7 @@
 """The entry point: picks the subcommand, and turns errors into a line and an exit code."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -15,6 +16,9 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 def main() -> None:
     # The work is spread over processes, so threads inside the libraries would only compete.
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    # A terminal that cannot show a label must not cost the summary.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's time limit ends a run as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing the libraries makes many objects and no garbage; collecting that often costs a tenth of the start.

@@ -1,6 +1,7 @@
 """A labelled table, and its numeric form."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +16,8 @@ MISSING_CATEGORY = "Missing"
 
 
 def folded(text: str) -> str:
-    """The form in which names and labels are compared: letter case and stray spaces do not count."""
-    return " ".join(text.split()).casefold()
+    """The form in which names and labels are compared: letter case, spacing and Unicode form do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def find_name(name: str, names: Iterable[str], what: str) -> str:

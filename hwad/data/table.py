@@ -25,7 +25,10 @@ MAX_CELLS = 100_000_000
 MAX_LEVELS = 50
 # Tree models work in single precision.
 LARGEST_VALUE = 1e38
-DATE = re.compile(r"\d{1,4}[-/.](\d{1,2}|[A-Za-z]{3})[-/.]\d{1,4}([ T].*)?")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    rf"(\d{{1,4}}[-/.]\d\d?[-/.]|\d\d?[-/. ]*{MONTH}[-/., ]*|{MONTH}[- ](\d\d?,? )?)\d{{1,4}}([ T:].*)?", re.IGNORECASE
+)
 DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 # A reason for leaving rows out, and a function that marks the rows to keep.
