@@ -4,11 +4,15 @@ Each class is the target of a config group and an argument of `hwad.evaluate`. T
 numerical library, so that the command line can check a config at once.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.dataclasses import dataclass
+
+from hwad.errors import HwadError, suggestion
 
 # A wheel carries conf/ inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).resolve().parent
@@ -19,6 +23,21 @@ CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=Tru
 
 def one_or_many(value: Any) -> Any:
     return value if value is None or isinstance(value, list | tuple | range) else [value]
+
+
+@contextmanager
+def explained(group: str, options: Any = None) -> Iterator[None]:
+    """Turns pydantic's report on `options`, a class or a list of names, into one line."""
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        key = f"{group}.{name}".lstrip(".")
+        if problem["type"] == "unexpected_keyword_argument":
+            known = getattr(options, "__dataclass_fields__", options or ())
+            raise HwadError(f"Unknown key '{key}'. {suggestion(name, known)}") from None
+        raise HwadError(f"{key}={problem['input']!r} is not valid. {problem['msg']}.") from None
 
 
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -35,7 +54,7 @@ class Preprocessing:
     imputer: Literal["median", "knn"] = "median"
     neighbours: Count = 5
     # "selected" scales every column after selection; "numeric" leaves one-hot columns at 0 and 1.
-    scale: Literal["selected", "numeric"] = "selected"
+    scale: Literal["selected", "numeric", "none"] = "selected"
     drop_constant: bool = False
 
 

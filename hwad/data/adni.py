@@ -15,8 +15,9 @@ from pydantic.dataclasses import dataclass
 from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.data.location import data_folder
+from hwad.data.options import TableOptions
 from hwad.data.reader import read_cells
-from hwad.data.table import Step, TableOptions, build_dataset
+from hwad.data.table import Step, build_dataset
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CHECKED, CONFIG_FOLDER, Names, Share
 

@@ -17,6 +17,8 @@ from hwad.errors import HwadError
 MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", ".", "-", "--", "–", "—")
 # These can be real categories, so they mean "missing" only among numbers.
 NOT_A_NUMBER = ("none", "missing")
+WITH_UNIT = r"^[<>]?-?\d+([.,]\d+ ?| )[a-zµμ°/]+[23²³]?$"
+MOST_NUMBERS_AMONG_WORDS = 10
 
 
 def _number_pattern(point: str, thousands: str) -> str:
@@ -30,6 +32,12 @@ NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 def label_text(value: object) -> str:
     """A label or code as text, with 1, 1.0 and 1,0 the same."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(str(value).split()))
+
+
+def _code(value: object) -> str | float:
+    """Codes that are numbers are equal however they are written: -9.9, -9.90 or -9,9."""
+    text = folded(str(value))
+    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text) and text[-4:-3] != "," else text
 
 
 def _among(column: Any, words: Iterable[str]) -> Any:
@@ -51,6 +59,7 @@ class Cells:
     # Each row's number in the file, for messages.
     lines: np.ndarray
     decimal: str | None = None
+    header_line: int = 0
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -77,11 +86,9 @@ class Cells:
         """Blank the given codes, column by column. The key '*' stands for every column."""
         columns = dict(self.columns)
         for key, values in codes.items():
-            wanted = {folded(label_text(value)) for value in values}
+            wanted = set(map(_code, values))
             for name in self.columns if key == "*" else [self.find(key)]:
-                spellings = [
-                    cell for cell in pc.unique(columns[name]).to_pylist() if folded(label_text(cell)) in wanted
-                ]
+                spellings = [cell for cell in pc.unique(columns[name]).to_pylist() if _code(cell) in wanted]
                 columns[name] = pc.if_else(
                     pc.is_in(columns[name], pa.array(spellings, pa.string())), None, columns[name]
                 )
@@ -89,7 +96,9 @@ class Cells:
 
     def _trimmed(self, name: str) -> Any:
         column = pc.utf8_trim_whitespace(self.columns[name])
-        return pc.if_else(_among(column, MISSING_WORDS), None, column)
+        # Beside "+", as in amyloid status, "-" is a value.
+        signs = pc.any(pc.equal(column, "+")).as_py()
+        return pc.if_else(_among(column, set(MISSING_WORDS) - {"-"} if signs else MISSING_WORDS), None, column)
 
     def text(self, name: str) -> np.ndarray:
         """The cells as written, less outer spaces; None where missing."""
@@ -139,13 +148,16 @@ class Cells:
         fits = _fits(column)
         words = present & ~fits["."] & ~fits[","]
         if words.any():
-            if not required and words.sum() > present.sum() / 2:
+            measured = _mask(pc.match_substring_regex(column, WITH_UNIT)) | (present & ~words)
+            few_numbers = pc.count_distinct(column.filter(pa.array(measured))).as_py() <= MOST_NUMBERS_AMONG_WORDS
+            if not required and words.sum() > present.sum() / 2 and few_numbers:
                 return None
             raise self._error(
                 name,
                 words,
-                "is not a number, unlike the rest of the column",
-                "Correct it, list it in dataset.missing_values, or list the column in dataset.categorical",
+                "is not a number, in a column of numbers",
+                "Correct it, list it in dataset.missing_values, or list the column in dataset.categorical or"
+                " dataset.drop",
             )
         percent = _mask(pc.ends_with(column, "%"))
         if percent.any() and (present & ~percent).any():

@@ -12,9 +12,10 @@ import numpy as np
 from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, digest_of, folded
 from hwad.data.location import data_folder
+from hwad.data.options import TableOptions
 from hwad.data.reader import read_cells
 from hwad.data.realign import realigned
-from hwad.data.table import TableOptions, build_dataset
+from hwad.data.table import build_dataset
 from hwad.errors import HwadError, listed
 
 URL = "https://archive.ics.uci.edu/static/public/732/darwin.zip"

@@ -129,5 +129,6 @@ class Dataset:
         return [*self.X.columns, *self.covariates]
 
     def column(self, name: str) -> pd.Series:
-        name = find_name(name, self.column_names, "column")
+        if name not in self.X and name not in self.covariates:
+            name = find_name(name, self.column_names, "column")
         return pd.Series(self.covariates[name], name=name) if name in self.covariates else self.X[name]

@@ -70,7 +70,8 @@ def cohort_table(dataset: Dataset) -> list[list[str]]:
 
 def describe(dataset: Dataset) -> dict[str, Any]:
     X = dataset.rows.X
-    sampled = np.argsort(dataset.X.columns)[:: max(1, X.shape[1] // 500)]
+    # By the name's own digest, so that two wide tables sample the same columns.
+    sampled = sorted(dataset.column_names, key=digest_of)[:500]
     return {
         "name": dataset.name,
         "synthetic": dataset.synthetic,
@@ -85,5 +86,6 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "feature_types": dataset.feature_types,
         "cohort": cohort_table(dataset),
         # To tell other people from other columns when two tables have the same IDs and labels.
-        "column_digests": {dataset.X.columns[column]: digest_of(X[:, column])[:8] for column in sampled},
+        "column_digests": {name: digest_of(dataset.column(name).to_numpy())[:8] for name in sampled},
+        "has_ids": bool(dataset.reading.get("id")),
     }

@@ -12,7 +12,10 @@ from hwad.data.dataset import folded
 from hwad.errors import HwadError, suggestion
 from hwad.settings import one_or_many
 
-CONDITION = re.compile(r"(.+?)\s*(==|!=|>=|<=|=|>|<|\snot in\b|\sin\b)\s*(.+)", re.IGNORECASE)
+COMPARISON = re.compile(r"([^\[]+?)\s*(==|!=|>=|<=|=|>|<)\s*(.+)")
+MEMBERSHIP = re.compile(r"(.+?)\s+(not in|in)\s*([\[(].+)", re.IGNORECASE)
+# An "and" with an even number of quotation marks after it stands outside them.
+AND = re.compile(r"""(?:\s+and\s+|\s*&\s*)(?=(?:[^"']*["'][^"']*["'])*[^"']*$)""", re.IGNORECASE)
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 QUOTES = " '\"`"
 
@@ -20,7 +23,7 @@ QUOTES = " '\"`"
 def matching_rows(cells: Cells, where: str | Mapping[str, Any]) -> np.ndarray:
     """A row with a missing value meets no condition on that column."""
     if isinstance(where, str):
-        conditions = [_parse(clause) for clause in re.split(r"\s+and\s+|\s*&\s*", where, flags=re.IGNORECASE)]
+        conditions = [_parse(clause) for clause in AND.split(where)]
     else:
         conditions = [(name, "in", list(map(str, one_or_many(values)))) for name, values in where.items()]
     keep = np.logical_and.reduce([_meets(cells, *condition) for condition in conditions])
@@ -30,7 +33,7 @@ def matching_rows(cells: Cells, where: str | Mapping[str, Any]) -> np.ndarray:
 
 
 def _parse(clause: str) -> tuple[str, str, list[str]]:
-    match = CONDITION.fullmatch(clause.strip())
+    match = MEMBERSHIP.fullmatch(clause.strip()) or COMPARISON.fullmatch(clause.strip())
     if not match or re.search(r"[<>=|]", match[3]):
         raise HwadError(f"Cannot read the filter '{clause}'. Write it like: age >= 65 and site in [a, b]")
     relation = match[2].strip().lower()
@@ -49,6 +52,7 @@ def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndar
     labels = np.array([folded(label or "") for label in cells.labels(name)])
     wanted = [folded(label_text(value)) for value in values]
     for value in wanted:
-        if value not in labels:
+        # A word that no row has is probably misspelt, and would keep or drop rows in silence.
+        if value not in labels and not re.fullmatch(r"-?[\d.]+", value):
             raise HwadError(f"No row has {name} = '{value}'. {suggestion(value, sorted(set(labels) - {''}))}")
     return np.isin(labels, wanted, invert=relation in {"!=", "not in"}) & (labels != "")

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ def read_cells(
 def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
     if any(frame.index.names):
         frame = frame.reset_index()
+    elif frame.index.nlevels == 1 and not (frame.index.is_unique and pd.api.types.is_integer_dtype(frame.index)):
+        frame = frame.reset_index(names=ROW_NAMES)
     columns = []
     for _, column in frame.items():
         values = column if pd.api.types.is_float_dtype(column) else column.astype("string")
@@ -128,6 +131,8 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
             column_types=dict.fromkeys(keys, pa.string()), null_values=["", "NA"], strings_can_be_null=True
         ),
     )
+    if '"' in text and text.count("\n") > position + table.num_rows + len(skipped):
+        _refuse_open_quote(text, delimiter, width, path.name)
     if ragged:
         row = ragged[0]
         raise HwadError(
@@ -136,6 +141,19 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
         )
     lines = np.setdiff1d(np.arange(1, table.num_rows + len(skipped) + 1), skipped) + position + 1
     return names, table.columns, lines
+
+
+def _refuse_open_quote(text: str, delimiter: str, width: int, source: str) -> None:
+    """A quote that is never closed swallows the following rows into one cell."""
+    line, rows = 1, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    with suppress(csv.Error):  # Raised for a cell too long to be real.
+        for row in rows:
+            if any(cell.partition("\n")[2].count(delimiter) >= width - 1 for cell in row):
+                break
+            line = rows.line_num + 1
+        else:
+            return
+    raise HwadError(f"{source}, row {line}: a cell opens a quotation mark and does not close it. Remove or close it.")
 
 
 def _read_workbook(path: Path, wanted: set[str], sheet: str | None) -> tuple[list[str], list[Any], np.ndarray]:
@@ -188,7 +206,7 @@ def _tidy(source: str, names: list[str], columns: list[Any], lines: np.ndarray, 
         elif name in kept:
             raise HwadError(f"{source}: two columns are named '{name}'. Rename or remove one.")
         kept[name] = column
-    cells = Cells(source, kept, lines, decimal).without_empty_rows()
+    cells = Cells(source, kept, lines, decimal, int(lines[0]) - 1 if len(lines) else 0).without_empty_rows()
     if not len(cells):
         raise HwadError(f"{source} has a header but no rows. Add a row for each participant.")
     return cells

@@ -77,7 +77,7 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         or "No findings.",
         "## Sharing",
         privacy_sentence(about)
-        + " One-way fingerprints of the rows let `validate` recognise them, and let anyone who has a row test whether"
-        " it was used.",
+        + " One-way fingerprints of the rows and IDs let `validate` recognise them, and let anyone who has one test"
+        " whether it was used.",
     ]
     return "\n\n".join(parts) + "\n"

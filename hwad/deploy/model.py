@@ -1,5 +1,6 @@
 """A trained model with everything needed to apply it to another table."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import pandas as pd
 
 from hwad.data.adni import standardise
 from hwad.data.cells import Cells
+from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
+from hwad.data.identity import PARTICIPANT_NAME, names_participants
+from hwad.data.participants import row_ids
 from hwad.data.reader import cells_of_frame, read_cells
-from hwad.data.table import DECIMAL_MARKS, LARGEST_VALUE, row_ids
+from hwad.data.table import decimal_mark
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.evaluation.trained import Trained
@@ -46,8 +50,10 @@ class SavedModel:
         reading, columns = self.about["reading"], list(self.schema.columns)
         if isinstance(table, pd.DataFrame):
             cells = cells_of_frame(table, "the table")
+        elif isinstance(table, str | Path):
+            cells = read_cells(table, columns, sheet, decimal_mark(decimal))
         else:
-            cells = read_cells(table, columns, sheet, DECIMAL_MARKS[decimal])
+            raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
         if "adni_csf" in reading:
             cells = standardise(cells, columns, reading["adni_csf"])[0]
         present = {folded(name) for name in cells.columns}
@@ -62,9 +68,29 @@ class SavedModel:
         return cells.with_missing(codes)
 
     def column_for(self, cells: Cells, role: str) -> str | None:
-        """The table's column for the ID or group, if it has the one that training had."""
-        names = {folded(name): name for name in cells.columns}
-        return names.get(folded(self.about["reading"][role] or ("id" if role == "id" else "")))
+        """The table's column for the ID or group: the one that training had, or else one named like an ID."""
+        trained = folded(self.about["reading"][role] or "")
+        others = [name for name in cells.columns if name not in self.schema.columns]
+        found = [name for name in others if folded(name) == trained]
+        if role == "id":
+            found += [
+                name
+                for name in others
+                if PARTICIPANT_NAME.fullmatch(name) or names_participants(name, cells.text(name))
+            ]
+        return next(iter(found), None)
+
+    def doubts(self, frame: pd.DataFrame, X: np.ndarray, flags: np.ndarray) -> list[str]:
+        """What is wrong with the table as a whole, for this model."""
+        columns = frame.columns
+        found = {
+            "Empty in every row, and so imputed": columns[frame.isna().all().to_numpy() & (self.reference.missing < 1)],
+            "Categories that training did not have, which are ignored, in": columns[
+                columns.isin(self.schema.categories) & (X == -1).any(axis=0)
+            ],
+            "Flagged rows": [f"{count} {flag}" for flag, count in Counter(flags[flags != ""].tolist()).items()],
+        }
+        return [f"{problem}: {listed(names)}." for problem, names in found.items() if len(names)]
 
     def predictors(self, cells: Cells) -> pd.DataFrame:
         spelled = {folded(name): name for name in cells.columns}
@@ -102,7 +128,9 @@ class SavedModel:
         proba = self.probabilities(X)
         decided = self.decisions(proba)
         members, which = np.unique(proba >= self.cutoffs, axis=0, return_inverse=True)
-        columns = {"id": row_ids(cells, self.column_for(cells, "id"))}
+        # Without IDs, the row's position in the file, so that skipping an empty row shifts nobody.
+        id_column = self.column_for(cells, "id")
+        columns = {"id": row_ids(cells, id_column) if id_column else (cells.lines - cells.header_line).astype(str)}
         columns |= {f"p_{name}": proba[:, code] for code, name in enumerate(classes)}
         columns["decision"] = classes[decided]
         columns["conformal_set"] = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)[
@@ -111,7 +139,9 @@ class SavedModel:
         columns["flag"] = self.reference.flags(X, frame.isna().to_numpy(), self.schema)
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
-        return pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
+        predictions = pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
+        predictions.attrs["doubts"] = self.doubts(frame, X, columns["flag"])
+        return predictions
 
     def _leading_features(self, X: np.ndarray, decided: np.ndarray, count: int) -> dict[str, np.ndarray]:
         """Towards the positive class, or with more classes towards the decided one."""

@@ -1,14 +1,16 @@
 """What a saved model remembers of its training table: enough to spot strange rows, shift and reuse."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hwad.data.dataset import Schema
+from hwad.data.dataset import Dataset, Schema
 from hwad.data.identity import chance_matches
+from hwad.data.participants import participants_of
 from hwad.stats.metrics import ratio
 
 MOSTLY_MISSING = 0.5
@@ -16,10 +18,17 @@ MOSTLY_MISSING = 0.5
 SMALLEST_MARGIN = 0.5
 
 
+def _hashes(contents: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(hashlib.blake2b(content, digest_size=8).digest() for content in contents), "<u8")
+
+
 def row_fingerprints(X: np.ndarray) -> np.ndarray:
-    """One-way hashes of rows, at single precision so that a copy saved with fewer digits still matches."""
-    canonical = np.where(np.isnan(X), np.nan, X + 0.0).astype("<f4")
-    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in canonical), "<u8")
+    """One-way hashes of rows, at single precision so that a program's last digits do not matter."""
+    return _hashes(row.tobytes() for row in np.where(np.isnan(X), np.nan, X + 0.0).astype("<f4"))
+
+
+def id_fingerprints(participants: np.ndarray) -> np.ndarray:
+    return _hashes(str(participant).encode() for participant in participants)
 
 
 @dataclass
@@ -34,10 +43,15 @@ class Reference:
     shares: dict[str, np.ndarray]
     # Empty if the columns are so coarse that different people would match by chance.
     fingerprints: np.ndarray
+    # Hashes of the participants' IDs; empty if the table had none.
+    people: np.ndarray
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, schema: Schema) -> "Reference":
-        X = schema.encode(frame)
+    def of(cls, dataset: Dataset) -> "Reference":
+        frame, schema, X, reading = dataset.X, dataset.schema, dataset.rows.X, dataset.reading
+        people = participants_of(
+            dataset.ids[dataset.ids != ""] if reading["id"] else np.array([]), reading["group_pattern"]
+        )
         numbers = pd.DataFrame(X)
         # How far each column's extreme lies beyond the other rows: what a new row does by chance.
         ordered, last = np.sort(X, axis=0), np.isfinite(X).sum(axis=0) - 1
@@ -53,7 +67,7 @@ class Reference:
         }
         fingerprints = np.unique(row_fingerprints(X)) if chance_matches(X) < 1 else np.array([], "<u8")
         statistics = numbers.mean().to_numpy(), numbers.std().to_numpy(), frame.isna().mean().to_numpy()
-        return cls(low, high, margin, *statistics, shares, fingerprints)
+        return cls(low, high, margin, *statistics, shares, fingerprints, np.unique(id_fingerprints(people)))
 
     def flags(self, X: np.ndarray, missing: np.ndarray, schema: Schema) -> np.ndarray:
         """For each row, why its prediction deserves doubt; empty if there is no reason."""

@@ -87,4 +87,4 @@ def train_final(
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
     about["card"] = model_card(about, trained, results, use)
-    return SavedModel(about, dataset.schema, trained, Reference.of(dataset.X, dataset.schema), cutoffs, background)
+    return SavedModel(about, dataset.schema, trained, Reference.of(dataset), cutoffs, background)

@@ -14,9 +14,9 @@ from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.data.describe import describe, participants_table
 from hwad.data.filters import matching_rows
-from hwad.data.table import participants_in, row_ids
+from hwad.data.participants import participants_in, row_ids
 from hwad.deploy.model import SavedModel
-from hwad.deploy.reference import row_fingerprints
+from hwad.deploy.reference import id_fingerprints, row_fingerprints
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_json
 from hwad.results.job import write_job
@@ -25,11 +25,14 @@ from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
 from hwad.stats.metrics import metrics, threshold_metrics
 
 
-def external_cohort(model: SavedModel, cells: Cells, target: str | None, where: str | None) -> Dataset:
+def external_cohort(
+    model: SavedModel, cells: Cells, target: str | None, where: str | None, shared_ids: str | None
+) -> Dataset:
     """The labelled rows that the model has not seen."""
     reading, notes = model.about["reading"], []
     target = cells.find(target or reading["target"])
-    codes = {folded(name): code for code, name in enumerate(model.classes)}
+    # A class's own name counts as a label too, unless it is a number, which may be another label of the source.
+    codes = {folded(name): code for code, name in enumerate(model.classes) if not name.lstrip("-").isdigit()}
     codes |= {label: model.classes.index(name) for label, name in reading["classes"].items()}
 
     def keep(rows: np.ndarray, reason: str) -> Cells:
@@ -53,12 +56,7 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None, where: 
                 f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(model.classes)}."
             )
         cells = keep(~np.isin(labels, unknown), f"a label that training left out ({listed(unknown)})")
-    seen = np.isin(row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints)
-    if (people := _participants(model, cells)) is not None:
-        # Someone with one row in training is no stranger in their other rows.
-        known = set(people[seen]) - {None}
-        seen |= np.array([person in known for person in people])
-    cells = keep(~seen, "also in training")
+    cells = keep(~_in_training(model, cells, shared_ids), "also in training")
     if not len(model.reference.fingerprints):
         notes.append(
             "Overlap with training cannot be checked: these columns are so coarse that different people match."
@@ -67,11 +65,9 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None, where: 
     if len(set(y)) < 2:
         raise HwadError(f"The rows left in {cells.source} have one class. Validation needs at least two.")
     frame, ids = model.predictors(cells), row_ids(cells, model.column_for(cells, "id"))
-    groups, grouping = identity.fold_groups(model.schema.encode(frame), _participants(model, cells))
-    notes += [
-        note.replace("stays in one fold", "is resampled whole").replace("stay in one fold", "are resampled together")
-        for note in grouping
-    ]
+    X = model.schema.encode(frame)
+    groups, grouping = identity.fold_groups(X, _participants(model, cells))
+    notes += [*grouping, *model.doubts(frame, X, model.reference.flags(X, frame.isna().to_numpy(), model.schema))]
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
     synthetic = model.about["data"]["synthetic"]
@@ -90,9 +86,28 @@ def external_cohort(model: SavedModel, cells: Cells, target: str | None, where: 
     )
 
 
-def _participants(model: SavedModel, cells: Cells) -> np.ndarray | None:
-    column = model.column_for(cells, "group") or model.column_for(cells, "id")
-    return None if column is None else participants_in(cells, column, model.about["reading"]["group_pattern"])
+def _participants(model: SavedModel, cells: Cells) -> list[np.ndarray]:
+    """The person behind each row, by the ID column and by the group column, as far as the table has them."""
+    columns = filter(None, (model.column_for(cells, role) for role in ("id", "group")))
+    return [participants_in(cells, column, model.about["reading"]["group_pattern"]) for column in columns]
+
+
+def _in_training(model: SavedModel, cells: Cells, shared_ids: str | None) -> np.ndarray:
+    seen = np.isin(row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints)
+    for people in (participants := _participants(model, cells)):
+        # Someone with one row in training is no stranger in their other rows.
+        known = set(people[seen]) - {None}
+        seen |= np.array([person in known for person in people])
+    if not participants or shared_ids == "keep":
+        return seen
+    same_id = np.isin(id_fingerprints(participants[0]), model.reference.people) & ~seen
+    if same_id.any() and shared_ids is None:
+        raise HwadError(
+            f"{same_id.sum()} rows have the ID of a training participant but other values, first in row "
+            f"{cells.lines[same_id.argmax()]}. Add `--shared-ids drop` if they are the same people, or "
+            "`--shared-ids keep` if the two cohorts merely number their participants alike."
+        )
+    return seen | same_id
 
 
 @dataclass
@@ -113,6 +128,8 @@ class Validation:
         records = Records([fold], [HeldOut("external", fold["seed"], 0, np.arange(len(y)), proba, predicted)])
         entry = trained_as | {"index": 0, "folder": "0_external", "overrides": [], "data_digest": cohort.digest}
         entry |= {"versions": library_versions(trained_as["config"]), "validation": self._details(X, proba)}
+        # Named for the cohort that was scored, so that `compare` tells validations apart.
+        entry["config"] = trained_as["config"] | {"dataset": {"cohort": cohort.name, "prevalence": self.prevalence}}
         write_job(folder / entry["folder"], entry, cohort, records, participants_table(cohort, None))
         write_json(folder / DATASETS, {cohort.digest: describe(cohort)})
         write_audit(folder, [audit_record(cohort, [])])

@@ -84,6 +84,13 @@ def test_an_evident_positive_class_is_found(labels):
     assert hwad.load_table(table.assign(y=np.array(labels)[table["y"]]), "y").classes == labels
 
 
+def test_signs_are_labels_codes_are_numbers_and_filters_take_spaces():
+    table = cohorts.frame().assign(**{"age in years": ["-9.90", "70", "50"] * 30, "at": ["A and B", "C"] * 45})
+    options = {"positive": "+", "missing_values": [-9.9], "where": "age in years != 99 and at == 'A and B'"}
+    data = hwad.load_table(table.assign(y=np.array(["-", "+"])[table["y"]]), "y", **options)
+    assert (data.classes, len(data.y), set(data.X["age in years"])) == (("-", "+"), 30, {50, 70})
+
+
 def test_unlabelled_rows_are_counted():
     table = cohorts.frame().astype({"y": float})
     table.loc[:2, "y"] = np.nan

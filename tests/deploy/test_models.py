@@ -137,6 +137,25 @@ def test_validation_leaves_out_training_rows_and_refits_nothing(fit, cli, tmp_pa
     assert "also in training" in cli("validate m cohort.csv", code=2).err
 
 
+def test_validation_asks_about_shared_ids_and_keeps_left_out_labels_out(fit, cli, tmp_path):
+    for seed, name in enumerate(["cohort", "new"]):
+        cohorts.frame(classes=3, seed=seed).assign(id=np.arange(90) + 60 * seed).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    fit("m", "model=gnb dataset.classes={0:[0],1:[2]}")
+    assert "--shared-ids" in cli("validate m new.csv", code=2).err
+    kept, dropped = (cli(f"validate m new.csv --shared-ids {choice}") for choice in ("keep", "drop"))
+    assert "60 rows (0 30, 1 30)" in kept.out
+    assert "also in training" in dropped.out
+
+
+def test_an_empty_row_shifts_nobody_and_an_empty_column_is_named(fit, cli, tmp_path):
+    fit("m", "model=gnb")
+    cohorts.frame(seed=1).assign(x0=np.nan).drop(index=3).reindex(range(90)).to_csv(tmp_path / "new.csv", index=False)
+    assert "Empty in every row, and so imputed: x0" in cli("predict m new.csv --out p.csv").out
+    assert pd.read_csv(tmp_path / "p.csv")["id"][:5].tolist() == [1, 2, 3, 5, 6]
+
+
 def test_an_adni_model_reads_adnimerge_and_its_card_leads_with_the_audit(fit, cli, tmp_path):
     model = fit("m", "model=lr dataset.participants=300 cv.nested=false", "dataset=adni_synthetic")
     assert model.card.split("\n\n")[1].startswith("**The estimate below is likely inflated")

@@ -1,0 +1,32 @@
+"""The options that say how a table is to be read."""
+
+from typing import Any
+
+from pydantic.dataclasses import dataclass
+
+from hwad.settings import CHECKED, Names, one_or_many
+
+
+@dataclass(frozen=True, config=CHECKED)
+class TableOptions:
+    """What each column is for. docs/data.md describes every option."""
+
+    target: str
+    id: str | None = None
+    group: str | None = None
+    group_pattern: str | None = None
+    independent: bool = False
+    site: str | None = None
+    positive: Any = None
+    drop: Names = ()
+    keep: Names = ()
+    categorical: Names = ()
+    feature_groups: dict[str, Names] | None = None
+    classes: list[Any] | dict[Any, Any] | None = None
+    where: str | dict[str, Any] | None = None
+    missing_values: dict[str, Any] | list[Any] | None = None
+
+    @property
+    def missing_codes(self) -> dict[str, list[Any]]:
+        codes = self.missing_values or {}
+        return {name: one_or_many(each) for name, each in codes.items()} if isinstance(codes, dict) else {"*": codes}
