@@ -34,6 +34,7 @@ def draw():
         np.ravel([repaired.covariates[f"confidence_{task}"] for task in range(1, 26)]), 20, color=COLOURS[0], log=True
     )
     spare.set(title="Confidence of the placements", xlabel="Posterior probability", ylabel="Blocks")
+    spare.yaxis.set_major_formatter("{x:g}")
     rows, one, other = np.arange(40, 60), "pressure_mean12", "pressure_mean13"
     lag = max((-1, 1), key=lambda lag: np.corrcoef(published.X[one][rows], published.X[other][rows + lag])[0, 1])
     views = (("As published", published, 0), ("Task 13 shifted by a row", published, lag), ("Realigned", repaired, 0))

@@ -70,7 +70,7 @@ def adni(tables, models, categorical, scoring="balanced_accuracy", explain=False
     """The hold-out of each exported table and model."""
     results = []
     for path in tables:
-        X = pd.read_csv(path, dtype=dict.fromkeys(categorical, str)).drop(columns="RID")
+        X = pd.read_csv(path, dtype=dict.fromkeys(categorical, str)).drop(columns=["RID", "site"])
         y = pd.Index(["CN", "SMC", "EMCI", "LMCI", "AD"]).get_indexer(X.pop("DX_bl"))
         train, test = train_test_split(np.arange(len(y)), test_size=0.2, stratify=y, random_state=42)
         for name in models:

@@ -10,14 +10,15 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import hwad
 from hwad.audit.probe import probe_auc
 from hwad.data.realign import realigned
 from hwad.evaluation.experiment import Experiment
+from hwad.evaluation.training import fitting_context
 from hwad.models.base import Model
+from hwad.selection.scoring import trapezoid_auc
 from hwad.stats import curves, ranks
 from hwad.stats.resampled import corrected_t
 from tests import cohorts, plain
@@ -35,12 +36,13 @@ def draw(size, random):
     return random.normal(size=(size, 20)) + 0.45 * y[:, None], y
 
 
-def intervals(cohorts_drawn=400):
+def intervals(cohorts_drawn=2000):
     """DARWIN's design: 174 people, 10 seeds of 5 folds. The truth is the expected AUC after training on 139."""
     blocks = slice(10), slice(10, 20)
 
     def score(X, y, test_X, test_y):
-        return roc_auc_score(test_y, LogisticRegression().fit(X, y).decision_function(test_X))
+        with fitting_context():
+            return trapezoid_auc(test_y == 1, test_X @ LogisticRegression().fit(X, y).coef_[0])
 
     def true_score(seed):
         random = np.random.default_rng([1, seed])

@@ -110,6 +110,7 @@ def _parser(command: str | None) -> Parser:
     elif command == "validate":
         add("--prevalence", type=float, help="for the predictive values (default: the cohort's own)")
         add("--where", metavar="FILTER", help="the rows to score, as in dataset.where")
+        add("--shared-ids", choices=["drop", "keep"], help="rows with a training participant's ID but other values")
         add("--target", metavar="COLUMN", help="the label column, if it has another name than in training")
     return parser
 

@@ -3,18 +3,16 @@
 import dataclasses
 import inspect
 import json
-from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
-from pydantic import ValidationError
 
 from hwad.cli.changes import Config
 from hwad.cli.config import SEED
 from hwad.errors import HwadError, suggestion
-from hwad.settings import Protocol
+from hwad.settings import Protocol, explained
 
 if TYPE_CHECKING:
     from hwad.data.dataset import Dataset
@@ -24,23 +22,6 @@ if TYPE_CHECKING:
 PROTOCOL_KEYS = [field.name for field in dataclasses.fields(Protocol)]
 
 
-def _explained(group: str, error: BaseException, known: Iterable[str] = ()) -> HwadError:
-    while isinstance(error, InstantiationException) and error.__cause__:
-        error = error.__cause__
-    if isinstance(error, HwadError):
-        return error
-    if isinstance(error, OSError):
-        raise error
-    if not isinstance(error, ValidationError):
-        return HwadError(f"Cannot build the {group}: {' '.join(str(error).split())[:250]}")
-    problem = error.errors()[0]
-    name = str(problem["loc"][0])
-    key = f"{group}.{name}".lstrip(".")
-    if problem["type"] == "unexpected_keyword_argument":
-        return HwadError(f"Unknown key '{key}'. {suggestion(name, known)}")
-    return HwadError(f"{key}={problem['input']!r} is not valid. {problem['msg']}.")
-
-
 @cache
 def _instance(group: str, text: str) -> Any:
     config = json.loads(text)
@@ -48,11 +29,13 @@ def _instance(group: str, text: str) -> Any:
         return instantiate(config, _convert_="all")
     # The config is already resolved, so what still looks like an interpolation is text, such as a file's name.
     literal = {key: value for key, value in config.items() if "${" in json.dumps(value)}
+    rest = {key: value for key, value in config.items() if key not in literal}
     try:
-        rest = {key: value for key, value in config.items() if key not in literal}
-        return instantiate(rest, _convert_="all", _partial_=True)(**literal)
-    except (InstantiationException, ValidationError, TypeError) as error:
-        raise _explained(group, error, set(config) - {"_target_"}) from None
+        build = instantiate(rest, _convert_="all", _partial_=True)
+        with explained(group, build.func if dataclasses.is_dataclass(build.func) else set(config) - {"_target_"}):
+            return build(**literal)
+    except (InstantiationException, TypeError) as error:
+        raise HwadError(f"Cannot build the {group}: {' '.join(str(error.__cause__ or error).split())[:250]}") from None
 
 
 def build_protocol(config: Config) -> Protocol:
@@ -60,10 +43,8 @@ def build_protocol(config: Config) -> Protocol:
         key: _instance(key, json.dumps(value)) if isinstance(value := config.get(key), dict) else value
         for key in PROTOCOL_KEYS
     }
-    try:
+    with explained(""):
         return Protocol(**parts)
-    except ValidationError as error:
-        raise _explained("", error) from None
 
 
 def build_dataset(config: Config) -> "Dataset":

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hwad.errors import HwadError, nearest
-from hwad.settings import one_or_many
+from hwad.errors import HwadError, nearest, suggestion
+from hwad.settings import Protocol, one_or_many
 
 Config = dict[str, Any]
 # Mappings whose keys are the user's own.
@@ -12,6 +12,9 @@ OPEN = {
     "model.grid",
     *(f"dataset.{name}" for name in ("classes", "missing_values", "feature_groups", "where", "modalities")),
 }
+
+
+ROOT_KEYS = (*Protocol.__dataclass_fields__, "dataset", "model", "seed", "workers", "exploratory", "study")
 
 
 def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
@@ -44,6 +47,23 @@ def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
     return True
 
 
+def check_changes(config: Config, keys: list[str]) -> None:
+    """Refuses changes that would be accepted and then have no effect."""
+    model = config["model"]
+    searched = dict.fromkeys(model.get("grid") or {}, "grid")
+    searched |= dict.fromkeys(
+        ["units", "activation", "dropout", "learning_rate"] if model.get("tuner") else [], "tuner"
+    )
+    for key in keys:
+        root, _, name = key.partition(".")
+        if root == "model" and name in searched:
+            raise HwadError(
+                f"{key} is fixed, but model.{searched[name]} searches it. Set model.{searched[name]}.{name} alone."
+            )
+        if root not in ROOT_KEYS and "${" + root not in str(config):
+            raise HwadError(f"Nothing uses the key '{root}'. {suggestion(root, ROOT_KEYS)}")
+
+
 def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
     for name, value in config.items():
         if name != "_target_":
@@ -55,6 +75,8 @@ def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
 def unknown_key(key: str, configs: list[Config]) -> HwadError:
     known = {each for config in configs for each in all_keys(config)}
     known |= {each.replace("model.grid.", "model.") for each in known}
+    if key == "dataset.target":
+        return HwadError("dataset.target belongs to your own table. Add dataset=table.")
     parent, _, name = key.rpartition(".")
     siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]
     sibling = nearest(name, siblings, 0.75 if parent == "model" else 0.6)

@@ -13,7 +13,6 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
-from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
@@ -21,8 +20,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from hwad.cli.arguments import GROUPS
-from hwad.cli.changes import Config, apply_change, unknown_key
+from hwad.cli.changes import Config, apply_change, check_changes, unknown_key
 from hwad.cli.overrides import MAX_JOBS, Axis, override_text, parse_override, value_text
+from hwad.cli.table_file import register_table_options
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CONFIG_FOLDER
 
@@ -127,7 +127,7 @@ class _Planner:
 
     def _option(self, group: str, value: Any) -> str:
         if group == "dataset" and str(value).endswith((".yaml", ".yml")):
-            return _register_table_options(self.cwd / Path(value).expanduser())
+            return register_table_options(self.cwd / Path(value).expanduser())
         options = sorted(each.stem for folder in self.folders for each in (folder / group).glob("*.yaml"))
         if group.startswith("hydra/"):
             options += GlobalHydra.instance().config_loader().get_group_options(group)
@@ -167,6 +167,7 @@ class _Planner:
                 applied.append((prefix, key, value))
             elif key in skipped:
                 skipped[key].append(config)
+        check_changes(config, [key for prefix, key, _ in applied if prefix != "~" and not self._is_group(key)])
         seed, self.result.workers = config.pop("seed", None), config.pop("workers", None)
         if type(seed) is not int or not 0 <= seed <= LARGEST_SEED:
             raise HwadError(
@@ -218,19 +219,3 @@ def _check_config_dir(folder: Path) -> None:
     own = [each.relative_to(folder) for each in folder.glob("*/*.yaml")]
     if folder.resolve() != CONFIG_FOLDER and (hidden := [each for each in own if (CONFIG_FOLDER / each).exists()]):
         raise HwadError(f"{listed(hidden)} in {folder} has the name of a built-in option, which would win. Rename it.")
-
-
-def _register_table_options(file: Path) -> str:
-    """Makes a file of `dataset=table` options into a dataset option. Its path is relative to the file."""
-    if not file.is_file():
-        raise HwadError(f"There is no file {file}. Check the path after dataset=.")
-    options = yaml.safe_load(file.read_bytes())
-    if not isinstance(options, dict):
-        raise HwadError(
-            f"{file.name} must hold `key: value` lines, such as `path: cohort.csv` and `target: diagnosis`."
-        )
-    if options.get("path"):
-        options["path"] = str(file.parent / Path(str(options["path"])).expanduser())
-    name = "table_" + "".join(char if char.isascii() and char.isalnum() else "_" for char in file.stem)
-    ConfigStore.instance().store(name, {"defaults": ["table", "_self_"], **options}, group="dataset")
-    return name

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from hwad.cli.output import output_file, output_folder
+from hwad.cli.output import output_folder, output_table
 from hwad.cli.terminal import say
 from hwad.deploy.storage import load_model
 from hwad.errors import HwadError, counted, listed
@@ -10,13 +10,13 @@ from hwad.results.files import write_csv
 
 
 def predict(arguments: Namespace) -> None:
-    out = output_file(arguments.out, arguments.overwrite, arguments.model, arguments.table)
+    out = output_table(arguments.out, arguments.overwrite, arguments.model, arguments.table)
     model = load_model(arguments.model)
     table = model.predict(arguments.table, arguments.explain, arguments.sheet, arguments.decimal)
     write_csv(out, table)
     print(f"Wrote {counted(len(table), 'prediction')} to {out}")
-    if len(flags := table["flag"][table["flag"] != ""].value_counts()):
-        say(f"! Flagged rows: {listed(f'{count} {flag}' for flag, count in flags.items())}.")
+    for doubt in table.attrs["doubts"]:
+        say(f"! {doubt}", hanging=True)
     if model.about["data"]["synthetic"]:
         say("! The model was trained on synthetic data.")
     if serious := model.about["serious_findings"]:
@@ -38,7 +38,7 @@ def validate(arguments: Namespace) -> None:
     if arguments.prevalence and len(model.classes) > 2:
         raise HwadError("--prevalence needs a model of two classes. Leave it out.")
     cells = model.read(arguments.table, arguments.sheet, arguments.decimal)
-    cohort = external_cohort(model, cells, arguments.target, arguments.where)
+    cohort = external_cohort(model, cells, arguments.target, arguments.where, arguments.shared_ids)
     folder = output_folder(arguments.out, "validate")
     Validation(model, cohort, arguments.prevalence).save(folder, arguments.command_line)
     summarise([load_sweep(folder)], folder)

@@ -13,6 +13,12 @@ def output_folder(wanted: Path | None, command: str) -> Path:
     return claim_folder(wanted or dated, exact=wanted is not None)
 
 
+def output_table(out: Path, overwrite: bool, *inputs: str | Path | None) -> Path:
+    if out.suffix.lower() not in {".csv", ".txt"}:
+        raise HwadError(f"{out.name} would hold CSV. Give --out a name that ends in .csv.")
+    return output_file(out, overwrite, *inputs)
+
+
 def output_file(out: Path, overwrite: bool, *inputs: str | Path | None) -> Path:
     if out.is_dir() or (out.exists() and any(each and Path(each).exists() and out.samefile(each) for each in inputs)):
         raise HwadError(f"{out} is {'a folder' if out.is_dir() else 'an input'}. Name another file with --out.")

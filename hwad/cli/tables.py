@@ -40,18 +40,23 @@ def export(arguments: Namespace) -> None:
     import numpy as np
     import pandas as pd
 
-    from hwad.cli.output import output_file
+    from hwad.cli.output import output_table
     from hwad.results.files import write_csv
 
-    out = output_file(arguments.out, arguments.overwrite, config["dataset"].get("path"))
+    out = output_table(arguments.out, arguments.overwrite, config["dataset"].get("path"))
     ids = pd.Series(dataset.ids, name=dataset.reading["id"] or "id")
     labels = pd.Series(np.array(dataset.classes)[dataset.y], name=dataset.reading["target"])
-    write_csv(out, pd.concat([ids, dataset.X, labels], axis=1))
+    # Under this name the groups are recognised when the file is read again.
+    roles = {"participant_code": dataset.groups, "site": dataset.sites}
+    extra = [
+        pd.Series(values, name=name) for name, values in roles.items() if values is not None and name not in dataset.X
+    ]
+    write_csv(out, pd.concat([ids, *extra, dataset.X, labels], axis=1))
     print(f"Wrote {len(ids)} {'synthetic ' * dataset.synthetic}rows to {out}")
     # In a file of their own, since they would give the label away if they were read as predictors.
     if placements := {
         name: each for name, each in dataset.covariates.items() if name.startswith(("source_row_", "confidence_"))
     }:
-        beside = output_file(out.with_name(f"{out.stem}_placements.csv"), arguments.overwrite)
+        beside = output_table(out.with_name(f"{out.stem}_placements.csv"), arguments.overwrite)
         write_csv(beside, pd.concat([ids, pd.DataFrame(placements)], axis=1))
         print(f"Wrote each block's source row and confidence to {beside}")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from hwad.errors import HwadError
 from hwad.evaluation.experiment import Experiment, Task
 from hwad.models.base import Model
 from hwad.results.records import Records
-from hwad.settings import Protocol, Tuner
+from hwad.settings import Protocol, Tuner, explained
 from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
 
 # Worker processes take about this long to start, so less work than this stays in the caller's process.
@@ -62,14 +63,16 @@ def evaluate(
     `protocol` takes the fields of hwad.Protocol, such as `calibration=hwad.Calibration("sigmoid")`.
     """
     if not isinstance(data, Dataset):
-        data = _dataset_of(pd.DataFrame(data), y, groups, positive)
+        data = _dataset_of(data, y, groups, positive)
     elif any(given is not None for given in (y, groups, positive)):
         raise HwadError("A Dataset holds its labels, groups and positive class. Set them in hwad.load_table.")
-    model = Model(type(estimator).__name__, estimator, grid or {}, tuner)
-    experiment = Experiment(data, model, Protocol(**protocol))
-    seeds = [int(seed) for seed in dict.fromkeys(seeds if isinstance(seeds, Iterable) else [seeds])]
-    if not seeds:
-        raise HwadError("`seeds` is empty. Give at least one, as in seeds=range(42, 52).")
+    with explained("", Protocol):
+        options = Protocol(**protocol)
+    experiment = Experiment(data, Model(type(estimator).__name__, estimator, grid or {}, tuner), options)
+    seeds = list(dict.fromkeys(seeds)) if isinstance(seeds, Iterable) else [seeds]
+    if not seeds or not all(isinstance(seed, Integral) and 0 <= seed < 2**32 for seed in seeds):
+        raise HwadError("`seeds` must be one or more whole numbers from 0, as in seeds=range(42, 52).")
+    seeds = list(map(int, seeds))
     tasks = {seed: experiment.tasks(seed) for seed in seeds}
     finished = iter(_run_all([task for each in tasks.values() for task in each], workers or cpu_count()))
     by_seed = {seed: Records.joined([next(finished) for _ in each]) for seed, each in tasks.items()}
@@ -84,12 +87,26 @@ def evaluate(
     )
 
 
-def _dataset_of(X: pd.DataFrame, y: Any, groups: Any, positive: Any) -> Dataset:
-    if y is None or len(y) != len(X) or (groups is not None and len(groups) != len(X)):
-        raise HwadError(f"`y`, and `groups` if given, need one entry for each of the {len(X)} rows.")
-    extra = {"(label)": np.asarray(y)} | ({} if groups is None else {"(group)": np.asarray(groups)})
-    frame = pd.concat([X, pd.DataFrame(extra, index=X.index)], axis=1)
-    dataset = load_table(frame, "(label)", group=None if groups is None else "(group)", positive=positive)
+def _dataset_of(data: Any, y: Any, groups: Any, positive: Any) -> Dataset:
+    data = data.toarray() if hasattr(data, "toarray") else data
+    if np.ndim(data) != 2:
+        raise HwadError("`data` must be a DataFrame, a 2-D array or a Dataset. To read a file, use hwad.load_table.")
+    X, columns = pd.DataFrame(data), {}
+    for name, values in [("y", y), *[("groups", groups)] * (groups is not None)]:
+        if values is None or np.size(values) != len(X):
+            raise HwadError(f"`{name}` needs one entry for each of the {len(X)} rows.")
+        if isinstance(values, pd.Series | pd.DataFrame) and isinstance(data, pd.DataFrame):
+            if not values.index.equals(X.index):
+                raise HwadError(f"`{name}` has another index than `data`. Align them, or pass a NumPy array.")
+            if name == "y" and getattr(values, "name", None) in X.columns and X[values.name].equals(values):
+                raise HwadError(f"The label '{values.name}' is also a column of `data`. Drop it there.")
+        columns[f"({name})"] = np.ravel(values)
+    try:
+        dataset = load_table(
+            X.assign(**columns), "(y)", group=None if groups is None else "(groups)", positive=positive
+        )
+    except HwadError as error:
+        raise HwadError(str(error).replace("dataset.positive", "positive").replace("'(y)'", "y")) from None
     return replace(dataset, name="data")
 
 

@@ -37,14 +37,15 @@ class Task:
 
 class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
-        self.given, self.model, self.protocol = dataset, model, protocol
+        self.given, self.model, self.protocol = dataset, model.for_classes(dataset.classes), protocol
         self.dataset = with_confounders(dataset, protocol.confounders)
         estimator = model.estimator
         if isinstance(estimator, Network):
             require_keras()
         elif model.tuner is not None:
             raise HwadError(f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid.")
-        if not hasattr(estimator, "predict_proba"):
+        # A stack without a final estimator gets a logistic regression only when it is fitted.
+        if not hasattr(estimator, "predict_proba") and getattr(estimator, "final_estimator", True) is not None:
             if not hasattr(estimator, "decision_function"):
                 raise HwadError(f"Model '{model.name}' gives neither probabilities nor scores. Choose one that does.")
             if protocol.calibration.method == "none":

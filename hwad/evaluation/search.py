@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hwad.data.dataset import Rows
+from hwad.errors import HwadError
 from hwad.models.base import Fitter
 from hwad.models.encoding import Transform
 from hwad.models.fitting import fitter_for
@@ -49,6 +50,8 @@ def search(
             stages.append((transform, fitter_for(estimators[0], rows), transform.narrow(fold.encoded), fold.y))
         for index in stages[0][1].order(estimators):
             race.enter(position * len(estimators) + index, partial(_run_fold, estimators[index], stages, scoring))
+    if not race.kept:
+        raise HwadError("No candidate has a defined inner score. Check that the model gives one score for each class.")
     position, index = divmod(race.rank, len(estimators))
     return sizes[position], index, race.kept
 

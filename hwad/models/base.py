@@ -1,7 +1,7 @@
 """A model with its grid, and the plain way of fitting its candidates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
-from hwad.data.dataset import Rows
+from hwad.data.cells import label_text
+from hwad.data.dataset import Rows, find_name
 from hwad.data.splits import stratified_folds
 from hwad.errors import HwadError, suggestion
 from hwad.settings import Tuner
@@ -24,7 +25,9 @@ class Model:
 
     def __post_init__(self) -> None:
         if not hasattr(self.estimator, "__sklearn_tags__") or not is_classifier(self.estimator):
-            raise HwadError(f"Model '{self.name}' is not a scikit-learn classifier. Check its _target_.")
+            raise HwadError(f"Model '{self.name}' is not a scikit-learn classifier. Choose one that is.")
+        if not isinstance(self.grid, Mapping):
+            raise HwadError("The grid must map parameters to lists of values, as in {C: [1, 10]}.")
         known = self.estimator.get_params()
         for key, values in self.grid.items():
             if key not in known:
@@ -39,6 +42,24 @@ class Model:
                         part._validate_params()
                     except ValueError as error:
                         raise HwadError(f"Model '{self.name}': {error}") from None
+
+    def for_classes(self, classes: Sequence[str]) -> "Model":
+        """Estimators see class codes, so weights that are keyed by label must be keyed by code."""
+
+        def coded(key: str, value: Any) -> Any:
+            if not key.endswith("class_weight") or not isinstance(value, dict):
+                return value
+            return {
+                classes.index(find_name(label_text(label), classes, "class")): each for label, each in value.items()
+            }
+
+        changed = {
+            key: new for key, value in self.estimator.get_params().items() if (new := coded(key, value)) is not value
+        }
+        grid = {key: [coded(key, value) for value in values] for key, values in self.grid.items()}
+        if not changed and not any(key.endswith("class_weight") for key in grid):
+            return self
+        return replace(self, estimator=clone(self.estimator).set_params(**changed), grid=grid)
 
     def candidate(self, params: Mapping[str, Any], seed: int) -> Any:
         """An unfitted estimator with these parameters, and the seed wherever none was given."""
@@ -67,10 +88,17 @@ class Fitter:
         estimator, rows = clone(estimator), self.rows
         if rows.groups is None:
             return estimator.fit(rows.X, rows.y)
-        for key, folds in estimator.get_params().items():
-            if key.split("__")[-1] == "cv" and (folds is None or isinstance(folds, int)):
-                estimator.set_params(**{key: stratified_folds(rows, folds or 5, None)})
-        extra = {"groups": rows.groups} if has_fit_parameter(estimator, "groups") else {}
+        splitting = [
+            key for key, cv in estimator.get_params().items() if key.split("__")[-1] == "cv" and cv != "prefit"
+        ]
+        for key in splitting:
+            owner, cv = key.removesuffix("cv"), estimator.get_params()[key]
+            # Row numbers mean nothing to an estimator that is itself fitted on a part of the rows.
+            if any(other != key and other.startswith(owner) for other in splitting):
+                raise HwadError("A cross-validating estimator inside another cannot keep groups whole. Remove one.")
+            count = cv.get_n_splits() if hasattr(cv, "n_splits") else cv if isinstance(cv, int) else 5
+            estimator.set_params(**{key: stratified_folds(rows, count, None)})
+        extra = {"groups": rows.groups} if has_fit_parameter(estimator, "groups") and not splitting else {}
         return estimator.fit(rows.X, rows.y, **extra)
 
 

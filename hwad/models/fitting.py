@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import joblib
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
 from sklearn.neural_network import MLPClassifier
@@ -78,7 +79,7 @@ class PortfolioFitter(Fitter):
     def fit(self, estimator: Any) -> Any:
         members, weights = [], []
         for member, weight in estimator.weighted_members():
-            key = repr(member.get_params())
+            key = joblib.hash(member)
             if key not in self._fitted:
                 self._fitted[key] = fit(member, self.rows)
             members.append(self._fitted[key])

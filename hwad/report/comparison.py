@@ -27,10 +27,10 @@ class Comparison:
         ]
         for result in sorted(results, key=lambda each: (bool(each.exploratory), not each.is_main, -len(each.keys))):
             if not any(family.admit(result) for family in self.families):
-                self.families.append(Family([result], set(result.keys)))
+                self.families.append(Family([result]))
         for family in self.families:
             family.rank()
-        self.results = [result for family in self.families for result in family.results]
+        self.results = [result for family in self.families for result in family.results + family.repeats]
 
     @cached_property
     def by_table(self) -> list[Configuration]:

@@ -81,6 +81,16 @@ class Configuration:
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}
 
+    def repeats(self, other: "Configuration") -> bool:
+        """Whether it differs from `other` only in explanations and evidence, which change no prediction."""
+        return self._core == other._core and all(
+            seed in other.jobs and _same_predictions(job, other.jobs[seed]) for seed, job in self.jobs.items()
+        )
+
+    @cached_property
+    def _core(self) -> dict[str, str]:
+        return {key: value for key, value in self.settings.items() if not key.startswith(("explainer", "evidence"))}
+
     def _conflict(self, job: Job) -> str | None:
         if job.manifest["data_digest"] != self.manifest["data_digest"]:
             return "other data"

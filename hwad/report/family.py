@@ -1,6 +1,6 @@
 """Results on the same participants and folds, and the tests between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from hwad.stats.resampled import Estimate, corrected_t, defined_mean, holm
 
 ALPHA = 0.05
 WINNER_RESAMPLES = 500
-PAIRS_AT_ONCE = 1000
 
 
 def same_people(one: Result, other: Result) -> bool:
@@ -24,28 +23,34 @@ def same_people(one: Result, other: Result) -> bool:
         return False
     columns, others = first.data["column_digests"], second.data["column_digests"]
     agree = [digest == others[name] for name, digest in columns.items() if name in others]
-    return columns is others or 2 * sum(agree) >= len(agree)
+    return 2 * sum(agree) >= len(agree) if agree else first.data["has_ids"] and second.data["has_ids"]
 
 
 @dataclass(eq=False)
 class Family:
     results: list[Result]
-    # The splits that every result has.
-    common: set[SplitKey]
+    # Results that repeat a member's predictions with other explanations or evidence. They are no rivals.
+    repeats: list[Result] = field(default_factory=list)
 
     def admit(self, result: Result) -> bool:
         first = self.results[0]
-        alike = (first.evaluation, first.exploratory) == (result.evaluation, result.exploratory)
-        if alike and self.common & set(result.keys) and same_people(first, result):
-            self.results.append(result)
-            self.common &= set(result.keys)
-            return True
-        return False
+        if (first.evaluation, first.exploratory) != (result.evaluation, result.exploratory):
+            return False
+        own = set(result.keys)
+        if all(own.isdisjoint(member.keys) for member in self.results) or not same_people(first, result):
+            return False
+        repeat = any(result.configuration.repeats(member.configuration) for member in self.results)
+        (self.repeats if repeat else self.results).append(result)
+        return True
 
     def rank(self) -> None:
         if not self.results[0].exploratory:
-            means = dict(zip(self.results, defined_mean(self.on_common(self.metric)).round(12), strict=True))
-            self.results.sort(key=lambda result: -np.nan_to_num(means[result], nan=-1))
+            self.results.sort(key=lambda result: -np.nan_to_num(round(result.mean(self.metric), 12), nan=-1))
+
+    @cached_property
+    def common(self) -> set[SplitKey]:
+        """The splits that every result has."""
+        return set.intersection(*(set(result.keys) for result in self.results))
 
     @property
     def evaluation(self) -> str:
@@ -60,10 +65,6 @@ class Family:
     @property
     def tested(self) -> bool:
         return len(self.results) > 1 and self.evaluation not in DESCRIPTIVE and not self.results[0].exploratory
-
-    @property
-    def test(self) -> str:
-        return "paired bootstrap" if len(self.common) == 1 else "corrected t-test"
 
     @cached_property
     def keys(self) -> list[SplitKey]:
@@ -80,20 +81,28 @@ class Family:
     def on_common(self, metric: str) -> np.ndarray:
         return self.matrix(metric)[:, [key in self.common for key in self.keys]]
 
+    def shared(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Pairs x splits: whether both results have the split."""
+        having = np.array([[key in own for key in self.keys] for own in (set(each.keys) for each in self.results)])
+        return having[first] & having[second]
+
     def differences(self, metric: str, first: np.ndarray, second: np.ndarray) -> Estimate:
-        """First minus second, for each pair of positions, on the splits that the two share."""
-        if len(self.common) > 1:
-            scores = self.matrix(metric)
-            return corrected_t(scores[first] - scores[second], self.results[0].test_to_train)
-        (key,), observed = self.common, self.on_common(metric)[:, 0]
-        draws = np.array([result.resampled(result.keys.index(key))[metric] for result in self.results])
-        parts = [
-            percentile_estimate(observed[one] - observed[other], draws[one] - draws[other])
-            for one, other in zip(
-                *(np.array_split(each, 1 + len(first) // PAIRS_AT_ONCE) for each in (first, second)), strict=True
-            )
-        ]
-        return Estimate(*map(np.concatenate, zip(*parts, strict=True)))
+        """First minus second for each pair of positions, on the splits that the two share.
+
+        A pair that shares a single split gets a paired bootstrap of its participants.
+        """
+        scores, shared = self.matrix(metric), self.shared(first, second)
+        estimate = corrected_t(scores[first] - scores[second], self.results[0].test_to_train)
+
+        def draws(position: int, pair: int) -> np.ndarray:
+            result = self.results[position]
+            return result.resampled(result.keys.index(self.keys[shared[pair].argmax()]))[metric]
+
+        for pair in np.flatnonzero(shared.sum(axis=1) == 1).tolist():
+            gaps = draws(first[pair], pair) - draws(second[pair], pair)
+            for column, value in zip(estimate, percentile_estimate(estimate.mean[[pair]], gaps[None]), strict=True):
+                column[pair] = value[0]
+        return estimate
 
     def _seed_means(self, scores: np.ndarray, keys: list[SplitKey]) -> np.ndarray:
         seeds = np.array([seed for seed, *_ in keys])
@@ -106,7 +115,7 @@ class Family:
         estimate, scores = self.differences(self.metric, first, second), self.matrix(self.metric)
         gaps, names = scores[first] - scores[second], np.array([result.name for result in self.results])
         by_seed = self._seed_means(gaps, self.keys)
-        seeds = np.isfinite(by_seed).sum(axis=1)
+        seeds, splits = np.isfinite(by_seed).sum(axis=1), self.shared(first, second).sum(axis=1)
         rank_p = np.array(
             [ranks.wilcoxon(row) if count > 1 else np.nan for row, count in zip(by_seed, seeds, strict=True)]
         )
@@ -119,10 +128,10 @@ class Family:
                 "difference": estimate.mean,
                 "ci_low": estimate.low,
                 "ci_high": estimate.high,
-                "test": self.test,
+                "test": np.array(["no shared folds", "paired bootstrap", "corrected t-test"])[splits.clip(max=2)],
                 "p": estimate.p,
                 "p_holm": holm(estimate.p),
-                "n_folds": np.isfinite(gaps).sum(axis=1) if len(self.common) > 1 else 1,
+                "n_folds": np.isfinite(gaps).sum(axis=1),
                 "n_seeds": seeds,
                 "wilcoxon_p": rank_p,
                 "wilcoxon_p_holm": holm(rank_p),

@@ -79,7 +79,7 @@ NEUTRAL |= {"dataset.path", "dataset.cognition", "selector.tasks", "selector.bud
 
 
 def on_darwin(result: Result) -> bool:
-    return result.configuration.data["study"] == "darwin" and _unchanged(result)
+    return result.configuration.data["study"] == "darwin" and result.is_main and _unchanged(result)
 
 
 def _unchanged(result: Result) -> bool:

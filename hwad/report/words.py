@@ -111,28 +111,32 @@ def verdict(family: Family, titled: bool) -> str:
 
 def _against_the_rest(family: Family) -> list[str]:
     others = family.pairs.head(len(family.results) - 1)
-    closest, beaten = (
-        others.iloc[0],
-        others["configuration_b"][(others["p_holm"] < ALPHA) & (others["difference"] > 0)],
-    )
-    rival = closest["configuration_b"]
-    if not np.isfinite(closest["p"]):
-        return [f"Too few folds have a defined score to test it against {rival}."]
+    beaten = others["configuration_b"][(others["p_holm"] < ALPHA) & (others["difference"] > 0)]
+    if others["p"].isna().all():
+        return ["It shares too few defined scores with the others for a test."]
+    closest = others.dropna(subset="p").iloc[0]
+    rival, uneven = closest["configuration_b"], len(family.common) < len(family.keys)
     if closest["difference"] == closest["ci_low"] == closest["ci_high"] == 0:
         sentences = [f"{rival} scores exactly the same."]
     else:
         gap = with_interval(closest["difference"], closest["ci_low"], closest["ci_high"])
+        lead = (
+            f"On the {counted(closest['n_folds'], 'fold')} that they share, its lead over {rival} is"
+            if uneven
+            else f"It leads {rival} by"
+        )
         answer = "supports this difference" if closest["p_holm"] < ALPHA else "cannot tell the two apart"
         sentences = [
-            f"It leads {rival} by {gap}. The data {answer} ({family.test}, Holm-adjusted"
-            f" {p_clause(closest['p_holm'])})."
+            f"{lead} {gap}.",
+            f"The data {answer} ({closest['test']}, Holm-adjusted {p_clause(closest['p_holm'])}).",
         ]
     if len(others) > 1 and len(beaten):
         sentences.append(f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}.")
     elif len(others) > 1:
         sentences.append(f"It is not clearly better than any of the other {len(others)}.")
-    if np.isfinite((corrected := family.corrected_winner)[0]):
-        sentences.append(f"Allowing for the luck of picking a winner, expect {with_interval(*corrected)}.")
+    if family.common and np.isfinite((corrected := family.corrected_winner)[0]):
+        scope = " on the folds that all share" * uneven
+        sentences.append(f"Allowing for the luck of picking a winner{scope}, expect {with_interval(*corrected)}.")
     return sentences
 
 

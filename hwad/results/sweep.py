@@ -117,6 +117,8 @@ def load_sweep(path: str | Path) -> Sweep:
     sweep = Sweep(folder, plan, datasets, findings, [], [])
     for job_folder, entry in entries:
         job = open_job(job_folder)
+        if isinstance(job, Job) and any(job.manifest[key] != entry[key] for key in ("seed", "config", "data_digest")):
+            job = "damaged: it holds the results of another job"
         if isinstance(job, Job):
             sweep.jobs.append(job)
         else:

@@ -78,6 +78,10 @@ def test_every_option_composes_into_a_valid_protocol():
         ("model.n_estimators=-3", "n_estimators"),
         ("model=xgb model.n_estimators=many", "must be a number"),
         ("model.grid.max_depth=[]", "at least one value"),
+        ("model=lr model.C=3 model.grid.C=[1,2]", "model.grid searches it"),
+        ("model=fnn +model.dropout=0.3", "model.tuner searches it"),
+        ("+calibraton.method=none", "Did you mean 'calibration'"),
+        ("dataset.target=dx", "Add dataset=table"),
         ("cv.outer_folds=1", "greater than or equal to 2"),
         ("threshold.min=80", "less than or equal to 1"),
         ("scoring=f1", "roc_auc"),
@@ -123,6 +127,15 @@ def test_users_add_models_and_tables_from_their_own_files(cli, table, tmp_path):
     assert "max_depth" in json.loads((result.folder / "sweep.json").read_text())["jobs"][0]["config"]["model"]["grid"]
     (models / "tree.yaml").rename(models / "rf.yaml")
     assert "Rename it" in cli(f"--config-dir mine {table}", code=2).err
+
+
+def test_an_options_file_keeps_words_as_words_and_refuses_a_repeated_key(cli, tmp_path):
+    table = cohorts.frame()
+    table.assign(y=table["y"].map({0: "no", 1: "yes"})).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "t.yaml").write_text("path: t.csv\ntarget: y\npositive: no\nid: null\n")
+    assert "positive class is no" in cli("audit dataset=t.yaml").out
+    (tmp_path / "t.yaml").write_text("path: t.csv\ntarget: y\ndrop: [x1]\ndrop: [x2]\n")
+    assert "'drop' twice" in cli("audit dataset=t.yaml", code=2).err
 
 
 def test_the_network_names_its_extra_before_any_job(cli, monkeypatch, tmp_path):

@@ -85,11 +85,11 @@ class Spy(ClassifierMixin, BaseEstimator):
 
 
 @pytest.mark.parametrize("cv", ["nested", "holdout"])
-@pytest.mark.parametrize("passthrough", [False, True])
-def test_no_split_at_any_level_parts_a_person(cv, passthrough):
+@pytest.mark.parametrize("inner", [3, plain.folds(3, 0)])
+def test_no_split_at_any_level_parts_a_person(cv, inner):
     table, people = cohorts.frame(180), np.arange(180) % 60
-    X, y = table.assign(x0=people + 0.5).drop(columns="y"), people % 2
-    stack = StackingClassifier([("spy", Spy())], LogisticRegression(), cv=3, passthrough=passthrough)
+    X, y = table.assign(x0=people + 0.5).drop(columns="y"), people // 30
+    stack = StackingClassifier([("spy", Spy())], LogisticRegression(), cv=inner)
     options = {"selector": hwad.Anova("all"), "cv": hwad.CrossValidation(cv), "workers": 1}
     assert len(hwad.evaluate(stack, X, y, groups=people, **options).folds) >= 5
     with pytest.raises(AssertionError):

@@ -50,6 +50,34 @@ def test_seeds_are_pooled_repeats_count_once_and_pairs_use_shared_folds(sweep, t
     assert (pair.n_folds, pair.difference, pair.p) == pytest.approx((10, gaps.mean(), 2 * stats.t.sf(abs(t), 9)))
 
 
+def test_a_configuration_with_few_seeds_changes_no_other_test(sweep, table):
+    holdout = f"{table} cv=holdout cv.nested=false"
+    full = sweep(f"{holdout} model=lr,gnb seed=1..4")
+    mixed = compared(full, sweep(f"{holdout} model=knn seed=1"), sweep(f"{holdout} model=svm seed=2"))
+    pairs = mixed.pairwise()
+    assert pairs["test"].value_counts().to_dict() == {
+        "paired bootstrap": 4,
+        "corrected t-test": 1,
+        "no shared folds": 1,
+    }
+    assert pairs.query("n_folds == 4")["p"].tolist() == compared(full).pairwise()["p"].tolist()
+    assert mixed.results[0].mean("roc_auc") == max(result.mean("roc_auc") for result in mixed.results)
+    assert verdict(mixed.families[0], False).startswith(mixed.results[0].name)
+
+
+def test_a_run_with_explanations_is_no_rival_of_itself(sweep, table):
+    comparison = compared(sweep(f"{table} model=lr explainer=none,shap"))
+    assert (len(comparison.results), len(comparison.pairwise())) == (2, 0)
+
+
+def test_row_numbers_alone_do_not_pair_two_tables(sweep, table, tmp_path):
+    cohorts.frame().add_prefix("other_").rename(columns={"other_y": "y"}).to_csv(tmp_path / "other.csv", index=False)
+    assert (
+        compared(sweep("dataset=table dataset.target=y dataset.path=cohort.csv,other.csv model=gnb")).pairwise().empty
+    )
+    assert len(compared(sweep(f"{table} model=gnb dataset.drop=[x0,x1,x2],[x3,x4,x5]")).pairwise()) == 1
+
+
 def test_names_hold_only_what_differs(sweep, table):
     names = folds_by_name(
         compared(sweep(f"{table} model=gnb calibration=sigmoid,none"), sweep(f"{table} model=lr calibration=none"))
@@ -121,6 +149,8 @@ def test_wrong_empty_and_damaged_folders_are_explained(sweep, table, cli, tmp_pa
     assert all(
         words in out for words in ("lack 2 jobs", "folds.csv is missing or was changed", "manifest.json cannot be read")
     )
+    shutil.copytree(folder / "2_seed-3", folder / "0_seed-1", dirs_exist_ok=True)
+    assert "another job" in str(load_sweep(folder).problems[0])
     plan = json.loads((folder / "sweep.json").read_text())
     (folder / "sweep.json").write_text(json.dumps(plan | {"format_version": 99}))
     assert "Upgrade hwad" in cli(["compare", folder], code=2).err

@@ -77,7 +77,8 @@ def _tests(family: Family) -> Iterator[Block]:
     ]
     yield Table(
         "pairs",
-        f"Differences in {metric} by the {family.test}, with Holm's correction over all pairs.{scope}",
+        f"Differences in {metric} by the {' or '.join(dict.fromkeys(pairs['test']))}, with Holm's correction over all"
+        f" pairs.{scope}",
         rows,
         shown=8,
     )

@@ -21,7 +21,7 @@ MOST_RESULTS, SUBGROUP_RESAMPLES = 4, 500
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
-    results = [each for each in comparison.results if each.is_main]
+    results = [each for each in comparison.results if each.is_main and not each.exploratory]
     if rows := [row for each in comparison.featured(MOST_RESULTS) for row in _subgroups(each)]:
         caption = (
             "Held-out predictions pooled within each subgroup, with a bootstrap interval. Small subgroups are"
@@ -55,7 +55,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         rows = [row_start(each) | row for each, curve in curves.items() for row in curve.to_dict("records")]
         yield Table("learning_curve", "The learning curve. A size too small for the inner folds has no score.", rows)
-    for each in results:
+    for each in comparison.results:
         if each.evaluation == "external":
             yield from _external(each)
 

@@ -21,7 +21,11 @@ from hwad.stats.curves import mean_jaccard
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for family in comparison.families:
         yield from _each_alone(
-            [each for each in family.results if "tasks" in each.config["selector"] and each.evaluation != "external"]
+            [
+                each
+                for each in family.results
+                if "tasks" in each.config["selector"] and each.evaluation != "external" and not each.exploratory
+            ]
         )
     searched = [
         each for each in comparison.results if "budget" in each.config["selector"] and "selected_groups" in each.folds
