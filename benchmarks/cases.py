@@ -98,8 +98,8 @@ CASES = {
         "-m model=rf,xgb seed=42..44", "peer", {"table": DARWIN, "models": ["rf", "xgb"], "seeds": SEEDS[:3]}
     ),
     "one gnb job": sweep("model=gnb", ["gnb"]),
-    "one rf job, 10 seeds": Case("-m model=rf seed=42..51"),
-    "one auto job, 10 seeds": Case("-m model=auto seed=42..51"),
+    "rf alone, 10 seeds": Case("-m model=rf seed=42..51"),
+    "auto alone, 10 seeds": Case("-m model=auto seed=42..51"),
     "darwin_taskwise, task 7": sweep("experiment=darwin_taskwise selector.tasks=7", plain.EIGHT, tasks=[[7]]),
     "darwin_task_selection, nested, 2 folds": Case(
         "experiment=darwin_task_selection selector=gfs_sr selector.budget=7 cv=nested cv.outer_folds=2",
@@ -126,7 +126,7 @@ CASES = {
         scoring="accuracy",
     ),
     "adni_shap, lr and svm, 300 people": adni("experiment=adni_shap", ["lr", "svm"], 300, explain=True),
-    "tuner, 6 trials of 5 executions": Inside("tuner 6"),
+    "tuner, 3 trials of 5 executions": Inside("tuner 3"),
     "kernel SHAP, svm, DARWIN": Inside("kernel_shap svm darwin 20"),
     "kernel SHAP, svm, synthetic ADNI": Inside("kernel_shap svm adni 4"),
     "kernel SHAP, fnn, DARWIN": Inside("kernel_shap fnn darwin 8"),

@@ -10,7 +10,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -22,19 +21,26 @@ from benchmarks.cases import CASES, Inside
 ROOT = Path(__file__).parents[1]
 
 
+# A child inherits its parent's peak memory, so a small process in between does the measuring.
+METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(code)
+"""
+
+
 def measure(arguments, check=True):
     """Seconds, the largest resident memory of any one process in MB, and the output."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *arguments], stdout=out, stderr=errors, env=environment)
-        # wait4 reports the peak of the process and of every worker that it waited for.
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        out.seek(0), errors.seek(0)
-        if check and status:
-            sys.exit(f"{shlex.join(arguments)} failed:\n{errors.read()[-2000:]}")
-        return seconds, usage.ru_maxrss / 1024, out.read()
+    done = subprocess.run(
+        [sys.executable, "-c", METER, sys.executable, *arguments], capture_output=True, text=True, env=environment
+    )
+    if check and done.returncode:
+        sys.exit(f"{shlex.join(arguments)} failed:\n{done.stderr[-2000:]}")
+    *output, figures = done.stdout.splitlines()
+    return *map(float, figures.split()), "\n".join(output)
 
 
 def hwad(command, check=True):

@@ -1,18 +1,39 @@
 """The commands that use a saved model: `predict` and `validate`."""
 
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import pyarrow
 
 from hwad.cli.output import output_folder, output_table
+from hwad.cli.pool import available_cores
 from hwad.cli.terminal import say
-from hwad.deploy.storage import load_model
+from hwad.data.cells import Cells
+from hwad.data.reader import read_cells
+from hwad.deploy.archive import read_archive
 from hwad.errors import HwadError, counted, listed
 from hwad.results.files import write_csv
+
+if TYPE_CHECKING:
+    from hwad.deploy.model import SavedModel
+
+
+def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
+    """The table is parsed while scikit-learn is imported; for a large one, each takes seconds."""
+    columns = read_archive(arguments.model)[0]["schema"]["columns"]
+    pyarrow.set_cpu_count(available_cores())
+    with ThreadPoolExecutor(1) as background:
+        cells = background.submit(read_cells, arguments.table, columns, arguments.sheet, arguments.decimal)
+        from hwad.deploy.storage import load_model
+
+        return load_model(arguments.model), cells.result()
 
 
 def predict(arguments: Namespace) -> None:
     out = output_table(arguments.out, arguments.overwrite, arguments.model, arguments.table)
-    model = load_model(arguments.model)
-    table = model.predict(arguments.table, arguments.explain, arguments.sheet, arguments.decimal)
+    model, cells = _model_and_table(arguments)
+    table = model.predict(cells, arguments.explain)
     write_csv(out, table)
     print(f"Wrote {counted(len(table), 'prediction')} to {out}")
     for doubt in table.attrs["doubts"]:
@@ -34,11 +55,10 @@ def validate(arguments: Namespace) -> None:
     from hwad.deploy.validation import Validation, external_cohort
     from hwad.results.sweep import load_sweep
 
-    model = load_model(arguments.model)
+    model, cells = _model_and_table(arguments)
     if arguments.prevalence and len(model.classes) > 2:
         raise HwadError("--prevalence needs a model of two classes. Leave it out.")
-    cells = model.read(arguments.table, arguments.sheet, arguments.decimal)
-    cohort = external_cohort(model, cells, arguments.target, arguments.where, arguments.shared_ids)
+    cohort = external_cohort(model, model.read(cells), arguments.target, arguments.where, arguments.shared_ids)
     folder = output_folder(arguments.out, "validate")
     Validation(model, cohort, arguments.prevalence).save(folder, arguments.command_line)
     summarise([load_sweep(folder)], folder)

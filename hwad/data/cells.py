@@ -44,6 +44,13 @@ def _among(column: Any, words: Iterable[str]) -> Any:
     return pc.is_in(pc.utf8_lower(column), pa.array(list(words), pa.string()))
 
 
+def _trimmed(column: Any) -> Any:
+    column = pc.utf8_trim_whitespace(column)
+    # Beside "+", as in amyloid status, "-" is a value.
+    signs = pc.any(pc.equal(column, "+")).as_py()
+    return pc.if_else(_among(column, set(MISSING_WORDS) - {"-"} if signs else MISSING_WORDS), None, column)
+
+
 def _mask(condition: Any) -> np.ndarray:
     return np.asarray(pc.fill_null(condition, False))
 
@@ -75,12 +82,11 @@ class Cells:
         return replace(self, columns=columns, lines=self.lines[keep])
 
     def without_empty_rows(self) -> "Cells":
-        filled = np.zeros(len(self), dtype=bool)
-        for name in self.columns:
-            filled |= _mask(pc.is_valid(self._trimmed(name)))
-            if filled.all():
-                break
-        return self.take(filled)
+        empty = np.arange(len(self))
+        for column in self.columns.values():
+            if len(empty):
+                empty = empty[_mask(pc.is_null(_trimmed(column.take(empty))))]
+        return self.take(~np.isin(np.arange(len(self)), empty))
 
     def with_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
         """Blank the given codes, column by column. The key '*' stands for every column."""
@@ -94,15 +100,9 @@ class Cells:
                 )
         return replace(self, columns=columns)
 
-    def _trimmed(self, name: str) -> Any:
-        column = pc.utf8_trim_whitespace(self.columns[name])
-        # Beside "+", as in amyloid status, "-" is a value.
-        signs = pc.any(pc.equal(column, "+")).as_py()
-        return pc.if_else(_among(column, set(MISSING_WORDS) - {"-"} if signs else MISSING_WORDS), None, column)
-
     def text(self, name: str) -> np.ndarray:
         """The cells as written, less outer spaces; None where missing."""
-        return np.array(self._trimmed(name).to_pylist(), dtype=object)
+        return np.array(_trimmed(self.columns[name]).to_pylist(), dtype=object)
 
     def labels(self, name: str) -> np.ndarray:
         """Categories, each in its commonest spelling; None where missing."""
@@ -141,7 +141,7 @@ class Cells:
         return self.labels(name) if numbers is None else numbers
 
     def _written_numbers(self, name: str, required: bool) -> np.ndarray | None:
-        column = pc.utf8_lower(self._trimmed(name))
+        column = pc.utf8_lower(_trimmed(self.columns[name]))
         column = pc.replace_substring(pc.replace_substring_regex(column, "[\u00a0\u202f’]", " "), "−", "-")
         column = pc.if_else(_among(column, NOT_A_NUMBER), None, column)
         present = _mask(pc.is_valid(column))

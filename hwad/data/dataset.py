@@ -65,7 +65,7 @@ class Schema:
         coded = frame[list(self.columns)]
         for name, column in codes.items():
             coded[name] = column
-        return np.ascontiguousarray(coded.to_numpy(dtype=float))
+        return coded.to_numpy(dtype=float)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Dataset:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self.schema.encode(self.X), self.y, self.groups)
+        return Rows(np.ascontiguousarray(self.schema.encode(self.X)), self.y, self.groups)
 
     @cached_property
     def digest(self) -> str:

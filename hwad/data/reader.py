@@ -23,6 +23,7 @@ from hwad.errors import HwadError, listed
 MAX_FILE_BYTES = 2**30
 MAX_COLUMNS = 50_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 ROW_NAMES = "(row names)"
 # Titles and notes above the header are looked for in this many rows.
 TOP_ROWS = 60
@@ -32,6 +33,8 @@ def read_cells(
     path: str | Path, expect: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
 ) -> Cells:
     """`expect` holds column names of which the header has at least one; it tells the header from titles."""
+    if decimal not in DECIMAL_MARKS:
+        raise HwadError(f"The decimal mark cannot be '{decimal}'. Choose point or comma.")
     path = Path(path).expanduser()
     if not path.is_file():
         raise HwadError(f"There is no file {path}. Check the path; it must name a CSV, TSV, Excel or Parquet file.")
@@ -48,7 +51,7 @@ def read_cells(
     except (pa.ArrowException, csv.Error, OSError) as error:
         reason = str(error).splitlines()[0][:150]
         raise HwadError(f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet.") from error
-    return _tidy(path.name, names, columns, lines, decimal)
+    return _tidy(path.name, names, columns, lines, DECIMAL_MARKS[decimal])
 
 
 def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
@@ -109,38 +112,54 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[list[str], list[Any], np.n
         raise HwadError(f"{path.name}: the header has {len(names)} cells but the rows have {width}. Make them agree.")
     names = (names + [""] * width)[:width]
 
-    skipped: list[int] = []
-    ragged: list[Any] = []
-
-    def skip_note(row: Any) -> str:
-        is_note = _filled(next(csv.reader([row.text], delimiter=delimiter), [])) <= 1
-        (skipped if is_note else ragged).append(row.number if is_note else row)
-        return "skip"
-
     stream = io.StringIO(head, newline="")
     for _ in islice(csv.reader(stream, delimiter=delimiter), position + 1):
         pass
-    keys = [str(index) for index in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text[stream.tell() :].encode() + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**25),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip_note
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(keys, pa.string()), null_values=["", "NA"], strings_can_be_null=True
-        ),
-    )
-    if '"' in text and text.count("\n") > position + table.num_rows + len(skipped):
+    # An ASCII file is UTF-8 already, and a large one is slow to copy.
+    content = decoded.raw if text.isascii() and len(text) == len(decoded.raw) else text.encode()
+    rest = pa.py_buffer(content)[len(head[: stream.tell()].encode()) :]
+    table, uneven = _parse(rest if len(rest) else pa.py_buffer(b"\n"), delimiter, width, quoted='"' in text)
+    if '"' in text and text.count("\n") > position + table.num_rows + len(uneven):
         _refuse_open_quote(text, delimiter, width, path.name)
-    if ragged:
-        row = ragged[0]
-        raise HwadError(
-            f"{path.name}, row {row.number + position + 1}: {row.actual_columns} cells where the other rows have "
-            f"{width}. Complete or remove the row, and quote any cell that contains '{delimiter}'."
+    for row in uneven:
+        # A row with a single cell is a note.
+        if _filled(next(csv.reader([row.text], delimiter=delimiter), [])) > 1:
+            raise HwadError(
+                f"{path.name}, row {row.number + position + 1}: {row.actual_columns} cells where the other rows have "
+                f"{width}. Complete or remove the row, and quote any cell that contains '{delimiter}'."
+            )
+    lines = np.setdiff1d(np.arange(1, table.num_rows + len(uneven) + 1), [row.number for row in uneven])
+    return names, table.columns, lines + position + 1
+
+
+def _parse(body: Any, delimiter: str, width: int, quoted: bool) -> tuple[Any, list[Any]]:
+    """The rows of `width` cells as text columns, and the other rows."""
+    keys, uneven = [str(index) for index in range(width)], []
+
+    def set_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
+
+    def read(handler: Any) -> Any:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=handler is None, block_size=2**23),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=handler
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=["", "NA"],
+                strings_can_be_null=True,
+            ),
         )
-    lines = np.setdiff1d(np.arange(1, table.num_rows + len(skipped) + 1), skipped) + position + 1
-    return names, table.columns, lines
+
+    try:
+        return read(None), []
+    except pa.ArrowInvalid:
+        # Only a single thread knows the rows' numbers.
+        return read(set_aside), uneven
 
 
 def _refuse_open_quote(text: str, delimiter: str, width: int, source: str) -> None:

@@ -23,16 +23,9 @@ from hwad.settings import explained
 
 MAX_ROWS = 200_000
 MAX_CELLS = 100_000_000
-DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 # A reason for leaving rows out, and a function that marks the rows to keep.
 Step = tuple[str, Callable[[Cells], np.ndarray]]
-
-
-def decimal_mark(name: str | None) -> str | None:
-    if name not in DECIMAL_MARKS:
-        raise HwadError(f"The decimal mark cannot be '{name}'. Choose point or comma.")
-    return DECIMAL_MARKS[name]
 
 
 def load_table(
@@ -48,7 +41,7 @@ def load_table(
         checked = TableOptions(target=target, **options)
     if isinstance(path, pd.DataFrame):
         return build_dataset("table", cells_of_frame(path, "the table"), checked)
-    cells = read_cells(path, [checked.target], sheet and str(sheet), decimal_mark(decimal))
+    cells = read_cells(path, [checked.target], sheet and str(sheet), decimal)
     return build_dataset(Path(path).stem, cells, checked)
 
 

@@ -1,12 +1,16 @@
 """A trained model with everything needed to apply it to another table."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import sklearn
 
 from hwad.data.adni import standardise
 from hwad.data.cells import Cells
@@ -15,15 +19,22 @@ from hwad.data.dataset import Schema, folded
 from hwad.data.identity import PARTICIPANT_NAME, names_participants
 from hwad.data.participants import row_ids
 from hwad.data.reader import cells_of_frame, read_cells
-from hwad.data.table import decimal_mark
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.evaluation.trained import Trained
 from hwad.evaluation.training import fitting_context
 from hwad.explain.values import Background, explain
 
-BLOCK_ROWS = 10_000
+Source = str | Path | pd.DataFrame | Cells
+
+BLOCK_ROWS = 4096
 MOST_EXPLAINED_ROWS = 10_000
+
+
+def _in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Parsing and trees release the interpreter's lock, so a large table can use every core."""
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(function, items))
 
 
 @dataclass
@@ -45,13 +56,15 @@ class SavedModel:
     def card(self) -> str:
         return self.about["card"]
 
-    def read(self, table: str | Path | pd.DataFrame, sheet: str | None = None, decimal: str | None = None) -> Cells:
+    def read(self, table: Source, sheet: str | None = None, decimal: str | None = None) -> Cells:
         """The table with its columns under their training names, and training's missing-value codes blanked."""
         reading, columns = self.about["reading"], list(self.schema.columns)
-        if isinstance(table, pd.DataFrame):
+        if isinstance(table, Cells):
+            cells = table
+        elif isinstance(table, pd.DataFrame):
             cells = cells_of_frame(table, "the table")
         elif isinstance(table, str | Path):
-            cells = read_cells(table, columns, sheet, decimal_mark(decimal))
+            cells = read_cells(table, columns, sheet, decimal)
         else:
             raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
         if "adni_csf" in reading:
@@ -84,9 +97,11 @@ class SavedModel:
         """What is wrong with the table as a whole, for this model."""
         columns = frame.columns
         found = {
-            "Empty in every row, and so imputed": columns[frame.isna().all().to_numpy() & (self.reference.missing < 1)],
+            "Empty in every row, and so imputed": columns[
+                (frame.count() == 0).to_numpy() & (self.reference.missing < 1)
+            ],
             "Categories that training did not have, which are ignored, in": columns[
-                columns.isin(self.schema.categories) & (X == -1).any(axis=0)
+                columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
             ],
             "Flagged rows": [f"{count} {flag}" for flag, count in Counter(flags[flags != ""].tolist()).items()],
         }
@@ -94,28 +109,31 @@ class SavedModel:
 
     def predictors(self, cells: Cells) -> pd.DataFrame:
         spelled = {folded(name): name for name in cells.columns}
-        columns = {}
-        for name in self.schema.columns:
+
+        def parsed(name: str) -> np.ndarray | None:
             source = name if name in cells.columns else spelled[folded(name)]
-            columns[name] = (
-                cells.labels(source) if name in self.schema.categories else cells.numbers(source, required=True)
-            )
-        return pd.DataFrame(columns, copy=False)
+            return cells.labels(source) if name in self.schema.categories else cells.numbers(source, required=True)
+
+        return pd.DataFrame(
+            dict(zip(self.schema.columns, _in_threads(parsed, self.schema.columns), strict=True)), copy=False
+        )
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        if max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None)) > LARGEST_VALUE:
-            raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
-        with fitting_context():
-            return np.vstack(
-                [self.trained.predict_proba(X[start : start + BLOCK_ROWS]) for start in range(0, len(X), BLOCK_ROWS)]
-            )
+        def of_block(start: int) -> np.ndarray:
+            block = X[start : start + BLOCK_ROWS]
+            if (np.abs(block) > LARGEST_VALUE).any():
+                raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
+            with sklearn.config_context(working_memory=64):
+                return self.trained.predict_proba(block)
+
+        return np.vstack(_in_threads(of_block, range(0, len(X), BLOCK_ROWS)))
 
     def decisions(self, proba: np.ndarray) -> np.ndarray:
         threshold = self.trained.threshold
         return self.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
 
     def predict(
-        self, table: str | Path | pd.DataFrame, explain: int = 0, sheet: str | None = None, decimal: str | None = None
+        self, table: Source, explain: int = 0, sheet: str | None = None, decimal: str | None = None
     ) -> pd.DataFrame:
         """Probabilities, the decision, the conformal set and a flag for each row, and `explain` leading features."""
         cells = self.read(table, sheet, decimal)

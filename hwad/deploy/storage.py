@@ -1,4 +1,4 @@
-"""The model file: a zip of plain JSON, the card, and fitted objects that load without running code from it."""
+"""Saves and loads models, in a form whose loading runs no code from the file."""
 
 import dataclasses
 import io
@@ -8,19 +8,16 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from hwad.data.dataset import Schema
+from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
 from hwad.deploy.model import SavedModel
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_bytes
-from hwad.results.job import check_format
 
-ABOUT, CARD, FITTED = "model.json", "card.md", "fitted.skops"
-LARGEST_UNPACKED = 2**32
 # Fixed: trusting whatever a file names would defeat the point. skops itself trusts scikit-learn's estimators.
 # hwad's names here are part of the format. Its forests store plain arrays, and its boosters and networks
 # XGBoost's and Keras's own formats.
@@ -90,33 +87,17 @@ def save_model(model: SavedModel, path: Path) -> None:
 
 def load_model(path: str | Path) -> SavedModel:
     path = Path(path).expanduser()
-    if not path.is_file():
-        raise HwadError(f"There is no model file {path}. Name the file that `fit --out` wrote.")
-    try:
-        with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
-            if sum(each.file_size for each in archive.infolist()) > LARGEST_UNPACKED:
-                raise ValueError("it unpacks to more than 4 GiB")
-            about = json.loads(archive.read(ABOUT)) | {"card": archive.read(CARD).decode()}
-            check_format(about, path.name)
-            fitted = skops.io.loads(archive.read(FITTED), trusted=TRUSTED)
+    about, content = read_archive(path)
+    with refusing_damage(path), warnings.catch_warnings(action="ignore"):
+        try:
+            fitted = skops.io.loads(content, trusted=TRUSTED)
+        except UntrustedTypesFoundException:
+            raise HwadError(f"{path.name} holds objects that hwad does not trust. Use a model from `fit`.") from None
         stored = about.pop("schema")
         categories = {name: tuple(levels) for name, levels in stored["categories"].items()}
-        schema = Schema(tuple(stored["columns"]), categories, stored["feature_groups"], tuple(stored["confounders"]))
-        model = SavedModel(
-            about, schema, fitted["trained"], Reference(**fitted["reference"]), fitted["cutoffs"], fitted["background"]
-        )
-        if np.shape(model.cutoffs) != np.shape(model.trained.divisors) or len(model.cutoffs) != len(model.classes):
+        schema = Schema(stored["columns"], categories, stored["feature_groups"], tuple(stored["confounders"]))
+        reference = Reference(**fitted["reference"])
+        model = SavedModel(about, schema, fitted["trained"], reference, fitted["cutoffs"], fitted["background"])
+        if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):
             raise ValueError("its parts disagree")
-    except (HwadError, PermissionError):
-        raise
-    except UntrustedTypesFoundException:
-        raise HwadError(
-            f"{path.name} holds objects that hwad does not trust, so it was not loaded. Use a model from `fit`."
-        ) from None
-    except Exception as error:
-        # Damage can surface as any error of zipfile, zlib, json, skops or the fitted classes.
-        reason = next(iter(str(error).splitlines()), type(error).__name__)[:100]
-        raise HwadError(
-            f"{path.name} is damaged or is no hwad model ({reason}). Copy it again, or run `fit`."
-        ) from None
-    return model
+        return model

@@ -72,7 +72,8 @@ class Encoder:
         return self._finish(encoded)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return self._finish(self._assemble(self._impute(X[:, self.numeric]), X))
+        numbers = X if len(self.numeric) == X.shape[1] else X[:, self.numeric]
+        return self._finish(self._assemble(self._impute(numbers), X))
 
     def _impute(self, numbers: np.ndarray) -> np.ndarray:
         missing = np.isnan(numbers)
