@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from hwad.evaluation.trained import Trained
 from hwad.evaluation.training import fitting_context
 from hwad.explain.values import Background, explain
 
-Source = str | Path | pd.DataFrame | Cells
+Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
 BLOCK_ROWS = 4096
 MOST_EXPLAINED_ROWS = 10_000
@@ -128,6 +128,13 @@ class SavedModel:
 
         return np.vstack(_in_threads(of_block, range(0, len(X), BLOCK_ROWS)))
 
+    def flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
+        missing = frame.isna().to_numpy()
+        blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS))
+        return np.concatenate(
+            _in_threads(lambda rows: self.reference.flags(X[rows], missing[rows], self.schema), blocks)
+        )
+
     def decisions(self, proba: np.ndarray) -> np.ndarray:
         threshold = self.trained.threshold
         return self.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
@@ -154,7 +161,7 @@ class SavedModel:
         columns["conformal_set"] = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)[
             which
         ]
-        columns["flag"] = self.reference.flags(X, frame.isna().to_numpy(), self.schema)
+        columns["flag"] = self.flags(frame, X)
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
         predictions = pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))

@@ -67,7 +67,7 @@ def external_cohort(
     frame, ids = model.predictors(cells), row_ids(cells, model.column_for(cells, "id"))
     X = model.schema.encode(frame)
     groups, grouping = identity.fold_groups(X, _participants(model, cells))
-    notes += [*grouping, *model.doubts(frame, X, model.reference.flags(X, frame.isna().to_numpy(), model.schema))]
+    notes += [*grouping, *model.doubts(frame, X, model.flags(frame, X))]
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
     synthetic = model.about["data"]["synthetic"]
@@ -150,6 +150,6 @@ class Validation:
                 for code, name in enumerate(model.classes)
                 if code in y
             ],
-            "flagged": int((model.reference.flags(X, frame.isna().to_numpy(), model.schema) != "").sum()),
+            "flagged": int((model.flags(frame, X) != "").sum()),
             "shift": model.reference.shift(frame, model.schema)[:200],
         }
