@@ -81,6 +81,8 @@ class _Planner:
         for axis in [axis for axis in axes if axis.key.startswith(("hydra.", "hydra/"))]:
             if axis.key.startswith(("hydra/sweeper", "hydra.sweeper")) or len(axis.values) > 1:
                 raise HwadError(f"{axis.key} cannot be used: hwad sweeps over listed values only, as in -m key=a,b.")
+            if axis.key == "hydra.sweep.subdir":
+                raise HwadError("hwad names the jobs' folders itself. Choose their parent with hydra.sweep.dir.")
             if "/" in axis.key:
                 self._option(axis.key, axis.values[0])
             self.result.hydra_overrides.append(override_text(axis.prefix, axis.key, axis.values[0]))

@@ -98,6 +98,8 @@ def _run(folder: Path, saved: dict[str, Any], entries: list[Entry], plan: Plan) 
         sweep = load_sweep(folder)
         if sweep.jobs:
             summarise([sweep], folder, workers)
+    except BrokenPipeError:
+        raise  # The summary's reader left early, as `head` does; the files are complete.
     except (KeyboardInterrupt, OSError):
         print(f"\n{resume}", file=sys.stderr)
         raise

@@ -79,9 +79,9 @@ def fold_groups(X: np.ndarray, participants: list[np.ndarray]) -> tuple[np.ndarr
         # In a table of a few coarse columns different people match by chance, and nothing was copied.
         if chance_matches(X) < surplus / 4:
             groups = _joined(groups, twins)
-            notes.append(f"{surplus} rows are identical to another row; identical rows are never split.")
+            notes.append(f"Identical rows ({surplus} surplus) are never split.")
         else:
-            notes.append(f"{surplus} rows match another row, as chance predicts for so few distinct values.")
+            notes.append(f"Identical rows ({surplus} surplus) are taken as chance, since the values are so few.")
     return (groups if groups.max() + 1 < len(X) else None), notes
 
 

@@ -45,7 +45,8 @@ class Family:
 
     def rank(self) -> None:
         if not self.results[0].exploratory:
-            self.results.sort(key=lambda result: -np.nan_to_num(round(result.mean(self.metric), 12), nan=-1))
+            means = {result: np.nan_to_num(round(result.mean(self.metric), 12), nan=-1) for result in self.results}
+            self.results.sort(key=lambda result: -means[result])
 
     @cached_property
     def common(self) -> set[SplitKey]:

@@ -28,7 +28,7 @@ def methods(result: Result) -> dict[str, str]:
 
 def _data(result: Result) -> str:
     data = result.configuration.data
-    counts = ", ".join(f"{count} {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
+    counts = ", ".join(f"{count} of class {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
     rows = sum(data["class_counts"])
     grouped = f" The rows formed {data['participants']} groups, which no split parted." * (
         data["participants"] < rows and result.evaluation != "external"
@@ -133,7 +133,7 @@ def _decision(result: Result) -> str:
     if len(result.classes) > 2:
         divided = " divided by its training prevalence" * (result.config["decision"] == "prevalence")
         return f"The predicted class had the highest probability{divided}."
-    text = f"A probability of {result.classes[1]} of 0.5 or more was positive."
+    text = f"Class {result.classes[1]} was predicted from a probability of 0.5."
     if (specificity := result.config["threshold"]["min"]) is not None:
         text += (
             f" A second threshold maximised sensitivity at a specificity of at least {specificity} on out-of-fold"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hwad.data.dataset import find_name
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError, counted, listed
 from hwad.report.canvas import COLOURS, GREY, listing, render, short
 from hwad.results.files import write_bytes
 from hwad.results.job import open_job
@@ -47,9 +47,9 @@ def save_waterfall(folder: Path, participant: str, label: str | None, out: Path)
 
 def _draw(stored: dict[str, np.ndarray], row: int, output: int, heading: str) -> Any:
     values, base = stored["values"][row, :, output], stored["base"][row, output]
-    top, rest = np.split(np.argsort(-np.abs(values)), [MOST_FEATURES])
+    top, rest = np.split(np.argsort(-np.abs(values)), [np.clip(np.count_nonzero(values), 1, MOST_FEATURES)])
     steps = np.append(values[top], [values[rest].sum()] * bool(len(rest)))
-    figure, (axis,) = listing([[*stored["features"][top], *[f"{len(rest)} other features"] * bool(len(rest))]])
+    figure, (axis,) = listing([[*stored["features"][top], *[counted(len(rest), "other feature")] * bool(len(rest))]])
     ends = base + np.cumsum(steps[::-1])[::-1]
     axis.use_sticky_edges = False
     bars = axis.barh(range(len(steps)), steps, left=ends - steps, color=np.where(steps > 0, COLOURS[1], COLOURS[0]))

@@ -68,7 +68,7 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
-    counts = ", ".join(f"{name} {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
+    counts = ", ".join(f"{name}: {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
     positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
     return (
         f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,}"
@@ -143,18 +143,15 @@ def _against_the_rest(family: Family) -> list[str]:
 def cautions(comparison: Comparison) -> list[str]:
     """What a reader must know before quoting the headline figures."""
     lines = ["These results come from synthetic data and say nothing about real people."] * comparison.synthetic
-    said = set()
-    for each in comparison.by_table:
-        prefix = f"{each.data['name']}: " * (len(comparison.by_table) > 1)
+    names, said = [each.data["name"] for each in comparison.by_table], set()
+    for each, name in zip(comparison.by_table, names, strict=True):
+        table = f"{name} with {each.data['predictors']} predictors" if names.count(name) > 1 else name
         if each.manifest["data_digest"] not in each.sweep.findings:
-            lines.append(f"{prefix}The audit of the data has not run. `resume` completes it.")
-        for finding in each.findings:
-            if (
-                finding["severity"] == "serious"
-                and (line := f"Audit of {each.data['name']}: {finding_sentence(finding)}") not in said
-            ):
-                said.add(line)
-                lines.append(line)
+            lines.append(f"The audit of {table} has not run. `resume` completes it.")
+        for sentence in (finding_sentence(finding) for finding in each.findings if finding["severity"] == "serious"):
+            if (name, sentence) not in said:
+                said.add((name, sentence))
+                lines.append(f"Audit of {table}: {sentence}")
     if problems := comparison.problems:
         lines.append(f"These figures lack {counted(len(problems), 'job')}: {listed(problems, 3)}")
     for each in comparison.configurations:

@@ -112,7 +112,7 @@ def test_paths_work_as_typed(name, cli, tmp_path, monkeypatch):
     result = cli(
         ["audit", "dataset=table", f"dataset.path={name}", "dataset.target=état (0/1)", "dataset.drop=[F0 (Hz),x3]"]
     )
-    assert "90 rows (0 45, 1 45), 4 predictors" in result.out
+    assert "90 rows (0: 45, 1: 45), 4 predictors" in result.out
 
 
 def test_users_add_models_and_tables_from_their_own_files(cli, table, tmp_path):

@@ -78,6 +78,10 @@ def test_row_numbers_alone_do_not_pair_two_tables(sweep, table, tmp_path):
     assert len(compared(sweep(f"{table} model=gnb dataset.drop=[x0,x1,x2],[x3,x4,x5]")).pairwise()) == 1
 
 
+def test_the_verdict_compares_what_the_search_maximised(sweep, table):
+    assert set(compared(sweep(f"{table} model=gnb,lr scoring=accuracy")).pairwise()["metric"]) == {"accuracy"}
+
+
 def test_names_hold_only_what_differs(sweep, table):
     names = folds_by_name(
         compared(sweep(f"{table} model=gnb calibration=sigmoid,none"), sweep(f"{table} model=lr calibration=none"))
