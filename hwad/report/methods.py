@@ -28,7 +28,9 @@ def methods(result: Result) -> dict[str, str]:
 
 def _data(result: Result) -> str:
     data = result.configuration.data
-    counts = ", ".join(f"{count} of class {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
+    counts = ", ".join(
+        f"{count} of class {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
+    )
     rows = sum(data["class_counts"])
     grouped = f" The rows formed {data['participants']} groups, which no split parted." * (
         data["participants"] < rows and result.evaluation != "external"
