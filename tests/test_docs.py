@@ -16,7 +16,7 @@ from tests import cohorts
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SMALL = {"n_estimators": 3, "max_iter": 5, "trees": 2, "budget": 1, "outer_folds": 2, "max_rows": 4, "samples": 300}
+SMALL = {"n_estimators": 3, "max_iter": 5, "trees": 2, "budget": 1, "outer_folds": 2, "samples": 300}
 
 
 def follow(page, cli, folder):

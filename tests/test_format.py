@@ -26,5 +26,7 @@ def test_a_stored_sweep_gives_its_stored_summaries(cli, tmp_path):
 @pytest.mark.parametrize("name", ["stacking", "auto", pytest.param("fnn", marks=pytest.mark.xdist_group("keras"))])
 def test_a_stored_model_gives_its_stored_predictions(name):
     found = hwad.load_model(FIXTURES / f"{name}.hwad").predict(FIXTURES / "synthetic.csv")
-    stored = pd.read_csv(FIXTURES / f"{name}.csv", dtype={"id": str, "flag": str}, keep_default_na=False)
+    stored = pd.read_csv(
+        FIXTURES / f"{name}.csv", dtype={"id": str, "decision": str, "flag": str}, keep_default_na=False
+    )
     pd.testing.assert_frame_equal(found[stored.columns], stored, check_dtype=False, atol=1e-6)
