@@ -10,7 +10,7 @@ from hwad.cli.output import output_folder, output_table
 from hwad.cli.pool import available_cores
 from hwad.cli.terminal import say
 from hwad.data.cells import Cells
-from hwad.data.reader import read_cells
+from hwad.data.reading.files import read_cells
 from hwad.deploy.archive import read_archive
 from hwad.errors import HwadError, counted, listed
 from hwad.results.files import write_csv

@@ -14,6 +14,8 @@ from hwad.errors import HwadError
 
 MAX_JOBS = 20_000
 RANGE = re.compile(r"(?<![^,\[ ])(-?\d+)\.\.(-?\d+)(?![^,\] ])")
+# A name in a list that has brackets of its own, such as tau [pg/mL].
+BRACKETED_NAME = r"(?:[^][,'\"]|\[[^][]*\])+"
 # Keys whose value is one piece of text, and those among them in which a comma can separate sweep values.
 WHOLE_TEXT = {"dataset.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
 NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "sheet", "positive")}
@@ -91,10 +93,13 @@ def _parsed_leniently(key: str, text: str) -> list[Any]:
     # Text is kept as it is typed: YAML would read `no` as false and 010 as 8.
     spaced = re.sub(r"([{,][^{}\[\],:]+):", r"\1: ", text) if text.startswith("{") else text
     try:
-        return [yaml.load(spaced.replace("?", "'?'"), yaml.BaseLoader)]
+        return [yaml.load(re.sub(r"(?<=[\[,])\?(?=[],])", "'?'", spaced), yaml.BaseLoader)]
     except yaml.YAMLError:
+        if re.fullmatch(rf"\[{BRACKETED_NAME}(,{BRACKETED_NAME})*\]", text):
+            return [[name.strip() for name in re.findall(BRACKETED_NAME, text[1:-1])]]
         raise HwadError(
-            f"Cannot read the value of {key}. Write a list as [a,b] and a mapping as {{a:[1,2]}}."
+            f"Cannot read the value of {key}. Write a list as [a,b] and a mapping as {{a:[1,2]}}, and put single quotes"
+            f" around a name with brackets or commas, as in \"{key}=['tau [pg/mL]']\"."
         ) from None
 
 

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 import yaml
 from pydantic.dataclasses import dataclass
 
-from hwad.data.cells import Cells
+from hwad.data.cells import Cells, as_text
 from hwad.data.dataset import Dataset, folded
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
-from hwad.data.reader import read_cells
+from hwad.data.reading.files import read_cells
 from hwad.data.table import Step, build_dataset
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CHECKED, CONFIG_FOLDER, Names, Share
@@ -90,6 +90,7 @@ def standardise(cells: Cells, predictors: list[str], csf: str) -> tuple[Cells, i
                 "The predictors are listed in dataset.modalities."
             )
         if CSF.fullmatch(key) and csf == "numbers":
+            column = as_text(column)
             censored += pc.sum(pc.match_substring_regex(column, "[<>]")).as_py() or 0
             column = pc.replace_substring_regex(column, r"^\s*[<>]=?", "")
         columns[name] = column

@@ -21,7 +21,7 @@ from hwad.data.adni_synthetic_parameters import (
     PRESENT,
 )
 from hwad.data.dataset import Dataset
-from hwad.data.reader import cells_of_frame
+from hwad.data.reading.frames import cells_of_frame
 from hwad.errors import HwadError
 
 PAPER_SIZE = 2399

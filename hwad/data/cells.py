@@ -1,9 +1,9 @@
-"""A table of text cells, and how a column of them becomes numbers or labels."""
+"""A table of cells, and how a column of them becomes numbers or labels."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,9 @@ MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", ".
 NOT_A_NUMBER = ("none", "missing")
 WITH_UNIT = r"^[<>]?-?\d+([.,]\d+ ?| )[a-zµμ°/]+[23²³]?$"
 MOST_NUMBERS_AMONG_WORDS = 10
+# What the workbook reader puts in a cell that only looks empty.
+MERGED, UNSAVED = "#MERGED!", "#UNSAVED!"
+SPREADSHEET_ERROR = r"^#([A-Z/0_]+!|NAME\?|GETTING_DATA|#+)$"
 
 
 def _number_pattern(point: str, thousands: str) -> str:
@@ -44,8 +47,12 @@ def _among(column: Any, words: Iterable[str]) -> Any:
     return pc.is_in(pc.utf8_lower(column), pa.array(list(words), pa.string()))
 
 
+def as_text(column: Any) -> Any:
+    return pc.cast(column, pa.string())
+
+
 def _trimmed(column: Any) -> Any:
-    column = pc.utf8_trim_whitespace(column)
+    column = pc.utf8_trim_whitespace(as_text(column))
     # Beside "+", as in amyloid status, "-" is a value.
     signs = pc.any(pc.equal(column, "+")).as_py()
     return pc.if_else(_among(column, set(MISSING_WORDS) - {"-"} if signs else MISSING_WORDS), None, column)
@@ -62,11 +69,18 @@ def _fits(column: Any) -> dict[str, np.ndarray]:
 @dataclass(frozen=True)
 class Cells:
     source: str
+    # Arrow arrays: text as it was written, or numbers where the source stores them as such.
     columns: dict[str, Any]
     # Each row's number in the file, for messages.
     lines: np.ndarray
     decimal: str | None = None
     header_line: int = 0
+    # The columns that the source stores as categories.
+    categorical: frozenset[str] = frozenset()
+    # What reading skipped.
+    notes: tuple[str, ...] = ()
+    # Columns as they were before missing-value codes were blanked.
+    uncoded: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -79,7 +93,8 @@ class Cells:
             return self
         mask = pa.array(keep)
         columns = {name: column.filter(mask) for name, column in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[keep])
+        uncoded = {name: column.filter(mask) for name, column in self.uncoded.items()}
+        return replace(self, columns=columns, uncoded=uncoded, lines=self.lines[keep])
 
     def without_empty_rows(self) -> "Cells":
         empty = np.arange(len(self))
@@ -90,22 +105,40 @@ class Cells:
 
     def with_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
         """Blank the given codes, column by column. The key '*' stands for every column."""
-        columns = dict(self.columns)
+        columns, uncoded = dict(self.columns), dict(self.uncoded)
         for key, values in codes.items():
             wanted = set(map(_code, values))
             for name in self.columns if key == "*" else [self.find(key)]:
-                spellings = [cell for cell in pc.unique(columns[name]).to_pylist() if _code(cell) in wanted]
-                columns[name] = pc.if_else(
-                    pc.is_in(columns[name], pa.array(spellings, pa.string())), None, columns[name]
-                )
-        return replace(self, columns=columns)
+                column, written = columns[name], as_text(columns[name])
+                if spellings := [cell for cell in pc.unique(written).to_pylist() if cell and _code(cell) in wanted]:
+                    uncoded.setdefault(name, column)
+                    columns[name] = pc.if_else(pc.is_in(written, pa.array(spellings)), None, column)
+        return replace(self, columns=columns, uncoded=uncoded)
+
+    def without_codes(self) -> "Cells":
+        """The cells before `with_missing`. IDs are read from these, since participant 99 is nobody's code."""
+        return replace(self, columns=self.columns | self.uncoded, uncoded={})
 
     def text(self, name: str) -> np.ndarray:
         """The cells as written, less outer spaces; None where missing."""
-        return np.array(_trimmed(self.columns[name]).to_pylist(), dtype=object)
+        column = self.columns[name]
+        return np.array((column if name in self.categorical else _trimmed(column)).to_pylist(), dtype=object)
+
+    def refuse_errors(self, name: str) -> None:
+        """A cell without a real value must not become a category, an ID or an imputed number."""
+        column = as_text(self.columns[name])
+        if not (faulty := _mask(pc.match_substring_regex(column, SPREADSHEET_ERROR))).any():
+            return
+        cell = column[int(faulty.argmax())].as_py()
+        problem = {
+            MERGED: "the cell is merged with another. Unmerge the cells and fill each in",
+            UNSAVED: "the formula has no stored result. Open the workbook in a spreadsheet program and save it",
+        }.get(cell, f"{cell!r} is a spreadsheet error. Correct it, or empty the cell")
+        raise HwadError(f"{self.source}, row {self.lines[faulty.argmax()]}, column '{name}': {problem}.")
 
     def labels(self, name: str) -> np.ndarray:
         """Categories, each in its commonest spelling; None where missing."""
+        self.refuse_errors(name)
         cells = self.text(name)
         spelling: dict[str, str] = {}
         chosen: dict[str | None, str | None] = {None: None}
@@ -119,7 +152,7 @@ class Cells:
         """The decimal mark, if the file's unambiguous numbers agree on one."""
         if self.decimal:
             return self.decimal
-        sample = [cell for column in self.columns.values() for cell in column[:40].to_pylist()]
+        sample = [cell for column in self.columns.values() for cell in as_text(column[:40]).to_pylist()]
         fits = _fits(pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(sample, pa.string()))))
         marks = [mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()]
         return marks[0] if len(marks) == 1 else None
@@ -129,7 +162,7 @@ class Cells:
         try:
             if self._file_decimal == ",":
                 raise pa.ArrowInvalid
-            values = pc.cast(self.columns[name], pa.float64()).to_numpy(zero_copy_only=False)
+            values = pc.cast(self.columns[name], pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             values = self._written_numbers(name, required)
         if values is not None and np.isinf(values).any():
@@ -137,10 +170,11 @@ class Cells:
         return values
 
     def values(self, name: str) -> np.ndarray:
-        numbers = self.numbers(name)
+        numbers = None if name in self.categorical else self.numbers(name)
         return self.labels(name) if numbers is None else numbers
 
     def _written_numbers(self, name: str, required: bool) -> np.ndarray | None:
+        self.refuse_errors(name)
         column = pc.utf8_lower(_trimmed(self.columns[name]))
         column = pc.replace_substring(pc.replace_substring_regex(column, "[\u00a0\u202f’]", " "), "−", "-")
         column = pc.if_else(_among(column, NOT_A_NUMBER), None, column)
@@ -184,5 +218,5 @@ class Cells:
 
     def _error(self, name: str, where: np.ndarray, problem: str, remedy: str) -> HwadError:
         row = int(np.argmax(where))
-        cell = self.columns[name][row].as_py()[:40]
+        cell = str(self.columns[name][row].as_py())[:40]
         return HwadError(f"{self.source}, row {self.lines[row]}, column '{name}': {cell!r} {problem}. {remedy}.")

@@ -9,7 +9,7 @@ from hwad.data import identity
 from hwad.data.cells import Cells
 from hwad.data.feature_groups import matching_columns
 from hwad.data.options import TableOptions
-from hwad.data.reader import ROW_NAMES
+from hwad.data.reading.layout import ROW_NAMES
 from hwad.errors import HwadError, listed
 
 MAX_LEVELS = 50

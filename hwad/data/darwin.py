@@ -13,7 +13,7 @@ from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, digest_of, folded
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
-from hwad.data.reader import read_cells
+from hwad.data.reading.files import read_cells
 from hwad.data.realign import realigned
 from hwad.data.table import build_dataset
 from hwad.errors import HwadError, listed

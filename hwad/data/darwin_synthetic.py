@@ -7,7 +7,7 @@ import pandas as pd
 
 from hwad.data.darwin import COLUMNS, FEATURES, TASKS, darwin_dataset
 from hwad.data.dataset import Dataset
-from hwad.data.reader import cells_of_frame
+from hwad.data.reading.frames import cells_of_frame
 from hwad.errors import HwadError
 
 # Typical size, spread on the log scale, and response to impairment. Times rise and speeds fall.

@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from hwad.data.advice import option
 from hwad.data.cells import label_text
 from hwad.data.dataset import find_name, folded
 from hwad.errors import HwadError, listed
 from hwad.settings import one_or_many
 
 MAX_CLASSES = 20
-POSITIVE = re.compile(
-    r"1|true|yes|y|p|pos|positive|case|patient|disease|diseased|impaired|ad|alzheimer.*|dementia|demented|pd"
+# Of two classes, the one that is not named like this is positive. Two diagnoses, such as PD and PDD, leave it open.
+NEGATIVE = re.compile(
+    r"0|false|no|h|neg|negative|controls?|ctrl?|ctl|con|healthy|normal|none|absent|benign|cn|cu|hc|nc|nl"
+    r"|(healthy|normal) controls?|cognitively (normal|unimpaired)|unimpaired|(no|not|non)[ _-].+|non-?demented"
 )
-NEGATIVE = re.compile(r"0|false|no|h|neg|negative|control|ctrl|healthy|normal|none|cn|hc|nc|non-?demented")
+# These are negative only beside their opposite.
+OPPOSITES = {"-1": "1", "n": "y", "-": "+"}
+# Labels that usually stand for a missing one.
+MISSING_LABEL = re.compile(r"-\d+|[89]|77|88+|9+[789]|unknown|missing|not (known|assessed|available)")
 
 
 def class_map(labels: np.ndarray, classes: Sequence[Any] | Mapping[Any, Any] | None) -> dict[str, str]:
@@ -31,6 +37,22 @@ def class_map(labels: np.ndarray, classes: Sequence[Any] | Mapping[Any, Any] | N
                 raise HwadError(f"dataset.classes lists the label '{label}' twice. Give it one class.")
             mapping[folded(label)] = str(name) if isinstance(classes, Mapping) else label
     return mapping
+
+
+def refuse_missing_codes(labels: Sequence[str], target: str) -> None:
+    """A usual code for 'missing' that stands apart from the other labels is no class."""
+    if len(labels) < 3:
+        return
+    for label in labels:
+        others = [natural_order(other)[0] for other in labels if other != label]
+        value = natural_order(label)[0]
+        numbers = [other for other in others if np.isfinite(other)]
+        apart = not np.isfinite(value) or not numbers or not min(numbers) - 1 <= value <= max(numbers) + 1
+        if MISSING_LABEL.fullmatch(folded(label)) and apart:
+            raise HwadError(
+                f"The label '{label}' in '{target}' looks like a code for a missing one. If it is, add "
+                f"{option('missing_values', {target: [label]})}; if it is a class, add {option('classes', labels)}."
+            )
 
 
 def natural_order(label: str) -> tuple[float, str]:
@@ -57,12 +79,12 @@ def ordered_classes(mapping: dict[str, str], target: str, positive: object | Non
     if positive is not None:
         chosen = find_name(label_text(positive), names, "class")
     else:
-        votes = [bool(POSITIVE.fullmatch(folded(name))) - bool(NEGATIVE.fullmatch(folded(name))) for name in names]
-        # 1 against 2 says nothing: 1 is positive only beside 0 or -1.
-        if votes[0] == votes[1] or ("1" in names and not {"0", "-1"} & set(names)):
+        keys = [folded(name) for name in names]
+        negative = [bool(NEGATIVE.fullmatch(key)) or OPPOSITES.get(key) in keys for key in keys]
+        if negative[0] == negative[1]:
             raise HwadError(
-                f"Which class of '{target}' is positive? Add dataset.positive={names[0]} or"
-                f" dataset.positive={names[1]}."
+                f"Which class of '{target}' is positive? Add {option('positive', names[0])} or"
+                f" {option('positive', names[1])}."
             )
-        chosen = names[int(np.argmax(votes))]
+        chosen = names[negative.index(False)]
     return (*(name for name in names if name != chosen), chosen)

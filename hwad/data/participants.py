@@ -9,7 +9,7 @@ from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.data.identity import FEWEST_PARTICIPANTS, names_participants
 from hwad.data.options import TableOptions
-from hwad.data.reader import ROW_NAMES
+from hwad.data.reading.layout import ROW_NAMES
 from hwad.errors import HwadError
 
 STEM_PATTERNS = (r"(.+)[_.-][^_.-]+$", r"(.+) \S+$", r"(.*\d)[A-Za-z]+\d*$")

@@ -14,10 +14,12 @@ from hwad.data.columns import sort_columns
 from hwad.data.dataset import Dataset, folded
 from hwad.data.feature_groups import declared_groups, numbered_groups
 from hwad.data.filters import matching_rows
-from hwad.data.labels import class_map, ordered_classes
+from hwad.data.labels import class_map, ordered_classes, refuse_missing_codes
 from hwad.data.options import TableOptions
 from hwad.data.participants import find_participants, refuse_hidden_participants
-from hwad.data.reader import MAX_COLUMNS, cells_of_frame, read_cells
+from hwad.data.reading.files import read_cells
+from hwad.data.reading.frames import cells_of_frame
+from hwad.data.reading.layout import MAX_COLUMNS
 from hwad.errors import HwadError
 from hwad.settings import explained
 
@@ -64,6 +66,8 @@ def build_dataset(
         cells.with_missing(options.missing_codes), target, options, before, after
     )
     classes = ordered_classes(mapping, target, options.positive)
+    if options.classes is None:
+        refuse_missing_codes(classes, target)
     y = np.array([classes.index(mapping[folded(label)]) for label in cells.labels(target)])
     roles = {role: cells.find(given) for role in ("id", "group", "site") if (given := getattr(options, role))}
     columns, covariates, identifiers = sort_columns(cells, target, roles, options, predictors, notes)
@@ -109,7 +113,7 @@ def _select_rows(
         counts = pd.Series([mapping.get(label, "(other or none)") for label in labels(rows)]).value_counts()
         return {"step": step, "rows": len(rows), "by_class": counts.to_dict()}
 
-    flow, notes = [counted("In the file", cells)], []
+    flow, notes = [counted("In the file", cells)], [*cells.notes]
     for reason, rule in [*steps, *after]:
         keep = rule(cells)
         if not keep.any():

@@ -18,7 +18,8 @@ from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
 from hwad.data.identity import PARTICIPANT_NAME, names_participants
 from hwad.data.participants import row_ids
-from hwad.data.reader import cells_of_frame, read_cells
+from hwad.data.reading.files import read_cells
+from hwad.data.reading.frames import cells_of_frame
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.evaluation.trained import Trained
@@ -165,7 +166,7 @@ class SavedModel:
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
         predictions = pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
-        predictions.attrs["doubts"] = self.doubts(frame, X, columns["flag"])
+        predictions.attrs["doubts"] = [*cells.notes, *self.doubts(frame, X, columns["flag"])]
         return predictions
 
     def _leading_features(self, X: np.ndarray, decided: np.ndarray, count: int) -> dict[str, np.ndarray]:

@@ -29,7 +29,7 @@ def external_cohort(
     model: SavedModel, cells: Cells, target: str | None, where: str | None, shared_ids: str | None
 ) -> Dataset:
     """The labelled rows that the model has not seen."""
-    reading, notes = model.about["reading"], []
+    reading, notes = model.about["reading"], [*cells.notes]
     target = cells.find(target or reading["target"])
     # A class's own name counts as a label too, unless it is a number, which may be another label of the source.
     codes = {folded(name): code for code, name in enumerate(model.classes) if not name.lstrip("-").isdigit()}

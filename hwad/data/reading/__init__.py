@@ -1,0 +1,1 @@
+"""From files and DataFrames, as people really save them, to cells."""
