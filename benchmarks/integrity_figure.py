@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import hwad
-from hwad.data.identity import identical_rows
+from hwad.data.people.copies import identical_rows
 from hwad.data.realign import realigned, task_blocks
 from hwad.report.canvas import COLOURS, render
 from tests import cohorts

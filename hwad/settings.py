@@ -19,6 +19,11 @@ _PACKAGE = Path(__file__).resolve().parent
 CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
 
 CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+# The table options that any dataset takes, whoever wrote its loader.
+LOADER_OPTIONS = (
+    *("id", "group", "group_pattern", "runs", "independent", "site", "accept"),
+    *("drop", "keep", "categorical", "classes", "positive", "where", "missing_values"),
+)
 
 
 def one_or_many(value: Any) -> Any:

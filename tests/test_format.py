@@ -23,7 +23,16 @@ def test_a_stored_sweep_gives_its_stored_summaries(cli, tmp_path):
     assert (tmp_path / "one.png").exists()
 
 
-@pytest.mark.parametrize("name", ["stacking", "auto", pytest.param("fnn", marks=pytest.mark.xdist_group("keras"))])
+def test_a_stored_model_keeps_its_checks(cli, tmp_path):
+    model, table = FIXTURES / "boosting.hwad", pd.read_csv(FIXTURES / "visits.csv", dtype={"subject": str})
+    assert "also in training" in cli(["validate", model, FIXTURES / "visits.csv"], code=2).err
+    table.assign(x0=table["x0"] + 1).to_csv(tmp_path / "later.csv", index=False)
+    assert "48 of 48 rows have the 'subject' of a training" in cli(["validate", model, "later.csv"], code=2).err
+
+
+@pytest.mark.parametrize(
+    "name", ["stacking", "auto", "boosting", pytest.param("fnn", marks=pytest.mark.xdist_group("keras"))]
+)
 def test_a_stored_model_gives_its_stored_predictions(name):
     found = hwad.load_model(FIXTURES / f"{name}.hwad").predict(FIXTURES / "synthetic.csv")
     stored = pd.read_csv(

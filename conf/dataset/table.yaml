@@ -9,7 +9,9 @@ dataset:
   id: null
   group: null
   group_pattern: null
+  runs: null
   independent: false
+  accept: []
   site: null
   positive: null
   drop: []

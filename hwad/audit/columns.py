@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from scipy.linalg import qr
 
-from hwad.audit.finding import Finding
 from hwad.audit.probe import before_and_after, sample_rows
+from hwad.data.advice import option
 from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import listed
+from hwad.leaks.finding import Finding
 
 CODES = (0, -1, -4, -7, -8, -9, -99, -999, -9999, 88, 99, 888, 999, 9999)
 MOST_JOINT_COLUMNS = 300
@@ -40,7 +41,7 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
             "codes-as-values",
             "warning",
             f"These look like codes for a missing value: {shown}.",
-            f"If they are, say so, as in dataset.missing_values={{{name}:[{found[name]['code']}]}}.",
+            f"If they are, say so, as in {option('missing_values', {name: [found[name]['code']]})}.",
             found,
             **(before_and_after(dataset, blanked, "with them set to missing") if common else {}),
         )
@@ -94,8 +95,7 @@ def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
 
 
 def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Finding]:
-    units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
-    events, name = min((len(set(units[dataset.y == code])), name) for code, name in enumerate(dataset.classes))
+    events, name = min((len(set(dataset.people[dataset.y == code])), name) for code, name in enumerate(dataset.classes))
     reasons = {
         "for a stable estimate": events < FEWEST_EVENTS,
         f"for {dataset.X.shape[1]} predictors": events < EVENTS_PER_PREDICTOR * dataset.X.shape[1],

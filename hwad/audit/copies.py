@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.finding import Finding
 from hwad.audit.probe import before_and_after
+from hwad.audit.shifts import darwin_repair
 from hwad.data.dataset import Dataset
-from hwad.data.identity import chance_matches, identical_rows
+from hwad.data.people.copies import chance_matches, identical_rows
+from hwad.leaks.finding import Finding
 
 FEWEST_DISTINCT_VALUES = 4
 
@@ -63,7 +64,7 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
         "serious" if surplus >= 3 and pure >= 0.8 * len(sets) else "warning",
         f"{len(sets)} groups of participants share an identical block of features: {surplus} surplus copies. "
         f"{pure} of the groups have a single class, which a model can memorise across folds.",
-        "Set the copies to missing at the source. For DARWIN, compare with dataset=darwin_realigned.",
+        f"Set the copies to missing at the source.{darwin_repair(dataset)}",
         {"groups": len(sets), "surplus": surplus, "pure_groups": pure}
         | {"surplus_by_feature_group": {group: sum(map(len, each)) - len(each) for group, each in copies.items()}},
         **before_and_after(dataset, blanked, "with the copies set to missing"),

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.finding import Finding
 from hwad.audit.probe import MOST_ROWS, before_and_after, probe_auc
+from hwad.data.advice import option
 from hwad.data.dataset import Dataset
+from hwad.data.people.values import ordered_codes
 from hwad.errors import listed
+from hwad.leaks.finding import Finding
 
 GIVES_AWAY = 0.85
 SERIOUS_AUC = 0.6
@@ -36,7 +38,7 @@ def label_in_column(dataset: Dataset) -> Iterator[Finding]:
             "label-in-column",
             "serious",
             f"A single column gives the label away: {listed(names)}.",
-            "If it was derived from the diagnosis or recorded after it, name it in dataset.drop.",
+            f"If it was derived from the diagnosis or recorded after it, add {option('drop', names)}.",
             {"agreement": dict(zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True))},
             **before_and_after(dataset, dataset.X.drop(columns=names), "without it"),
         )
@@ -45,10 +47,9 @@ def label_in_column(dataset: Dataset) -> Iterator[Finding]:
 def label_in_order(dataset: Dataset) -> Iterator[Finding]:
     orders = {"the row order": np.arange(len(dataset.y))}
     if dataset.reading.get("id"):
-        padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) for text in dataset.ids]
-        orders["the ID"] = np.unique(padded, return_inverse=True)[1]
+        orders["the ID"] = ordered_codes(dataset.ids)
     # One row per participant, or their own repeats would look like an order.
-    first = np.arange(len(dataset.y)) if dataset.groups is None else np.unique(dataset.groups, return_index=True)[1]
+    first = dataset.first_rows
     if len(set(dataset.y[first])) < len(dataset.classes) or len(first) < 5 * len(dataset.classes):
         return
     agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.y[first])
@@ -66,7 +67,7 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
 
 def _predicts_label(dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str) -> Iterator[Finding]:
     score = probe_auc(dataset, X)
-    people = len(dataset.y) if dataset.groups is None else len(set(dataset.groups))
+    people = len(dataset.first_rows)
     shares = np.bincount(dataset.y) / len(dataset.y)
     # The standard error of an AUC when there is no signal.
     error = np.sqrt(np.mean(1 / (12 * min(people, MOST_ROWS) * shares * (1 - shares))))
@@ -106,11 +107,12 @@ def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
 
 def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
     if names := [name for name in dataset.X.columns if DEFINING.search(name)]:
+        without = option("cognition", False) if "adni_csf" in dataset.reading else option("drop", names)
         yield Finding(
             "defining-predictors",
             "serious",
             f"Scores that define a clinical diagnosis are among the predictors: {listed(names)}.",
-            "If the label is that diagnosis, the model repeats the rule. Use dataset.cognition=false or dataset.drop.",
+            f"If the label is that diagnosis, the model repeats the rule. Leave them out with {without}.",
             {"columns": names},
             **before_and_after(dataset, dataset.X.drop(columns=names), "without them"),
         )

@@ -6,8 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from hwad.audit import columns, copies, giveaways, shifts
-from hwad.audit.finding import SEVERITIES, Finding
 from hwad.data.dataset import Dataset
+from hwad.data.screening import screened
+from hwad.leaks.finding import SEVERITIES, Finding
+from hwad.leaks.guard import stopping_findings
 
 CHECKS = (
     copies.duplicate_rows,
@@ -26,8 +28,9 @@ CHECKS = (
 
 def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ("isotonic",)) -> list[Finding]:
     """The findings, most serious first. `calibrations` names the methods that will be used."""
+    dataset = screened(dataset)
     with warnings.catch_warnings(action="ignore"):
-        findings = [finding for check in CHECKS for finding in check(dataset)]
+        findings = stopping_findings(dataset) + [finding for check in CHECKS for finding in check(dataset)]
     findings += columns.few_events(dataset, calibrations)
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 

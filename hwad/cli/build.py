@@ -12,7 +12,7 @@ from hydra.utils import get_object, instantiate
 from hwad.cli.changes import Config
 from hwad.cli.config import SEED
 from hwad.errors import HwadError, suggestion
-from hwad.settings import Protocol, explained
+from hwad.settings import LOADER_OPTIONS, Protocol, explained
 
 if TYPE_CHECKING:
     from hwad.data.dataset import Dataset
@@ -48,19 +48,44 @@ def build_protocol(config: Config) -> Protocol:
 
 
 def build_dataset(config: Config) -> "Dataset":
-    return _instance("dataset", json.dumps(config["dataset"]))
+    return _dataset(json.dumps(config["dataset"]))
+
+
+@cache
+def _dataset(text: str) -> "Dataset":
+    """The table options that a user's own loader does not take are applied to what it returns."""
+    from hwad.data.advice import in_python
+    from hwad.data.screening import screened
+
+    config = json.loads(text)
+    parameters = inspect.signature(_target(config, "dataset")).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return screened(_instance("dataset", text))
+    options = {key: config.pop(key) for key in LOADER_OPTIONS if key in config and key not in parameters}
+    try:
+        loaded = _instance("dataset", json.dumps(config))
+    except HwadError as error:
+        if "dataset." not in str(error) or config["_target_"].startswith("hwad."):
+            raise
+        raise HwadError(f"{in_python(error)} These are arguments of hwad.load_table in your loader.") from None
+    return screened(loaded, **options)
+
+
+def _target(config: Config, group: str) -> Any:
+    if "_target_" not in config:
+        example = "sklearn.svm.SVC" if group == "model" else "my_package.load_cohort"
+        raise HwadError(f"The {group}'s file has no _target_. Add one, such as `_target_: {example}`.")
+    try:
+        return get_object(config["_target_"])
+    except (ImportError, ValueError):
+        raise HwadError(
+            f"Cannot import {group}._target_ '{config['_target_']}'. Check its spelling and installation."
+        ) from None
 
 
 def _check_parameters(config: Config) -> None:
     """XGBoost, for one, accepts any keyword and ignores those that it does not know."""
-    if "_target_" not in config:
-        raise HwadError("The model's file has no _target_. Add one, such as `_target_: sklearn.svm.SVC`.")
-    try:
-        target = get_object(config["_target_"])
-    except (ImportError, ValueError):
-        raise HwadError(
-            f"Cannot import model._target_ '{config['_target_']}'. Check its spelling and installation."
-        ) from None
+    target = _target(config, "model")
     parameters = inspect.signature(target).parameters
     known = set(parameters)
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
@@ -120,5 +145,5 @@ def build_experiment(config: Config, model_name: str, seed: int) -> "Experiment"
 
 def forget() -> None:
     """Tables may change between two commands in one process."""
-    for cached in (_instance, _model, _experiment):
+    for cached in (_instance, _dataset, _model, _experiment):
         cached.cache_clear()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hwad.errors import HwadError, nearest, suggestion
-from hwad.settings import Protocol, one_or_many
+from hwad.settings import LOADER_OPTIONS, Protocol, one_or_many
 
 Config = dict[str, Any]
 # Mappings whose keys are the user's own.
@@ -30,7 +30,8 @@ def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
         node = node[parent]
     # Fixing a parameter takes it out of the grid, which would otherwise overrule it in silence.
     tuned = parents == ["model"] and name in (node.get("grid") or {})
-    if name not in node and not tuned and not is_open and "+" not in prefix:
+    any_loader = parents == ["dataset"] and name in LOADER_OPTIONS
+    if name not in node and not tuned and not is_open and not any_loader and "+" not in prefix:
         return False
     if tuned:
         del node["grid"][name]

@@ -16,6 +16,7 @@ from hwad.cli.folder import LOCK, check_unchanged, checked_entries, exclusive, s
 from hwad.cli.pool import available_cores
 from hwad.cli.runner import Entry, run_jobs
 from hwad.errors import HwadError, counted
+from hwad.results.job import effective_config
 from hwad.results.sweep import AUDIT, claim_folder, load_sweep
 
 
@@ -69,14 +70,13 @@ def _check_same_config(entries: list[Entry], plan: Plan) -> None:
             "The config files now give other jobs than when the sweep began. Restore them, or start a new sweep."
         )
     for entry, job in zip(entries, plan.jobs, strict=True):
-        if (then := entry["config"]) != job.config:
-            changed = [
-                key for key in (*all_keys(then), *all_keys(job.config)) if value(then, key) != value(job.config, key)
-            ]
+        then, now = effective_config(entry["config"]), effective_config(job.config)
+        if then != now:
+            changed = [key for key in (*all_keys(then), *all_keys(now)) if value(then, key) != value(now, key)]
             key = max(changed, key=lambda key: key.count("."), default="_target_")
             raise HwadError(
                 f"The config changed since the sweep began: {key} was {value(then, key)} and is "
-                f"{value(job.config, key)}. Restore it, or start a new sweep."
+                f"{value(now, key)}. Restore it, or start a new sweep."
             )
 
 

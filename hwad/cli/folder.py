@@ -45,7 +45,8 @@ def checked_entries(plan: Plan) -> list[Entry]:
         experiment = experiment_of(entry)
         experiment.splits(job.seed)
         participants_of(experiment)
-        entries.append(entry | {"data_digest": experiment.given.digest, "versions": library_versions(job.config)})
+        entry |= {"data_digest": experiment.given.digest, "versions": library_versions(job.config)}
+        entries.append(entry | {"own_splits": experiment.own_splits})
     return entries
 
 

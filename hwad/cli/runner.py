@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 
 from hwad.audit.run import audit_record
-from hwad.cli.build import build_dataset, build_experiment, with_seed
+from hwad.cli.build import build_experiment, with_seed
 from hwad.cli.pool import Failure, Pool, Work
 from hwad.cli.progress import Progress
 from hwad.data.describe import participants_table
@@ -38,7 +38,7 @@ def audit_work(entries: list[Entry]) -> list[Work]:
     """One audit for each distinct table, told which calibrations it will meet."""
     calibrations: dict[Any, set[str]] = {}
     for entry in entries:
-        dataset = build_dataset(with_seed(entry["config"], entry["seed"]))
+        dataset = experiment_of(entry).given
         calibrations.setdefault(dataset, set()).add(entry["config"]["calibration"]["method"])
     distinct = {dataset.digest: dataset for dataset in calibrations}
     return [partial(_audit, dataset, calibrations[dataset]) for dataset in distinct.values()]

@@ -14,6 +14,7 @@ from pydantic.dataclasses import dataclass
 
 from hwad.data.cells import Cells, as_text
 from hwad.data.dataset import Dataset, folded
+from hwad.data.feature_groups import matching_columns
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
 from hwad.data.reading.files import read_cells
@@ -42,6 +43,8 @@ class AdniOptions:
     positive: Any = None
     where: str | dict[str, Any] | None = None
     missing_values: dict[str, Any] | list[Any] | None = None
+    drop: Names = ()
+    accept: Names = ()
 
 
 def adni_options(**given: Any) -> AdniOptions:
@@ -106,10 +109,12 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     every_predictor = [column for columns in options.modalities.values() for column in columns]
     if forbidden := [column for column in every_predictor if _key(column) in NEVER_PREDICTORS]:
         raise HwadError(f"'{forbidden[0]}' gives the diagnosis or the person away. Remove it from dataset.modalities.")
+    dropped = matching_columns(options.drop, every_predictor, "dataset.drop")
     modalities = {
-        modality: list(columns)
+        modality: kept
         for modality, columns in options.modalities.items()
-        if columns and (options.cognition or modality != "cognition")
+        if (kept := [column for column in columns if column not in dropped])
+        and (options.cognition or modality != "cognition")
     }
     predictors = [column for columns in modalities.values() for column in columns]
     censored = standardise(cells.take(is_baseline(cells)), predictors, options.csf)[1]
@@ -126,6 +131,9 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     table = TableOptions(
         TARGET,
         id=ID,
+        # The format says who is who.
+        group=ID,
+        independent=True,
         site=PHASE if PHASE in cells.columns else None,
         categorical=tuple(column for column in categorical if column in predictors),
         feature_groups={modality: tuple(columns) for modality, columns in modalities.items()},
@@ -133,6 +141,7 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
         positive=options.positive,
         where=options.where,
         missing_values=options.missing_values,
+        accept=options.accept,
     )
     baseline: Step = ("not the baseline visit", is_baseline)
     complete: Step = (f"more than {options.max_missing:.0%} of the predictors missing", mostly_present)

@@ -1,6 +1,7 @@
 """Remedies in messages, written so that they work when they are pasted."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,8 @@ import yaml
 from hwad.errors import HwadError
 
 BARE = re.compile(r"[A-Za-z_][\w.-]*|-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
-OPTION = re.compile(r'"dataset\.(\w+)=((?:[^"\\]|\\.)*)"|dataset\.(\w+)=([^\s;]*[^\s;.,)])')
+# What `option` writes: in double quotes, with its value in single quotes, or bare.
+OPTION = re.compile(r""""dataset\.\w+=(?:[^"\\]|\\.)*"|dataset\.\w+=(?:'[^']*'|[\w+-]+)""")
 
 
 def _written(value: Any) -> str:
@@ -27,6 +29,8 @@ def option(key: str, value: Any) -> str:
     written = value if isinstance(value, str) else _written(value)
     if re.fullmatch(r"[\w+-]+", written):
         return f"dataset.{key}={written}"
+    if isinstance(value, str) and "'" not in value:
+        return f"dataset.{key}='{value}'"
     return '"dataset.{}={}"'.format(key, re.sub(r'(["`]|\$(?=[\w({])|\\(?=[\\"$`]))', r"\\\1", written))
 
 
@@ -34,7 +38,7 @@ def in_python(error: HwadError) -> HwadError:
     """The error with its options as keyword arguments."""
 
     def keyword(match: re.Match[str]) -> str:
-        key, text = match[1] or match[3], re.sub(r'\\([\\"$`])', r"\1", match[2] or match[4])
+        key, text = shlex.split(match[0])[0].removeprefix("dataset.").split("=", 1)
         if text.startswith(("[", "{")):
             return f"{key}={yaml.load(text.replace(':[', ': ['), yaml.BaseLoader)!r}"
         literal = text.title() if text in {"true", "false"} else text if text.isdigit() else repr(text)

@@ -124,12 +124,14 @@ class Cells:
         column = self.columns[name]
         return np.array((column if name in self.categorical else _trimmed(column)).to_pylist(), dtype=object)
 
+    def error_cells(self, name: str) -> np.ndarray:
+        return _mask(pc.match_substring_regex(as_text(self.columns[name]), SPREADSHEET_ERROR))
+
     def refuse_errors(self, name: str) -> None:
         """A cell without a real value must not become a category, an ID or an imputed number."""
-        column = as_text(self.columns[name])
-        if not (faulty := _mask(pc.match_substring_regex(column, SPREADSHEET_ERROR))).any():
+        if not (faulty := self.error_cells(name)).any():
             return
-        cell = column[int(faulty.argmax())].as_py()
+        cell = self.columns[name][int(faulty.argmax())].as_py()
         problem = {
             MERGED: "the cell is merged with another. Unmerge the cells and fill each in",
             UNSAVED: "the formula has no stored result. Open the workbook in a spreadsheet program and save it",

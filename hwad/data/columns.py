@@ -1,11 +1,12 @@
 """Parses a table's columns and decides which are predictors."""
 
-import re
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from hwad.data import identity
+from hwad.data import kinds
+from hwad.data.advice import option
 from hwad.data.cells import Cells
 from hwad.data.feature_groups import matching_columns
 from hwad.data.options import TableOptions
@@ -15,60 +16,97 @@ from hwad.errors import HwadError, listed
 MAX_LEVELS = 50
 # Tree models work in single precision.
 LARGEST_VALUE = 1e38
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"(\d{{1,4}}[-/.]\d\d?[-/.]|\d\d?[-/. ]*{MONTH}[-/., ]*|{MONTH}[- ](\d\d?,? )?)\d{{1,4}}([ T:].*)?", re.IGNORECASE
-)
 
 
-def sort_columns(
-    cells: Cells,
-    target: str,
-    roles: dict[str, str],
-    options: TableOptions,
-    predictors: list[str] | None,
-    notes: list[str],
-) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """Parse every column and sort it into predictors, covariates and identifiers."""
+@dataclass
+class Columns:
+    predictors: dict[str, np.ndarray] = field(default_factory=dict)
+    # Every other column but the target. The identifiers and the site are among them.
+    covariates: dict[str, np.ndarray] = field(default_factory=dict)
+    identifiers: dict[str, np.ndarray] = field(default_factory=dict)
+    site: str | None = None
+    # The columns that the user asked for, as predictors or as categories.
+    asked: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[str] | None) -> Columns:
+    """`known` holds the predictors of a known format, whose other columns are not examined."""
     names = [name for name in cells.columns if name != target]
     drop, keep, categorical = (
-        set(matching_columns(getattr(options, option), names, f"dataset.{option}"))
-        for option in ("drop", "keep", "categorical")
+        set(matching_columns(getattr(options, key), names, f"dataset.{key}")) for key in ("drop", "keep", "categorical")
     )
-    unused = (drop | set(roles.values()) | set(names) - set(predictors or names)) - keep
-    columns, covariates, identifiers, dates = {}, {}, {}, []
-    for name in dict.fromkeys([*(predictors or []), *names]):
-        try:
-            values = cells.labels(name) if name in categorical or name == roles.get("site") else cells.values(name)
-        except HwadError:
-            if name not in unused and not identity.names_participants(name, cells.text(name)):
-                raise
-            values = cells.labels(name)
-        levels = set(values) - {None} if values.dtype == object else set()
-        asked = name in keep or predictors is not None
+    roles = {role: cells.find(given) for role in ("id", "group", "site") if (given := getattr(options, role))}
+    unused = (drop | set(roles.values()) | set(names) - set(known or names)) - keep
+    columns = Columns(site=roles.get("site"), asked=keep | categorical | set(known or []))
+    left_out: dict[str, list[str]] = {"identifiers": [], "dates": []}
+    for name in dict.fromkeys([*(known or []), *names]):
+        values = _parsed(cells, name, as_labels=name in categorical or name == columns.site, unused=name in unused)
+        kind = None if known is not None or name == columns.site else _kind(name, values, columns.site is None)
+        if kind == "identifiers" and name in categorical and not kinds.names_a_person(name):
+            kind = None
+        if name in unused and not kinds.names_an_id(name) and values.dtype == object and cells.error_cells(name).any():
+            kind = None  # Numbers with a few faulty cells read as unique text.
+        if kind == "identifiers":
+            # Also if it is dropped or kept, which must not hide that people are repeated.
+            columns.identifiers[name] = values
         if name in unused:
-            covariates[name] = values
-            # Dropping the participant column must not hide that people are repeated.
-            if predictors is None and identity.names_participants(name, values):
-                identifiers[name] = values
-        elif asked or (name in categorical and not identity.names_participants(name, values)):
-            columns[name] = values
-        elif levels and all(DATE.fullmatch(level) for level in levels):
-            dates.append(name)
-        elif name == ROW_NAMES or identity.is_identifier(name, values):
-            identifiers[name] = values
-        elif len(levels) > MAX_LEVELS:
-            raise HwadError(
-                f"Column '{name}' is text with {len(levels)} different values, such as {min(levels)[:30]!r}. Name it "
-                "in dataset.group (participants), dataset.drop (not needed) or dataset.categorical (a predictor)."
-            )
+            columns.covariates[name] = values
+        elif kind is None or name in keep:
+            _check_predictor(name, values, asked=name in columns.asked or name in cells.categorical)
+            columns.predictors[name] = values
+        elif kind == "site":
+            columns.site, columns.covariates[name] = name, cells.labels(name)
+            columns.notes.append(f"'{name}' is taken as the site, and is no predictor (dataset.keep overrides).")
         else:
-            columns[name] = values
-        if name in columns and values.dtype != object and (np.abs(values) > LARGEST_VALUE).any():
-            raise HwadError(f"Column '{name}' has values beyond 1e38. Rescale it, or name dataset.missing_values.")
-    for what, left_out in (("identifiers", [name for name in identifiers if name not in unused]), ("dates", dates)):
-        if left_out:
-            notes.append(f"No predictors, because they are {what}: {listed(left_out)} (dataset.keep overrides).")
-    if not any(pd.notna(values).any() for values in columns.values()):
+            columns.covariates[name] = values
+            left_out[kind].append(name)
+    for kind, found in left_out.items():
+        if found:
+            columns.notes.append(f"No predictors, because they are {kind}: {listed(found)} (dataset.keep overrides).")
+    if not any(pd.notna(values).any() for values in columns.predictors.values()):
         raise HwadError(f"{cells.source} has no predictor with values. Check the file, dataset.drop and dataset.keep.")
-    return columns, covariates, identifiers
+    return columns
+
+
+def _parsed(cells: Cells, name: str, as_labels: bool, unused: bool) -> np.ndarray:
+    try:
+        return cells.labels(name) if as_labels else cells.values(name)
+    except HwadError:
+        # IDs may mix numbers and words, and nothing is lost by a fault in a column that is not used.
+        if unused or kinds.is_named_identifier(name, cells.text(name)):
+            return cells.text(name)
+        raise
+
+
+def _kind(name: str, values: np.ndarray, needs_site: bool) -> str | None:
+    if needs_site and kinds.is_site(name, values):
+        return "site"
+    if name == ROW_NAMES or kinds.is_named_identifier(name, values):
+        return "identifiers"
+    if kinds.is_date(name, values):
+        return "dates"
+    return "identifiers" if kinds.is_identifier(name, values) else None
+
+
+def _check_predictor(name: str, values: np.ndarray, asked: bool) -> None:
+    if values.dtype != object:
+        if (np.abs(values) > LARGEST_VALUE).any():
+            raise HwadError(f"Column '{name}' has values beyond 1e38. Rescale it, or name dataset.missing_values.")
+    elif not asked and len(levels := set(values) - {None}) > MAX_LEVELS:
+        raise HwadError(
+            f"Column '{name}' is text with {len(levels)} different values, such as {min(levels)[:30]!r}. Add "
+            f"{option('group', name)} if it names people, {option('drop', [name])} if it is not needed, or "
+            f"{option('categorical', [name])} if it is a predictor."
+        )
+
+
+def personal_text(columns: Columns, people: np.ndarray) -> list[str]:
+    """Text predictors that are all but unique to a person, as a name is on each of their visits."""
+    count, found = len(set(people)), []
+    for name, values in columns.predictors.items():
+        if values.dtype == object and name not in columns.asked:
+            first = np.unique(people, return_index=True)[1]
+            if count < len(people) and kinds.is_identifier(name, values[first]):
+                found.append(name)
+    return found

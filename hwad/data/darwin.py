@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
 from hwad.data.reading.files import read_cells
 from hwad.data.realign import realigned
-from hwad.data.table import build_dataset
+from hwad.data.table import as_screened, build_dataset
 from hwad.errors import HwadError, listed
+from hwad.settings import LOADER_OPTIONS, explained
 
 URL = "https://archive.ics.uci.edu/static/public/732/darwin.zip"
 CREDIT = "DARWIN: Cilia et al. 2022, UCI Machine Learning Repository, DOI 10.24432/C55D0K, CC BY 4.0."
@@ -46,25 +48,25 @@ TASKS = 25
 COLUMNS = [f"{feature}{task}" for task in range(1, TASKS + 1) for feature in FEATURES]
 
 
-def load_darwin(path: str | Path | None = None, url: str = URL) -> Dataset:
-    """Read `path`, else darwin.csv in HWAD_DATA, which is downloaded once if it is absent."""
+def load_darwin(path: str | Path | None = None, url: str = URL, **options: Any) -> Dataset:
+    """Read `path`, else darwin.csv in HWAD_DATA, which is downloaded once if it is absent. `options` are a table's."""
     if path is None:
         path = data_folder() / "darwin.csv"
         if not path.exists():
             _download(url, path)
-    dataset = darwin_dataset("darwin", read_cells(path, ["class"]))
+    dataset = darwin_dataset("darwin", read_cells(path, ["class"]), **options)
     if is_published(dataset):
         return replace(dataset, notes=(CREDIT, *dataset.notes), study="darwin")
     return replace(dataset, notes=("This table has DARWIN's columns but not its published values.", *dataset.notes))
 
 
-def load_darwin_realigned(path: str | Path | None = None, url: str = URL) -> Dataset:
-    dataset = realigned(load_darwin(path, url))
+def load_darwin_realigned(path: str | Path | None = None, url: str = URL, **options: Any) -> Dataset:
+    dataset = realigned(load_darwin(path, url, **options))
     note = "Participants were reconstructed class by class, using the labels. Results on them are estimates."
-    return replace(dataset, name="darwin_realigned", notes=(*dataset.notes, note), study=None)
+    return as_screened(replace(dataset, name="darwin_realigned", notes=(*dataset.notes, note), study=None))
 
 
-def darwin_dataset(name: str, cells: Cells) -> Dataset:
+def darwin_dataset(name: str, cells: Cells, **options: Any) -> Dataset:
     spelling = {folded(column): column for column in ["ID", *COLUMNS, "class"]}
     cells = replace(cells, columns={spelling.get(folded(key), key): value for key, value in cells.columns.items()})
     if absent := [column for column in ["class", *COLUMNS] if column not in cells.columns]:
@@ -72,8 +74,10 @@ def darwin_dataset(name: str, cells: Cells) -> Dataset:
             f"{cells.source} is not the DARWIN table: it lacks the columns {listed(absent, 3)}. "
             "Use the file with its header from UCI, or dataset=table for another table."
         )
-    options = TableOptions("class", id="ID" if "ID" in cells.columns else None)
-    return build_dataset(name, cells, options, predictors=COLUMNS)
+    options.setdefault("id", "ID" if "ID" in cells.columns else None)
+    with explained("dataset", LOADER_OPTIONS):
+        checked = TableOptions("class", **options)
+    return build_dataset(name, cells, checked, predictors=COLUMNS)
 
 
 def is_published(dataset: Dataset) -> bool:

@@ -107,6 +107,12 @@ class Dataset:
     flow: tuple[dict[str, Any], ...] = ()
     # What a saved model needs in order to read another table in the same way.
     reading: dict[str, Any] = field(default_factory=dict)
+    # For each column by which a person can be recognised, the keys of the table's people.
+    person_keys: dict[str, set[str]] = field(default_factory=dict)
+    # The codes of the findings in spite of which it may be evaluated.
+    accepted: tuple[str, ...] = ()
+    # The digest that it had when its people were found. A Dataset that was made or changed by hand has another.
+    screened: str | None = None
 
     @cached_property
     def schema(self) -> Schema:
@@ -123,6 +129,16 @@ class Dataset:
         return digest_of(
             self.rows.X, schema.columns, schema.categories, self.y, self.classes, self.ids, self.groups, self.sites
         )
+
+    @property
+    def people(self) -> np.ndarray:
+        """A code for each row's person."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
+    @property
+    def first_rows(self) -> np.ndarray:
+        """One row for each person."""
+        return np.unique(self.people, return_index=True)[1]
 
     @property
     def column_names(self) -> list[str]:

@@ -43,7 +43,7 @@ def subgroups(dataset: Dataset, names: Sequence[str] | None) -> dict[str, np.nda
 
 def participants_table(dataset: Dataset, subgroup_names: Sequence[str] | None) -> pd.DataFrame:
     rows = np.arange(len(dataset.y))
-    columns = {"row": rows, "id": dataset.ids, "group": rows if dataset.groups is None else dataset.groups}
+    columns = {"row": rows, "id": dataset.ids, "group": dataset.people}
     return pd.DataFrame(
         columns | {f"subgroup_{name}": each for name, each in subgroups(dataset, subgroup_names).items()}
     )
@@ -68,6 +68,12 @@ def cohort_table(dataset: Dataset) -> list[list[str]]:
     return table
 
 
+def people_sentence(rows: int, people: int) -> str:
+    if people == rows:
+        return "Each row is taken as another person."
+    return f"The rows are taken as those of {people:,} people."
+
+
 def describe(dataset: Dataset) -> dict[str, Any]:
     X = dataset.rows.X
     # By the name's own digest, so that two wide tables sample the same columns.
@@ -78,7 +84,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "study": dataset.study,
         "classes": dataset.classes,
         "class_counts": np.bincount(dataset.y),
-        "participants": len(dataset.y) if dataset.groups is None else len(set(dataset.groups)),
+        "participants": len(dataset.first_rows),
         "predictors": X.shape[1],
         "missing_share": float(dataset.X.isna().to_numpy().mean()),
         "flow": dataset.flow,

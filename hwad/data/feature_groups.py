@@ -16,6 +16,9 @@ def matching_columns(patterns: Sequence[str], columns: Sequence[str], option: st
     keys = {name: folded(name) for name in columns}
     chosen: set[str] = set()
     for pattern in patterns:
+        if pattern in keys:
+            chosen.add(pattern)
+            continue
         wanted = folded(pattern)
         matches = [name for name, key in keys.items() if key == wanted]
         matches = matches or [name for name, key in keys.items() if fnmatchcase(key, wanted)]

@@ -1,7 +1,8 @@
 """The options that say how a table is to be read."""
 
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from hwad.settings import CHECKED, Names, one_or_many
@@ -15,7 +16,9 @@ class TableOptions:
     id: str | None = None
     group: str | None = None
     group_pattern: str | None = None
+    runs: Annotated[int, Field(ge=2)] | None = None
     independent: bool = False
+    accept: Names = ()
     site: str | None = None
     positive: Any = None
     drop: Names = ()

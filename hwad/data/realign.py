@@ -8,11 +8,10 @@ gives the evidence and the limits.
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri
 
 from hwad.data.dataset import Dataset
-from hwad.data.identity import identical_rows
+from hwad.data.people.copies import identical_rows
+from hwad.data.scores import normal_scores
 from hwad.errors import HwadError
 
 SWEEPS = 8
@@ -27,12 +26,6 @@ class Placement:
 
     source: np.ndarray
     confidence: np.ndarray
-
-
-def normal_scores(X: np.ndarray) -> np.ndarray:
-    """Each column's ranks on the normal scale; a missing value is 0."""
-    ranks = pd.DataFrame(X).rank().to_numpy()
-    return np.nan_to_num(ndtri(ranks / (np.isfinite(X).sum(axis=0) + 1)))
 
 
 def place(blocks: np.ndarray) -> Placement:

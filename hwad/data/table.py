@@ -8,19 +8,19 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from hwad.data import identity
 from hwad.data.cells import Cells
-from hwad.data.columns import sort_columns
+from hwad.data.columns import personal_text, sort_columns
 from hwad.data.dataset import Dataset, folded
 from hwad.data.feature_groups import declared_groups, numbered_groups
 from hwad.data.filters import matching_rows
+from hwad.data.ids import row_ids
 from hwad.data.labels import class_map, ordered_classes, refuse_missing_codes
 from hwad.data.options import TableOptions
-from hwad.data.participants import find_participants, refuse_hidden_participants
+from hwad.data.people.find import find_people
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
 from hwad.data.reading.layout import MAX_COLUMNS
-from hwad.errors import HwadError
+from hwad.errors import HwadError, listed
 from hwad.settings import explained
 
 MAX_ROWS = 200_000
@@ -69,31 +69,55 @@ def build_dataset(
     if options.classes is None:
         refuse_missing_codes(classes, target)
     y = np.array([classes.index(mapping[folded(label)]) for label in cells.labels(target)])
-    roles = {role: cells.find(given) for role in ("id", "group", "site") if (given := getattr(options, role))}
-    columns, covariates, identifiers = sort_columns(cells, target, roles, options, predictors, notes)
-    ids, participants, id_column = find_participants(cells, roles, identifiers, options)
-    feature_groups, feature_types = numbered_groups(list(columns))
-    if options.feature_groups:
-        feature_groups, feature_types = declared_groups(options.feature_groups, list(columns)), {}
-    sites = cells.labels(roles["site"]) if "site" in roles else None
+    columns = sort_columns(cells, target, options, predictors)
+    sites = None if columns.site is None else cells.labels(columns.site)
     dataset = Dataset(
         name,
-        pd.DataFrame(columns),
+        pd.DataFrame(columns.predictors),
         y,
         classes,
-        ids,
+        row_ids(cells, None),
         sites=None if sites is None else np.where(pd.isna(sites), "(unknown)", sites),
-        feature_groups=feature_groups,
-        feature_types=feature_types,
-        covariates=covariates,
-        flow=flow,
-        reading={"id": id_column, "target": target, "classes": mapping, "missing_values": options.missing_codes}
-        | {"group": roles.get("group"), "group_pattern": options.group_pattern},
     )
-    groups, grouping_notes = identity.fold_groups(dataset.rows.X, participants)
-    if predictors is None and not options.independent:
-        refuse_hidden_participants(dataset, groups)
-    return replace(dataset, groups=groups, notes=(*notes, *grouping_notes))
+    people = find_people(dataset, cells, columns, options)
+    notes += [*columns.notes, *people.notes]
+    if personal := personal_text(columns, people.codes):
+        notes.append(f"No predictors, because they name people: {listed(personal)} (dataset.keep overrides).")
+        columns.covariates |= {column: columns.predictors.pop(column) for column in personal}
+    feature_groups, feature_types = numbered_groups(list(columns.predictors))
+    if options.feature_groups:
+        feature_groups, feature_types = declared_groups(options.feature_groups, list(columns.predictors)), {}
+    reading: dict[str, Any] = {
+        "id": people.id_column,
+        "target": target,
+        "classes": mapping,
+        "missing_values": options.missing_codes,
+    }
+    reading["id_patterns"] = {people.source: options.group_pattern} if options.group_pattern else {}
+    reading |= {"keep": sorted(columns.asked), "independent": options.independent}
+    return as_screened(
+        replace(
+            dataset,
+            X=dataset.X.drop(columns=personal),
+            ids=row_ids(cells, people.id_column),
+            groups=people.groups,
+            feature_groups=feature_groups,
+            feature_types=feature_types,
+            covariates=columns.covariates,
+            notes=tuple(notes),
+            flow=flow,
+            reading=reading,
+            person_keys={column: set(keys) - {None} for column, keys in people.keys.items()},
+            accepted=options.accept,
+        )
+    )
+
+
+def as_screened(dataset: Dataset) -> Dataset:
+    """Vouches that the dataset's people are known."""
+    # In place, since a copy would lose the encoded rows and the digest that were just computed.
+    object.__setattr__(dataset, "screened", dataset.digest)
+    return dataset
 
 
 def _select_rows(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,10 +17,11 @@ from hwad.data.adni import standardise
 from hwad.data.cells import Cells
 from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
-from hwad.data.identity import PARTICIPANT_NAME, names_participants
-from hwad.data.participants import row_ids
+from hwad.data.ids import row_ids
+from hwad.data.kinds import names_a_person, names_an_id, words
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
+from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.evaluation.trained import Trained
@@ -45,6 +47,7 @@ class SavedModel:
     schema: Schema
     trained: Trained
     reference: Reference
+    fingerprints: Fingerprints
     # A class enters the conformal set from this probability.
     cutoffs: np.ndarray
     background: Background
@@ -81,18 +84,16 @@ class SavedModel:
         }
         return cells.with_missing(codes)
 
-    def column_for(self, cells: Cells, role: str) -> str | None:
-        """The table's column for the ID or group: the one that training had, or else one named like an ID."""
-        trained = folded(self.about["reading"][role] or "")
-        others = [name for name in cells.columns if name not in self.schema.columns]
-        found = [name for name in others if folded(name) == trained]
-        if role == "id":
-            found += [
-                name
-                for name in others
-                if PARTICIPANT_NAME.fullmatch(name) or names_participants(name, cells.text(name))
-            ]
-        return next(iter(found), None)
+    def id_columns(self, cells: Cells) -> list[str]:
+        """The table's columns that can name its people: training's ID column first, then those named for a person."""
+        trained = folded(self.about["reading"]["id"] or "")
+        predictors = set(map(folded, self.schema.columns))
+        others = [name for name in cells.columns if folded(name) not in predictors]
+        same = [name for name in others if folded(name) == trained]
+        named = [name for name in others if names_a_person(name) or words(name) == "id"]
+        # Only as a last resort, since site_id or scanner_id names nobody.
+        unique = (name for name in others if names_an_id(name) and len(set(cells.text(name))) > len(cells) / 2)
+        return list(dict.fromkeys([*same, *named])) or list(islice(unique, 1))
 
     def doubts(self, frame: pd.DataFrame, X: np.ndarray, flags: np.ndarray) -> list[str]:
         """What is wrong with the table as a whole, for this model."""
@@ -155,7 +156,7 @@ class SavedModel:
         decided = self.decisions(proba)
         members, which = np.unique(proba >= self.cutoffs, axis=0, return_inverse=True)
         # Without IDs, the row's position in the file, so that skipping an empty row shifts nobody.
-        id_column = self.column_for(cells, "id")
+        id_column = next(iter(self.id_columns(cells)), None)
         columns = {"id": row_ids(cells, id_column) if id_column else (cells.lines - cells.header_line).astype(str)}
         columns |= {f"p_{name}": proba[:, code] for code, name in enumerate(classes)}
         columns["decision"] = classes[decided]

@@ -1,7 +1,5 @@
-"""What a saved model remembers of its training table: enough to spot strange rows, shift and reuse."""
+"""What a saved model remembers of its training table: enough to spot strange rows and shift."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,26 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hwad.data.dataset import Dataset, Schema
-from hwad.data.identity import chance_matches
-from hwad.data.participants import participants_of
 from hwad.stats.metrics import ratio
 
 MOSTLY_MISSING = 0.5
 # A row is far out if one value exceeds the training range by more than this share of the range.
 SMALLEST_MARGIN = 0.5
-
-
-def _hashes(contents: Iterable[bytes]) -> np.ndarray:
-    return np.frombuffer(b"".join(hashlib.blake2b(content, digest_size=8).digest() for content in contents), "<u8")
-
-
-def row_fingerprints(X: np.ndarray) -> np.ndarray:
-    """One-way hashes of rows, at single precision so that a program's last digits do not matter."""
-    return _hashes(row.tobytes() for row in np.where(np.isnan(X), np.nan, X + 0.0).astype("<f4"))
-
-
-def id_fingerprints(participants: np.ndarray) -> np.ndarray:
-    return _hashes(str(participant).encode() for participant in participants)
 
 
 @dataclass
@@ -41,17 +24,10 @@ class Reference:
     missing: np.ndarray
     # For each categorical column, the training share of each level.
     shares: dict[str, np.ndarray]
-    # Empty if the columns are so coarse that different people would match by chance.
-    fingerprints: np.ndarray
-    # Hashes of the participants' IDs; empty if the table had none.
-    people: np.ndarray
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Reference":
-        frame, schema, X, reading = dataset.X, dataset.schema, dataset.rows.X, dataset.reading
-        people = participants_of(
-            dataset.ids[dataset.ids != ""] if reading["id"] else np.array([]), reading["group_pattern"]
-        )
+        frame, schema, X = dataset.X, dataset.schema, dataset.rows.X
         numbers = pd.DataFrame(X)
         # How far each column's extreme lies beyond the other rows: what a new row does by chance.
         ordered, last = np.sort(X, axis=0), np.isfinite(X).sum(axis=0) - 1
@@ -65,9 +41,8 @@ class Reference:
             name: np.bincount(X[:, schema.columns.index(name)].astype(int), minlength=len(levels)) / len(X)
             for name, levels in schema.categories.items()
         }
-        fingerprints = np.unique(row_fingerprints(X)) if chance_matches(X) < 1 else np.array([], "<u8")
         statistics = numbers.mean().to_numpy(), numbers.std().to_numpy(), frame.isna().mean().to_numpy()
-        return cls(low, high, margin, *statistics, shares, fingerprints, np.unique(id_fingerprints(people)))
+        return cls(low, high, margin, *statistics, shares)
 
     def flags(self, X: np.ndarray, missing: np.ndarray, schema: Schema) -> np.ndarray:
         """For each row, why its prediction deserves doubt; empty if there is no reason."""

@@ -8,11 +8,13 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from hwad.data.dataset import Schema
 from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
+from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
@@ -69,6 +71,7 @@ def save_model(model: SavedModel, path: Path) -> None:
     fitted = {
         "trained": model.trained,
         "reference": vars(model.reference),
+        "fingerprints": model.fingerprints.plain(),
         "cutoffs": model.cutoffs,
         "background": model.background,
     }
@@ -85,6 +88,15 @@ def save_model(model: SavedModel, path: Path) -> None:
     write_bytes(path, buffer.getvalue())
 
 
+def _upgrade_format_1(about: dict[str, Any], fitted: dict[str, Any]) -> None:
+    """Format 1 knew people by their ID column alone, and no rounded rows."""
+    reading, reference = about["reading"], fitted["reference"]
+    people = {reading["group"]: np.array([], "<u8"), reading["id"]: reference.pop("people")}
+    people.pop(None, None)
+    fitted["fingerprints"] = {"rows": reference.pop("fingerprints"), "people": people, "grid": None}
+    reading["id_patterns"] = dict.fromkeys(people, reading["group_pattern"])
+
+
 def load_model(path: str | Path) -> SavedModel:
     path = Path(path).expanduser()
     about, content = read_archive(path)
@@ -93,11 +105,13 @@ def load_model(path: str | Path) -> SavedModel:
             fitted = skops.io.loads(content, trusted=TRUSTED)
         except UntrustedTypesFoundException:
             raise HwadError(f"{path.name} holds objects that hwad does not trust. Use a model from `fit`.") from None
+        if about["format_version"] == 1:
+            _upgrade_format_1(about, fitted)
         stored = about.pop("schema")
         categories = {name: tuple(levels) for name, levels in stored["categories"].items()}
         schema = Schema(stored["columns"], categories, stored["feature_groups"], tuple(stored["confounders"]))
-        reference = Reference(**fitted["reference"])
-        model = SavedModel(about, schema, fitted["trained"], reference, fitted["cutoffs"], fitted["background"])
+        remembered = Reference(**fitted["reference"]), Fingerprints.from_plain(fitted["fingerprints"])
+        model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
         if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):
             raise ValueError("its parts disagree")
         return model

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 
 from hwad.deploy.card import model_card
+from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
 from hwad.deploy.reference import Reference
 from hwad.deploy.storage import safely_dumped
@@ -82,9 +83,11 @@ def train_final(
         "coverage": coverage,
         "reading": dataset.reading,
         "data": {"name": dataset.name, "synthetic": dataset.synthetic},
-        "entry": {key: configuration.manifest[key] for key in ("seed", "choices", "config", "versions")},
+        "entry": {key: configuration.manifest[key] for key in ("seed", "choices", "config", "versions", "own_splits")},
         "holds_training_rows": sorted(keepers),
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
     about["card"] = model_card(about, trained, results, use)
-    return SavedModel(about, dataset.schema, trained, Reference.of(dataset), cutoffs, background)
+    return SavedModel(
+        about, dataset.schema, trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background
+    )

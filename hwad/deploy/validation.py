@@ -1,6 +1,6 @@
 """Scores a saved model on another labelled cohort, and stores the result as a sweep of one job."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from hwad.audit.run import audit_record
-from hwad.data import identity
 from hwad.data.adni import VISIT, is_baseline
 from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.data.describe import describe, participants_table
 from hwad.data.filters import matching_rows
-from hwad.data.participants import participants_in, row_ids
+from hwad.data.ids import row_ids
+from hwad.data.table import as_screened
 from hwad.deploy.model import SavedModel
-from hwad.deploy.reference import id_fingerprints, row_fingerprints
+from hwad.deploy.overlap import in_training, people_in, unchecked
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_json
 from hwad.results.job import write_job
@@ -56,58 +56,22 @@ def external_cohort(
                 f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(model.classes)}."
             )
         cells = keep(~np.isin(labels, unknown), f"a label that training left out ({listed(unknown)})")
-    cells = keep(~_in_training(model, cells, shared_ids), "also in training")
-    if not len(model.reference.fingerprints):
-        notes.append(
-            "Overlap with training cannot be checked: these columns are so coarse that different people match."
-        )
+    cells = keep(~in_training(model, cells, shared_ids), "also in training")
+    notes += unchecked(model, cells)
     y = np.array([codes[folded(label)] for label in cells.labels(target)])
     if len(set(y)) < 2:
         raise HwadError(f"The rows left in {cells.source} have one class. Validation needs at least two.")
-    frame, ids = model.predictors(cells), row_ids(cells, model.column_for(cells, "id"))
-    X = model.schema.encode(frame)
-    groups, grouping = identity.fold_groups(X, _participants(model, cells))
-    notes += [*grouping, *model.doubts(frame, X, model.flags(frame, X))]
+    frame, ids = model.predictors(cells), row_ids(cells, next(iter(model.id_columns(cells)), None))
+    X, people = model.schema.encode(frame), people_in(model, cells)
+    people.join_copies(X)
+    notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
     synthetic = model.about["data"]["synthetic"]
     notes += ["The model was trained on synthetic data."] * synthetic
     name, classes = Path(cells.source).stem, tuple(model.classes)
-    return Dataset(
-        name,
-        frame,
-        y,
-        classes,
-        ids,
-        groups,
-        feature_groups=model.schema.feature_groups,
-        synthetic=synthetic,
-        notes=tuple(notes),
-    )
-
-
-def _participants(model: SavedModel, cells: Cells) -> list[np.ndarray]:
-    """The person behind each row, by the ID column and by the group column, as far as the table has them."""
-    columns = filter(None, (model.column_for(cells, role) for role in ("id", "group")))
-    return [participants_in(cells, column, model.about["reading"]["group_pattern"]) for column in columns]
-
-
-def _in_training(model: SavedModel, cells: Cells, shared_ids: str | None) -> np.ndarray:
-    seen = np.isin(row_fingerprints(model.schema.encode(model.predictors(cells))), model.reference.fingerprints)
-    for people in (participants := _participants(model, cells)):
-        # Someone with one row in training is no stranger in their other rows.
-        known = set(people[seen]) - {None}
-        seen |= np.array([person in known for person in people])
-    if not participants or shared_ids == "keep":
-        return seen
-    same_id = np.isin(id_fingerprints(participants[0]), model.reference.people) & ~seen
-    if same_id.any() and shared_ids is None:
-        raise HwadError(
-            f"{same_id.sum()} rows have the ID of a training participant but other values, first in row "
-            f"{cells.lines[same_id.argmax()]}. Add `--shared-ids drop` if they are the same people, or "
-            "`--shared-ids keep` if the two cohorts merely number their participants alike."
-        )
-    return seen | same_id
+    cohort = Dataset(name, frame, y, classes, ids, people.groups, synthetic=synthetic, notes=tuple(notes))
+    return as_screened(replace(cohort, feature_groups=model.schema.feature_groups))
 
 
 @dataclass

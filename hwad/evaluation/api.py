@@ -11,13 +11,16 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
+from hwad.data.advice import in_python
 from hwad.data.dataset import Dataset
+from hwad.data.describe import people_sentence
+from hwad.data.screening import screened
 from hwad.data.table import load_table
 from hwad.errors import HwadError
 from hwad.evaluation.experiment import Experiment, Task
 from hwad.models.base import Model
 from hwad.results.records import Records
-from hwad.settings import Protocol, Tuner, explained
+from hwad.settings import LOADER_OPTIONS, Protocol, Tuner, explained
 from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
 
 # Worker processes take about this long to start, so less work than this stays in the caller's process.
@@ -35,6 +38,8 @@ class Evaluation:
     # With an explainer: the arrays of shap.npz, by seed.
     shap: dict[int, dict[str, np.ndarray]]
     notes: tuple[str, ...]
+    # How many people the rows were taken to be.
+    people: int
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -42,7 +47,8 @@ class Evaluation:
         by_kind = self.folds.groupby("evaluation", sort=False)
         table = by_kind[present].agg(["mean", "std"])
         table.columns = [f"{metric}_{'sd' if kind == 'std' else kind}" for metric, kind in table.columns]
-        return pd.concat([by_kind.size().rename("n_folds"), table], axis=1)
+        counts = by_kind.size().to_frame("n_folds").assign(n_people=self.people)
+        return pd.concat([counts, table], axis=1)
 
 
 def evaluate(
@@ -60,34 +66,43 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate any scikit-learn classifier on a Dataset, or on predictors `data` with labels `y`.
 
-    `protocol` takes the fields of hwad.Protocol, such as `calibration=hwad.Calibration("sigmoid")`.
+    `protocol` takes the fields of hwad.Protocol, such as `calibration=hwad.Calibration("sigmoid")`, and a table's
+    options, such as `drop=["notes"]` or `accept=["label-copy"]`.
     """
-    if not isinstance(data, Dataset):
-        data = _dataset_of(data, y, groups, positive)
-    elif any(given is not None for given in (y, groups, positive)):
-        raise HwadError("A Dataset holds its labels, groups and positive class. Set them in hwad.load_table.")
-    with explained("", Protocol):
+    table = {key: protocol.pop(key) for key in LOADER_OPTIONS if key in protocol}
+    with explained("", [*Protocol.__dataclass_fields__, *LOADER_OPTIONS]):
         options = Protocol(**protocol)
-    experiment = Experiment(data, Model(type(estimator).__name__, estimator, grid or {}, tuner), options)
     seeds = list(dict.fromkeys(seeds)) if isinstance(seeds, Iterable) else [seeds]
     if not seeds or not all(isinstance(seed, Integral) and 0 <= seed < 2**32 for seed in seeds):
         raise HwadError("`seeds` must be one or more whole numbers from 0, as in seeds=range(42, 52).")
     seeds = list(map(int, seeds))
-    tasks = {seed: experiment.tasks(seed) for seed in seeds}
+    try:
+        if not isinstance(data, Dataset):
+            data = _dataset_of(data, y, groups, positive=positive, **table)
+        elif any(given is not None for given in (y, groups, positive)):
+            raise HwadError("A Dataset holds its labels, groups and positive class. Set them in hwad.load_table.")
+        else:
+            data = screened(data, **table)
+        experiment = Experiment(data, Model(type(estimator).__name__, estimator, grid or {}, tuner), options)
+        tasks = {seed: experiment.tasks(seed) for seed in seeds}
+    except HwadError as error:
+        raise in_python(error) from None
     finished = iter(_run_all([task for each in tasks.values() for task in each], workers or cpu_count()))
     by_seed = {seed: Records.joined([next(finished) for _ in each]) for seed, each in tasks.items()}
     records, dataset = Records.joined(by_seed.values()), experiment.dataset
+    people = len(dataset.first_rows)
     return Evaluation(
         pd.DataFrame(records.folds),
         records.predictions(dataset),
         pd.DataFrame(records.permutations),
         pd.DataFrame(records.learning_curve),
         {seed: each.shap_arrays(dataset) for seed, each in by_seed.items() if each.explanations},
-        dataset.notes,
+        tuple(filter(None, [people_sentence(len(dataset.y), people), *dataset.notes, experiment.own_splits])),
+        people,
     )
 
 
-def _dataset_of(data: Any, y: Any, groups: Any, positive: Any) -> Dataset:
+def _dataset_of(data: Any, y: Any, groups: Any, **options: Any) -> Dataset:
     data = data.toarray() if hasattr(data, "toarray") else data
     if np.ndim(data) != 2:
         raise HwadError("`data` must be a DataFrame, a 2-D array or a Dataset. To read a file, use hwad.load_table.")
@@ -101,13 +116,11 @@ def _dataset_of(data: Any, y: Any, groups: Any, positive: Any) -> Dataset:
             if name == "y" and getattr(values, "name", None) in X.columns and X[values.name].equals(values):
                 raise HwadError(f"The label '{values.name}' is also a column of `data`. Drop it there.")
         columns[f"({name})"] = np.ravel(values)
-    try:
-        dataset = load_table(
-            X.assign(**columns), "(y)", group=None if groups is None else "(groups)", positive=positive
-        )
-    except HwadError as error:
-        raise HwadError(str(error).replace("dataset.positive", "positive").replace("'(y)'", "y")) from None
-    return replace(dataset, name="data")
+    if groups is not None:
+        if "group" in options:
+            raise HwadError("`groups` and `group` both say who is who. Give one of them.")
+        options["group"] = "(groups)"
+    return replace(load_table(X.assign(**columns), "(y)", **options), name="data")
 
 
 def _run(task: Task) -> Records:

@@ -17,8 +17,10 @@ from hwad.evaluation.splits import Split, can_train, outer_splits
 from hwad.evaluation.trained import Trained
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.values import explain, summarise_background
+from hwad.leaks.guard import guarded
 from hwad.models.base import Model
 from hwad.models.network import Network, require_keras
+from hwad.models.own_splits import own_splits_sentence
 from hwad.results.records import HeldOut, Records
 from hwad.selection.tasks import check_selector
 from hwad.settings import Protocol
@@ -37,8 +39,11 @@ class Task:
 
 class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
-        self.given, self.model, self.protocol = dataset, model.for_classes(dataset.classes), protocol
-        self.dataset = with_confounders(dataset, protocol.confounders)
+        self.given = guarded(dataset)
+        self.model, self.protocol = model.for_classes(self.given.classes), protocol
+        self.dataset = with_confounders(self.given, protocol.confounders)
+        # A sentence for the methods, if the estimator can part a person's rows by itself.
+        self.own_splits = None if self.given.groups is None else own_splits_sentence(model, len(self.given.y))
         estimator = model.estimator
         if isinstance(estimator, Network):
             require_keras()

@@ -75,6 +75,7 @@ class Comparison:
                 "evaluation": result.evaluation,
                 "dataset": configuration.data["name"],
                 "model": configuration.choices["model"],
+                "n_people": configuration.data["participants"],
                 "n_folds": len(result.folds),
                 "n_seeds": len(configuration.jobs),
                 "n_missing_jobs": len(configuration.missing),

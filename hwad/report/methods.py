@@ -18,7 +18,7 @@ def methods(result: Result) -> dict[str, str]:
         "validation": _validation(result),
         "preprocessing": _preprocessing(config),
         "selection": _selection(config["selector"], result.configuration.data["predictors"]),
-        "model": _model(config),
+        "model": " ".join(filter(None, [_model(config), manifest.get("own_splits")])),
         "calibration": _calibration(config),
         "decision": _decision(result),
         "uncertainty": _uncertainty(result),
@@ -32,12 +32,13 @@ def _data(result: Result) -> str:
         f"{count} of class {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
     )
     rows = sum(data["class_counts"])
-    grouped = f" The rows formed {data['participants']} groups, which no split parted." * (
-        data["participants"] < rows and result.evaluation != "external"
-    )
+    people = "Each row was taken as another person."
+    if data["participants"] < rows:
+        people = f"The rows were taken as those of {data['participants']} people"
+        people += "." if result.evaluation == "external" else ", and no fold parted a person."
     return (
         f"We analysed {rows} rows of {dataset_name(data)} ({counts}) with {data['predictors']} candidate"
-        f" predictors.{grouped}"
+        f" predictors. {people}"
     )
 
 

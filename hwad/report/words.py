@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hwad.data.describe import people_sentence
 from hwad.errors import counted, listed
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
@@ -72,7 +73,7 @@ def dataset_sentence(data: dict[str, Any]) -> str:
     positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
     return (
         f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,}"
-        f" predictors.{positive}"
+        f" predictors. {people_sentence(sum(data['class_counts']), data['participants'])}{positive}"
     )
 
 

@@ -64,6 +64,11 @@ def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: st
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "status": "failed", "error": error, **entry})
 
 
+def effective_config(config: dict[str, Any]) -> dict[str, Any]:
+    """Without the dataset options that are unset, which a release before their time did not store at all."""
+    return config | {"dataset": {key: value for key, value in config["dataset"].items() if value not in (None, [])}}
+
+
 def check_format(content: Any, what: object) -> None:
     if content["format_version"] > FORMAT_VERSION:
         raise HwadError(f"{what} has format {content['format_version']}, from a newer hwad. Upgrade hwad to read it.")

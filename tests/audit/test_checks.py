@@ -8,6 +8,7 @@ import pytest
 
 import hwad
 from hwad.data.realign import task_blocks
+from hwad.data.table import as_screened
 from tests import cohorts
 
 
@@ -61,7 +62,7 @@ def test_a_shifted_task_is_found_without_any_copy():
 def test_batches_of_alike_neighbours_are_no_shift():
     cohort = hwad.load_darwin_synthetic()
     batches = np.repeat(np.random.default_rng(0).normal(size=(29, 1, 18)), 6, axis=0)
-    assert not serious(cohorts.with_blocks(cohort, task_blocks(cohort)[0] * np.exp(batches)))
+    assert not serious(as_screened(cohorts.with_blocks(cohort, task_blocks(cohort)[0] * np.exp(batches))))
 
 
 @pytest.mark.parametrize("shape", ["gaussian", "skewed", "heavy-tailed", "rounded"])

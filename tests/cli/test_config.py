@@ -115,6 +115,12 @@ def test_paths_work_as_typed(name, cli, tmp_path, monkeypatch):
     assert "90 rows (0: 45, 1: 45), 4 predictors" in result.out
 
 
+@pytest.mark.parametrize("typed", ["[tau [pg/mL],x3]", "['tau [pg/mL]',x3]", "[x3, tau [pg/mL]]"])
+def test_a_name_with_brackets_works_in_a_list(typed, cli, table, tmp_path):
+    cohorts.frame().rename(columns={"x2": "tau [pg/mL]"}).to_csv(tmp_path / "cohort.csv", index=False)
+    assert "4 predictors" in cli(["audit", *table.split(), f"dataset.drop={typed}"]).out
+
+
 def test_users_add_models_and_tables_from_their_own_files(cli, table, tmp_path):
     (models := tmp_path / "mine" / "model").mkdir(parents=True)
     (models / "tree.yaml").write_text(

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -36,6 +37,12 @@ SAVED = {
     "pandas row names": lambda: csv(index=True).encode(),
     "R write.csv": lambda: csv(index=True, na_rep="NA", quoting=2).encode(),
     "R write.table": lambda: csv(index=True, index_label=False).encode(),
+    "spaces": lambda: csv(sep=" ").encode(),
+    "spaces that line the columns up": lambda: clean().to_string(index=False).encode(),
+    "R write.table with spaces": lambda: csv(sep=" ", index=True, index_label=False, na_rep="NA", quoting=2).encode(),
+    "summary rows": lambda: (
+        csv() + "Min,-2,-2,-2,Control,,1200\nMax,3,3,3,AD,,7203\nMean (all),0,0,0,,,4e3\n"
+    ).encode(),
     "trailing delimiters": lambda: csv().replace("\n", ",\n").encode(),
     "thousands": lambda: clean().assign(volume=clean()["volume"].map("{:,}".format)).to_csv(index=False).encode(),
 }
@@ -55,6 +62,54 @@ def test_workbooks_and_parquet_give_the_clean_result(tmp_path):
     expected = hwad.load_table(clean(), "y")
     assert expected.ids[7] == "007"
     assert {hwad.load_table(tmp_path / name, "y").digest for name in ("t.xlsx", "t.parquet")} == {expected.digest}
+
+
+def edited_workbook(path, edit):
+    clean().to_excel(path, index=False, startrow=1)
+    book = openpyxl.load_workbook(path)
+    book.active["A1"] = "A title across the table"
+    book.active.merge_cells("A1:G1")
+    edit(book.active)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda sheet: sheet.cell(7, 4, "#DIV/0!"), "row 7, column 'x2': '#DIV/0!' is a spreadsheet error"),
+        (lambda sheet: sheet.cell(7, 4, "=B7/C7"), "row 7, column 'x2': the formula has no stored result"),
+        (lambda sheet: sheet.merge_cells("D6:D8"), "row 7, column 'x2': the cell is merged"),
+    ],
+)
+def test_cells_that_only_look_empty_are_named(edit, message, tmp_path):
+    path = edited_workbook(tmp_path / "t.xlsx", edit)
+    with pytest.raises(HwadError, match=re.escape(message)):
+        hwad.load_table(path, "y")
+    assert hwad.load_table(path, "y", drop=["x2"]).digest == hwad.load_table(clean(), "y", drop=["x2"]).digest
+
+
+def test_people_named_like_a_statistic_are_no_summary_rows():
+    names = ["Min", *(first + last for first in "abcdefg" for last in "uvwxyz")][:39]
+    assert len(hwad.load_table(clean().assign(ID=[*names, "Max"]), "y").y) == 40
+
+
+def test_frames_and_parquet_files_keep_their_types(tmp_path):
+    table = clean().assign(
+        apoe=pd.Categorical([0, 1, 2, 1] * 10),
+        region=pd.Categorical(["NA", "EU"] * 20),
+        stage=["1", "2", "3", "2", None] * 8,
+        single=clean()["x0"].astype("float32"),
+        counted=pd.array([1, None, 3, 4] * 10, "Int64"),
+        waited=pd.to_timedelta(np.arange(40) % 5 * 36, "h"),
+    )
+    table.astype({"apoe": str}).astype({"apoe": "category"}).to_parquet(tmp_path / "t.parquet")
+    for source in (table, tmp_path / "t.parquet"):
+        data = hwad.load_table(source, "y")
+        assert set(data.schema.categories) == {"sex", "apoe", "region", "stage"}
+        assert set(data.X["region"]) == {"NA", "EU"}
+        np.testing.assert_array_equal(data.X["single"], table["single"])
+        np.testing.assert_array_equal(data.X[["counted", "waited"]][:2], [[1, 0], [np.nan, 1.5]])
 
 
 def with_cell(value):
@@ -78,6 +133,9 @@ def with_cell(value):
         (lambda: csv().replace("\n030", '\n"030'), "row 32: a cell opens a quotation mark"),
         (lambda: clean().assign(x2=clean()["x2"].astype(str) + " pg/ml").to_csv(), "column 'x2'"),
         (lambda: clean().assign(x2=clean()["x2"].where(clean().index < 15, "not done")).to_csv(), "'not done'"),
+        (lambda: with_cell("#DIV/0!"), "row 7, column 'x2': '#DIV/0!' is a spreadsheet error"),
+        (lambda: csv().replace("Male", "#REF!", 1), "row 3, column 'sex': '#REF!' is a spreadsheet error"),
+        (lambda: clean().assign(a=0, b=0).to_csv(index=False, header=False), "has no header"),
         (lambda: "", "is empty"),
         (lambda: "a,y\n", "no rows"),
         (lambda: "\0\1\2" * 50, "not a text table"),

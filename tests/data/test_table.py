@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,10 +15,18 @@ from tests import cohorts
         ("n", np.random.default_rng(0).permutation(90) + 500),
         ("Patient No.", np.random.default_rng(0).permutation(9000)[:90]),
         ("scan_id", np.random.default_rng(0).permutation(9000)[:90]),
+        ("phone", 10**9 + np.random.default_rng(0).choice(10**8, 90)),
+        ("initials", [f"Name{max(row, 2)}" for row in range(90)]),
+        ("exam", 42_005 + np.random.default_rng(0).integers(0, 900, 90)),
+        ("scan date", 19_000.5 + np.random.default_rng(0).integers(0, 900, 90)),
+        ("when", pd.date_range("2015-01-01", periods=90, freq="11D").strftime("%Y%m%d").astype(int)),
+        ("when", pd.date_range("2015-01-01", periods=90, freq="11D").strftime("%d%m%Y").astype(int)),
+        ("when", pd.date_range("2015-01-01", periods=90, freq="11D", tz="UTC")),
+        ("Study centre", ["north", "south", "west"] * 30),
         ("seen", [f"2020-01-{1 + number % 20:02}" for number in range(90)]),
     ],
 )
-def test_identifiers_and_dates_are_no_predictors_unless_asked(name, values):
+def test_identifiers_dates_and_sites_are_no_predictors_unless_asked(name, values):
     table = cohorts.frame().assign(**{name: values})
     data = hwad.load_table(table, "y")
     assert name not in data.X
@@ -32,7 +38,14 @@ def test_measurements_and_flags_are_not_mistaken_for_identifiers():
     table = cohorts.frame().assign(
         volume=np.random.default_rng(0).permutation(9000)[:90], patient=[0, 1, 1] * 30, lipid=1.5
     )
-    assert hwad.load_table(table, "y").X.shape[1] == 9
+    icv = np.random.default_rng(0).integers(1_200_000, 1_800_000, 90)
+    table = table.assign(icv=icv, hospital_days=icv % 11, tumour_site=["a", "b"] * 45, ventricles=icv // 10 - 110_000)
+    assert hwad.load_table(table.sort_values("icv"), "y").X.shape[1] == 13
+
+
+def test_an_evident_site_is_the_site():
+    table = cohorts.frame().assign(site=["north", "south", "west"] * 30)
+    assert hwad.load_table(table, "y").digest == hwad.load_table(table, "y", site="site").digest
 
 
 @pytest.mark.parametrize("options", [{}, {"drop": ["subject"]}, {"id": "subject"}, {"group": "subject"}])
@@ -47,15 +60,6 @@ def test_repeated_participants_and_identical_rows_share_a_fold(options):
 def test_chance_matches_in_a_coarse_table_are_not_grouped():
     table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 3)), columns=["a", "b", "y"])
     assert hwad.load_table(table, "y").groups is None
-
-
-def test_shared_stems_stop_with_a_pattern_that_works(real):
-    path = real("parkinsons.csv")
-    with pytest.raises(HwadError, match="independent=true") as stop:
-        hwad.load_table(path, "status")
-    pattern = re.search(r"group_pattern='(.+?)';", str(stop.value))[1]
-    assert len(set(hwad.load_table(path, "status", group_pattern=pattern).groups)) == 32
-    assert hwad.load_table(path, "status", independent=True).groups is None
 
 
 def test_classes_filters_and_codes(real):
@@ -77,7 +81,8 @@ def test_classes_filters_and_codes(real):
 
 
 @pytest.mark.parametrize(
-    "labels", [("0", "1"), ("no", "Yes"), ("Control", "Impaired"), ("CN", "MCI"), ("None", "=1+1")]
+    "labels",
+    [("0", "1"), ("no", "Yes"), ("Control", "Impaired"), ("CN", "MCI"), ("None", "=1+1"), ("non-AD", "AD"), ("N", "Y")],
 )
 def test_an_evident_positive_class_is_found(labels):
     table = cohorts.frame()
@@ -89,6 +94,17 @@ def test_signs_are_labels_codes_are_numbers_and_filters_take_spaces():
     options = {"positive": "+", "missing_values": [-9.9], "where": "age in years != 99 and at == 'A and B'"}
     data = hwad.load_table(table.assign(y=np.array(["-", "+"])[table["y"]]), "y", **options)
     assert (data.classes, len(data.y), set(data.X["age in years"])) == (("-", "+"), 30, {50, 70})
+
+
+def test_every_small_class_is_named_with_advice_that_works(cli, table, tmp_path):
+    labels = ["CN"] * 40 + ["AD"] * 45 + ["FTD"] * 2 + ["Lewy body"] * 3
+    cohorts.frame().assign(y=labels).to_csv(tmp_path / "cohort.csv", index=False)
+    error = cli(f"{table} model=gnb", code=2).err
+    assert "'FTD' has 2 participants, class 'Lewy body' has 3" in error
+    assert "folds=" not in error
+    assert "85 rows" in cli(f"{table} model=gnb {error.split(' with ')[-1].strip()[:-1]}").out
+    cohorts.frame().assign(y=[0] * 86 + [1] * 4).to_csv(tmp_path / "cohort.csv", index=False)
+    assert "90 rows" in cli(f"{table} model=gnb {cli(table, code=2).err.split(' with ')[-1].strip()[:-1]}").out
 
 
 def test_unlabelled_rows_are_counted():
@@ -103,6 +119,10 @@ def test_unlabelled_rows_are_counted():
     [
         (["a", "b"] * 45, {}, "dataset.positive=a"),
         ([1, 2] * 45, {}, "dataset.positive=1"),
+        (["PD", "PDD"] * 45, {}, "dataset.positive=PD or dataset.positive=PDD"),
+        (["AD", "MCI"] * 45, {}, "dataset.positive=AD or"),
+        ([0, 1, -9] * 30, {}, r"dataset.missing_values=\{y:\[-9\]\}"),
+        ([1, 2, 99] * 30, {}, r"dataset.classes=\[1,2,99\]"),
         (["a", "b"] * 45, {"positive": "c"}, "no class 'c'"),
         ([1] * 90, {}, "only one class"),
         (np.linspace(0, 1, 90), {}, "continuous"),

@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -17,7 +18,7 @@ from sklearn.metrics import roc_auc_score
 import hwad
 from hwad.cli import fitting
 from hwad.data.adni_synthetic import synthetic_adni_table
-from tests import cohorts, plain
+from tests import cohorts, plain, simulated
 
 ROOT = Path(__file__).parents[2]
 QUICK = {
@@ -149,6 +150,38 @@ def test_validation_asks_about_shared_ids_and_keeps_left_out_labels_out(fit, cli
     assert "also in training" in dropped.out
 
 
+def test_validation_knows_the_training_people_by_every_column_that_tied_rows(fit, cli, tmp_path):
+    table, who, visit = simulated.visits([4] * 60)
+    table = table.rename(columns={"dx": "y"}).assign(subject=who + 70, scan=[f"A{7 * row % 241}" for row in range(240)])
+    table[(visit < 3) & (who < 40)].to_csv(tmp_path / "cohort.csv", index=False)
+    table.assign(subject=table["subject"].map("{:05d}".format))[visit > 2].to_csv(tmp_path / "later.csv", index=False)
+    for roles in ("dataset.id=scan dataset.group=subject", "dataset.id=scan", ""):
+        fit("m", f"--overwrite model=gnb {roles} dataset.missing_values=[99]")
+        assert "80 of 120 rows have the 'subject' of a training participant" in cli("validate m later.csv", code=2).err
+        assert "taken as those of 20 people" in cli("validate m later.csv --shared-ids drop").out
+    table.drop(columns=["subject", "scan"])[visit > 2].to_csv(tmp_path / "later.csv", index=False)
+    assert "other visits of the training people cannot be recognised" in cli("validate m later.csv").out
+
+
+@pytest.mark.parametrize(("columns", "digits"), [(4, "%.2f"), (12, "%.1f"), (60, "%.3g")])
+def test_validation_knows_training_rows_that_were_saved_with_fewer_digits(columns, digits, fit, cli, tmp_path):
+    old, new = cohorts.frame(columns=columns), cohorts.frame(1000, columns, seed=1)
+    old.to_csv(tmp_path / "cohort.csv", index=False)
+    fit("m", "model=gnb")
+    pd.concat([old, new]).to_csv(tmp_path / "new.csv", index=False, float_format=digits)
+    left_out = int(re.search(r"(\d+) of 1,090 rows left out: also in training", cli("validate m new.csv").out)[1])
+    assert 88 <= left_out <= 91
+
+
+def test_predict_skips_summary_rows(fit, cli, tmp_path):
+    fit("m", "model=gnb")
+    new = cohorts.frame(seed=1).rename(index="S{}".format)
+    pd.concat([new, new.describe()]).to_csv(tmp_path / "new.csv", index_label="subject")
+    out = cli("predict m new.csv --out p.csv").out
+    assert "90 predictions" in out
+    assert "Skipped 8 summary rows" in out
+
+
 def test_an_empty_row_shifts_nobody_and_an_empty_column_is_named(fit, cli, tmp_path):
     fit("m", "model=gnb")
     cohorts.frame(seed=1).assign(x0=np.nan).drop(index=3).reindex(range(90)).to_csv(tmp_path / "new.csv", index=False)
@@ -191,7 +224,7 @@ def test_damaged_and_foreign_files_are_refused(fit, cli, tmp_path):
         (good[:middle] + b"\xff" * 8 + good[middle + 8 :], "damaged"),
         (pickle.dumps({"a": 1}), "no hwad model"),
         (repacked(good, "fitted.skops", skops.io.dumps({"trained": print})), "does not trust"),
-        (repacked(good, "model.json", json.dumps({"format_version": 2})), "newer hwad"),
+        (repacked(good, "model.json", json.dumps({"format_version": 99})), "newer hwad"),
     ]
     for content, message in files:
         (tmp_path / "bad").write_bytes(content)

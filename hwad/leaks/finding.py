@@ -1,4 +1,4 @@
-"""What a check reports. docs/audit.md has an entry for each code."""
+"""What a check of the table reports. docs/audit.md has an entry for each code."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal

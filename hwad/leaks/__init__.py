@@ -1,0 +1,1 @@
+"""Tables with the label worked into their predictors, on which no score means anything."""

@@ -1,0 +1,41 @@
+"""Stops a run on a table that has the label worked in, unless the user has accepted the finding."""
+
+import warnings
+from dataclasses import replace
+from functools import lru_cache
+
+from hwad.data.advice import option
+from hwad.data.dataset import Dataset
+from hwad.data.screening import screened
+from hwad.errors import HwadError, suggestion
+from hwad.leaks.class_means import class_means
+from hwad.leaks.finding import Finding
+from hwad.leaks.label_copies import label_copies
+from hwad.leaks.oversampling import oversampled
+
+CHECKS = {"label-copy": label_copies, "class-means": class_means, "oversampled": oversampled}
+
+
+def stopping_findings(dataset: Dataset) -> list[Finding]:
+    with warnings.catch_warnings(action="ignore"):
+        return [finding for check in CHECKS.values() for finding in check(dataset)]
+
+
+# A sweep's jobs share one dataset, and each would check it again.
+@lru_cache(maxsize=16)
+def guarded(given: Dataset) -> Dataset:
+    """The dataset as it may be evaluated, with a note for each accepted finding."""
+    dataset = screened(given)
+    for code in dataset.accepted:
+        if code not in CHECKS:
+            raise HwadError(f"dataset.accept: no finding '{code}' stops a run. {suggestion(code, CHECKS)}")
+    findings = stopping_findings(dataset)
+    if refused := [each for each in findings if each.code not in dataset.accepted]:
+        causes = " ".join(f"{each.summary} {each.remedy}" for each in refused)
+        codes = [each.code for each in findings]
+        raise HwadError(
+            f"Every score on this table would be meaningless. {causes} To run in spite of this, with the result "
+            f"marked, add {option('accept', codes)}."
+        )
+    marks = [f"The scores are inflated: the run went on in spite of [{each.code}]. {each.summary}" for each in findings]
+    return replace(dataset, notes=(*marks, *dataset.notes)) if marks else dataset
