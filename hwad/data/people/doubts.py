@@ -117,8 +117,11 @@ def separate_visits(likeness: Likeness, columns: Columns, rows: np.ndarray) -> I
     coded = ((name, pd.factorize(values[rows])[0]) for name, values in everything.items())
     candidates = {name: codes for name, codes in coded if could_count_visits(codes)}
     for name, codes in candidates.items():
-        level = WITH_A_HINT if COUNTER_NAME.search(words(name)) else FALSE_STOPS / len(candidates)
-        if nearest.counter_p(codes) < level:
+        # Fewer people come to each later visit.
+        counts = pd.Series(everything[name][rows]).value_counts().sort_index()
+        tapering = len(counts) > 2 and counts.is_monotonic_decreasing
+        level = (WITH_A_HINT if tapering else FALSE_STOPS) / len(candidates)
+        if nearest.counter_p(codes) < (WITH_A_HINT if COUNTER_NAME.search(words(name)) else level):
             commonest = pd.Series(everything[name]).mode()[0]
             one_visit = f"{name} == {commonest if isinstance(commonest, str) else format(commonest, 'g')}"
             yield Doubt(
@@ -126,7 +129,7 @@ def separate_visits(likeness: Likeness, columns: Columns, rows: np.ndarray) -> I
                 f"{NAME_THE_COLUMN}, or keep one visit with {option('where', one_visit)}",
             )
     stacked = nearest.stacked_visits()
-    if stacked.excess >= CLOSER and stacked.p < FALSE_STOPS / 10:
+    if stacked.excess >= 0.75 * CLOSER and stacked.p < FALSE_STOPS / 10:
         yield Doubt(
             "Rows far apart resemble each other in the same order, as when each visit is a block of the table",
             f"{NAME_THE_COLUMN}, or keep the block of one visit only",

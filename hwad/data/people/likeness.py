@@ -39,12 +39,10 @@ class Evidence:
 @dataclass(frozen=True)
 class Pairs:
     rows: np.ndarray
+    # One for each row, or a few of which the closest counts.
     partners: np.ndarray
     # Pairs x STRANGERS, with NOBODY where there are too few.
     strangers: np.ndarray
-
-    def take(self, index: np.ndarray) -> "Pairs":
-        return Pairs(self.rows[index], self.partners[index], self.strangers[index])
 
 
 def spread_out(count: int, most: int) -> np.ndarray:
@@ -105,9 +103,11 @@ class Likeness:
         """How often the partner is closer than every stranger."""
         known = pairs.strangers != NOBODY
         distances = self.distances(pairs.rows, np.column_stack([pairs.partners, pairs.strangers]), ignored)
-        nearest = np.where(known, distances[:, 1:], np.inf).min(axis=1)
+        partners = distances.shape[1] - STRANGERS
+        partner = distances[:, :partners].min(axis=1)
+        stranger = np.where(known, distances[:, partners:], np.inf).min(axis=1)
         # Identical rows are another check's matter, and in a coarse table they are chance.
-        return Evidence.of((distances[:, 0] > 0) & (distances[:, 0] < nearest), 1 / (1 + known.sum(axis=1)))
+        return Evidence.of((partner > 0) & (partner < stranger), partners / (partners + known.sum(axis=1)))
 
     def agreement(self, pairs: Pairs) -> Evidence:
         """How often the partner has the row's class."""

@@ -24,6 +24,8 @@ WIDEST_GAP, DRIFT = 0.25, 1.5
 FEWEST_IN_A_STRATUM = 8
 # Two rows of a counter share its value at least this often by chance.
 COARSE = 0.08
+# In a block of visits the next person may stand this many rows on, since not everyone came back.
+FOLLOWING = 2
 # A cut between runs is judged by this many rows on each side.
 ROWS_AT_A_CUT = 3
 
@@ -60,9 +62,10 @@ class NearestRows:
     def stacked_visits(self) -> Evidence:
         """Whether the row after a row is most like the row after its nearest, as when visits follow in blocks."""
         size = len(self.likeness.y)
-        far = (np.abs(self.nearest - self.rows) > STRANGERS // 2 + 2) & (self.nearest < size - 1)
-        rows, partners = self.rows[far] + 1, self.nearest[far] + 1
-        strangers = rows_beside(np.arange(size), partners - 1, partners + 1)
+        far = (np.abs(self.nearest - self.rows) > STRANGERS // 2) & (self.nearest < size - FOLLOWING)
+        rows, nearest = self.rows[far] + 1, self.nearest[far]
+        partners = nearest[:, None] + 1 + np.arange(FOLLOWING)
+        strangers = rows_beside(np.arange(size), nearest, nearest + 1 + FOLLOWING)
         strangers[strangers == rows[:, None]] = NOBODY
         return self.likeness.closeness(Pairs(rows, partners, strangers), np.array([], dtype=int))
 
