@@ -86,7 +86,7 @@ def using_model(command, rows):
 
 
 def table(path):
-    return f"-m dataset=table dataset.path={path} dataset.target=class"
+    return f"-m dataset=table dataset.path={path} dataset.target=class calibration=isotonic"
 
 
 EIGHTY = made("eighty", "experiment=darwin_models hydra.sweep.dir=eighty")

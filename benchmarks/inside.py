@@ -28,7 +28,7 @@ def evaluate(model, rows, columns, seeds):
     table, seeds = cohorts.frame(int(rows), int(columns), signal=0.8), list(range(int(seeds)))
     X, y, sizes = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), (5, 10, 20)
     options = {"grid": plain.GRIDS.get(model), "seeds": seeds, "selector": hwad.Anova(sizes)}
-    function = hwad.evaluate
+    options["calibration"], function = hwad.Calibration("isotonic"), hwad.evaluate
     # The baseline goes second, so it finds any worker processes already started.
     ours, found = timed(lambda: function(plain.classifier(model, None), X, y, **options))
     theirs, expected = timed(lambda: nested_cv(X, y, [model], seeds, [sizes]))

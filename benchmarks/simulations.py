@@ -1,6 +1,6 @@
 """Checks hwad's statistics and its realignment on synthetic cohorts whose truth is known.
 
-python -m benchmarks.simulations [intervals] [conformal] [permutations] [realignment]
+python -m benchmarks.simulations [wilcoxon] [conformal] [permutations] [realignment]
 """
 
 import sys
@@ -16,12 +16,9 @@ import hwad
 from hwad.audit.probe import probe_auc
 from hwad.data.realign import realigned
 from hwad.evaluation.experiment import Experiment
-from hwad.evaluation.training import fitting_context
 from hwad.models.base import Model
-from hwad.selection.scoring import trapezoid_auc
 from hwad.stats import curves, ranks
-from hwad.stats.resampled import corrected_t
-from tests import cohorts, plain
+from tests import cohorts, held_out
 
 LEAN = {"selector": hwad.Anova("all"), "calibration": hwad.Calibration("none"), "threshold": hwad.Threshold(None)}
 
@@ -30,47 +27,16 @@ def repeated(function, count):
     return np.array(Parallel(-1)(delayed(function)(seed) for seed in range(count)), dtype=float)
 
 
-def draw(size, random):
-    """Two blocks of ten columns that are equally informative, so that a model is equally good on either."""
-    y = np.arange(size) % 2
-    return random.normal(size=(size, 20)) + 0.45 * y[:, None], y
-
-
-def intervals(cohorts_drawn=2000):
-    """DARWIN's design: 174 people, 10 seeds of 5 folds. The truth is the expected AUC after training on 139."""
-    blocks = slice(10), slice(10, 20)
-
-    def score(X, y, test_X, test_y):
-        with fitting_context():
-            return trapezoid_auc(test_y == 1, test_X @ LogisticRegression().fit(X, y).coef_[0])
-
-    def true_score(seed):
-        random = np.random.default_rng([1, seed])
-        (X, y), (test_X, test_y) = draw(139, random), draw(20_000, random)
-        return score(X[:, :10], y, test_X[:, :10], test_y)
-
-    truth = repeated(true_score, 400).mean()
+def wilcoxon(cohorts_drawn=2000):
+    """DARWIN's design, 174 people and 10 seeds of 5 folds, with two equally good models."""
 
     def one_cohort(seed):
-        X, y = draw(174, np.random.default_rng(seed))
-        splits = [split for each in range(10) for split in plain.folds(5, each).split(X, y)]
-        first, second = (np.array([score(X[a, block], y[a], X[b, block], y[b]) for a, b in splits]) for block in blocks)
-        estimate = corrected_t(np.array([first, first - second]), 1 / 4)
-        naive = stats.ttest_1samp(first, truth).pvalue >= 0.05
-        by_seed = (first - second).reshape(10, 5).mean(axis=1)
-        return (
-            estimate.low[0] <= truth <= estimate.high[0],
-            naive,
-            estimate.p[1] < 0.05,
-            ranks.wilcoxon(by_seed) < 0.05,
-        )
+        first, second = held_out.two_models(held_out.cohort(174, 0.8, seed=seed), 10)
+        by_seed = (first.scores["roc_auc"] - second.scores["roc_auc"]).reshape(10, 5).mean(axis=1)
+        return held_out.difference(first, second).p[0] < 0.05, ranks.wilcoxon(by_seed) < 0.05
 
-    shares = repeated(one_cohort, cohorts_drawn).mean(axis=0)
-    names = ("coverage, corrected", "coverage, uncorrected", "false positives, verdict", "false positives, Wilcoxon")
-    print(
-        f"{cohorts_drawn} cohorts, true AUC {truth:.3f}:",
-        *(f"{name} {share:.1%};" for name, share in zip(names, shares, strict=True)),
-    )
+    verdict, rank_test = repeated(one_cohort, cohorts_drawn).mean(axis=0)
+    print(f"{cohorts_drawn} cohorts: false positives of the verdict {verdict:.1%}, of Wilcoxon's test {rank_test:.1%}")
 
 
 def conformal(cohorts_drawn=100):
@@ -81,9 +47,9 @@ def conformal(cohorts_drawn=100):
             data, new = (
                 cohorts.dataset(rows=size, classes=classes, signal=1, seed=seed + size) for size in (rows, 3000)
             )
-            held_out = hwad.evaluate(LogisticRegression(), data, workers=1).predictions
+            found = hwad.evaluate(LogisticRegression(), data, workers=1).predictions
             cutoffs = curves.conformal_cutoffs(
-                data.y[held_out["row"]], held_out.filter(regex="^p_").to_numpy(), held_out["row"].to_numpy(), 0.9
+                data.y[found["row"]], found.filter(regex="^p_").to_numpy(), found["row"].to_numpy(), 0.9
             )
             trained = (
                 Experiment(data, Model("lr", LogisticRegression()), hwad.Protocol()).procedure(42).train(data.rows)
@@ -138,5 +104,5 @@ def realignment(cohorts_drawn=10):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["intervals", "conformal", "permutations", "realignment"]:
+    for name in sys.argv[1:] or ["wilcoxon", "conformal", "permutations", "realignment"]:
         globals()[name]()

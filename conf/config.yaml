@@ -8,7 +8,7 @@ defaults:
   - cv: nested
   - explainer: none
   - confounders: none
-  - study: darwin
+  - study: table
   - dataset: darwin
   - model: rf
   - optional study_model: ${study}/${model}

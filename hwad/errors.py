@@ -23,6 +23,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def unconverged_sentence(fits: int, where: str) -> str:
+    return f"{counted(fits, 'fit')} did not converge ({where}). A higher limit on the iterations may change the scores."
+
+
 def suggestion(word: str, options: Iterable[str]) -> str:
     options = list(options)
     match = nearest(word, options)

@@ -41,7 +41,9 @@ def explained(group: str, options: Any = None) -> Iterator[None]:
         key = f"{group}.{name}".lstrip(".")
         if problem["type"] == "unexpected_keyword_argument":
             known = getattr(options, "__dataclass_fields__", options or ())
-            raise HwadError(f"Unknown key '{key}'. {suggestion(name, known)}") from None
+            raise HwadError(
+                f"Unknown key '{key}'. {suggestion(name, [each for each in known if each != name])}"
+            ) from None
         raise HwadError(f"{key}={problem['input']!r} is not valid. {problem['msg']}.") from None
 
 
@@ -103,6 +105,10 @@ class Threshold:
     """The highest sensitivity at a specificity of at least `min`; None learns no threshold."""
 
     min: Annotated[float, Field(ge=0, le=1)] | None = 0.8
+    # Which of the thresholds with that sensitivity is taken: the one nearest to 0.5, or the highest.
+    ties: Literal["central", "highest"] = "central"
+    # Anyone with at least this risk is called positive, whatever that does to the specificity.
+    ceiling: Share | None = 0.9
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -156,7 +162,7 @@ class Protocol:
 
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
     selector: Selector = Field(default_factory=Anova)
-    calibration: Calibration = Field(default_factory=Calibration)
+    calibration: Calibration = Field(default_factory=lambda: Calibration("sigmoid"))
     threshold: Threshold = Field(default_factory=Threshold)
     cv: CrossValidation = Field(default_factory=CrossValidation)
     explainer: Explainer = Field(default_factory=lambda: Explainer("none"))
@@ -164,3 +170,28 @@ class Protocol:
     evidence: Evidence = Field(default_factory=Evidence)
     scoring: Scoring = "roc_auc"
     decision: Decision = "probability"
+
+
+def protocol_of(config: dict[str, Any]) -> Protocol:
+    """From a stored config, in which each group names one of this module's classes."""
+    kinds = (
+        Preprocessing,
+        Anova,
+        Tasks,
+        GfsSr,
+        Calibration,
+        Threshold,
+        CrossValidation,
+        Explainer,
+        Confounders,
+        Evidence,
+    )
+    classes = {each.__name__: each for each in kinds}
+    parts = {}
+    for key in Protocol.__dataclass_fields__:
+        parts[key] = config[key]
+        if isinstance(config[key], dict):
+            values = dict(config[key])
+            kind = classes.get(values.pop("_target_", "").rpartition(".")[2])
+            parts[key] = kind(**values) if kind else values
+    return Protocol(**parts)

@@ -39,7 +39,7 @@ def test_the_tutorial(cli, real, tmp_path):
     printed = " ".join(follow(ROOT / "docs" / "tutorial.md", cli, tmp_path))
     assert "626 of 920 rows left out: also in training" in printed
     assert pd.read_csv(tmp_path / "runs" / "external" / "summary.csv")["roc_auc_mean"][0] > 0.8
-    assert "likely inflated" in (tmp_path / "heart.hwad.card.md").read_text()
+    assert "serious defects" in (tmp_path / "heart.hwad.card.md").read_text()
 
 
 def shrink(config):

@@ -1,3 +1,8 @@
-_target_: hwad.data.darwin.load_darwin
-path: null
-url: https://archive.ics.uci.edu/static/public/732/darwin.zip
+# @package _global_
+defaults:
+  - override /study: darwin
+
+dataset:
+  _target_: hwad.data.darwin.load_darwin
+  path: null
+  url: https://archive.ics.uci.edu/static/public/732/darwin.zip

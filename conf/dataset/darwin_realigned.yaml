@@ -1,5 +1,7 @@
+# @package _global_
 defaults:
   - darwin
   - _self_
 
-_target_: hwad.data.darwin.load_darwin_realigned
+dataset:
+  _target_: hwad.data.darwin.load_darwin_realigned

@@ -2,6 +2,7 @@
 defaults:
   - override /preprocessing: knn
   - override /calibration: sigmoid
+  - override /threshold: guarded
   - override /cv: holdout
 
 study:

@@ -1,2 +1,9 @@
-# Adapted to the number of columns.
-k: [auto]
+# @package _global_
+# docs/results.md has the measurements behind these two.
+defaults:
+  - override /calibration: sigmoid
+  - override /threshold: guarded
+
+study:
+  # Adapted to the number of columns.
+  k: [auto]

@@ -1,2 +1,4 @@
 _target_: hwad.settings.Threshold
 min: null
+ties: highest
+ceiling: null

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from scipy.linalg import qr
 
-from hwad.audit.probe import before_and_after, sample_rows
+from hwad.audit.probe import sample_rows
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import listed
-from hwad.leaks.finding import Finding
+from hwad.leaks.finding import Finding, Repair
+from hwad.stats.privacy import FEWEST_PEOPLE
 
 CODES = (0, -1, -4, -7, -8, -9, -99, -999, -9999, 88, 99, 888, 999, 9999)
 MOST_JOINT_COLUMNS = 300
@@ -28,7 +29,8 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
                 low, high = np.percentile(rest, [25, 75])
                 gap = np.abs(rest - code).min()
                 if high > low and gap > (high - low) * (1 if count >= 3 else 3) and gap > np.ptp(rest) / 10:
-                    found[name] = {"code": int(code), "rows": count}
+                    people = len(set(dataset.people[column == code]))
+                    found[name] = {"code": int(code), "rows": count} | ({"few": True} if people < FEWEST_PEOPLE else {})
     if found:
         blanked = dataset.X.copy()
         for name, each in found.items():
@@ -36,14 +38,24 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
         name = max(found, key=lambda name: found[name]["rows"])
         # A few cells cannot move the probe by more than its own noise.
         common = found[name]["rows"] >= len(X) / 50
-        shown = listed(f"{name} = {each['code']} ({each['rows']} of {len(X)} rows)" for name, each in found.items())
+        # If it is no code, it is the extreme value of a few people, which a report must not show.
+        shown = listed(
+            f"an extreme of {name}" if "few" in each else f"{name} = {each['code']} ({each['rows']} of {len(X)} rows)"
+            for name, each in found.items()
+        )
+        example = option("missing_values", {name: [found[name]["code"]]})
+        remedy = (
+            "list them in dataset.missing_values; audit.json has the values"
+            if "few" in found[name]
+            else f"say so, as in {example}"
+        )
         yield Finding(
             "codes-as-values",
             "warning",
             f"These look like codes for a missing value: {shown}.",
-            f"If they are, say so, as in {option('missing_values', {name: [found[name]['code']]})}.",
+            f"If they are, {remedy}.",
             found,
-            **(before_and_after(dataset, blanked, "with them set to missing") if common else {}),
+            Repair("with them set to missing", blanked) if common else None,
         )
 
 
@@ -102,10 +114,11 @@ def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Find
         "for isotonic calibration": "isotonic" in calibrations and events < EVENTS_FOR_ISOTONIC,
     }
     if applying := [reason for reason, applies in reasons.items() if applies]:
+        calibration = " and calibration=sigmoid" if "isotonic" in calibrations else ""
         yield Finding(
             "few-events",
             "warning" if events < FEWEST_EVENTS else "note",
             f"The smallest class, '{name}', has {events} participants: few {' and '.join(applying)}.",
-            "Report the intervals, prefer few predictors, and consider calibration=sigmoid.",
+            f"Report the intervals, and prefer few predictors{calibration}.",
             {"events": events, "predictors": dataset.X.shape[1]},
         )

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.probe import before_and_after
 from hwad.audit.shifts import darwin_repair
 from hwad.data.dataset import Dataset
 from hwad.data.people.copies import chance_matches, identical_rows
-from hwad.leaks.finding import Finding
+from hwad.leaks.finding import Finding, Repair
 
 FEWEST_DISTINCT_VALUES = 4
 
@@ -67,5 +66,5 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
         f"Set the copies to missing at the source.{darwin_repair(dataset)}",
         {"groups": len(sets), "surplus": surplus, "pure_groups": pure}
         | {"surplus_by_feature_group": {group: sum(map(len, each)) - len(each) for group, each in copies.items()}},
-        **before_and_after(dataset, blanked, "with the copies set to missing"),
+        Repair("with the copies set to missing", blanked),
     )

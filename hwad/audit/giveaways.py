@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.probe import MOST_ROWS, before_and_after, probe_auc
+from hwad.audit.probe import MOST_ROWS, probe_auc
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
 from hwad.data.people.values import ordered_codes
 from hwad.errors import listed
-from hwad.leaks.finding import Finding
+from hwad.leaks.finding import Finding, Repair
 
 GIVES_AWAY = 0.85
 SERIOUS_AUC = 0.6
@@ -40,7 +40,7 @@ def label_in_column(dataset: Dataset) -> Iterator[Finding]:
             f"A single column gives the label away: {listed(names)}.",
             f"If it was derived from the diagnosis or recorded after it, add {option('drop', names)}.",
             {"agreement": dict(zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True))},
-            **before_and_after(dataset, dataset.X.drop(columns=names), "without it"),
+            Repair("without it", dropped=names),
         )
 
 
@@ -65,7 +65,9 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def _predicts_label(dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str) -> Iterator[Finding]:
+def _predicts_label(
+    dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str, repair: Repair
+) -> Iterator[Finding]:
     score = probe_auc(dataset, X)
     people = len(dataset.first_rows)
     shares = np.bincount(dataset.y) / len(dataset.y)
@@ -78,7 +80,8 @@ def _predicts_label(dataset: Dataset, X: pd.DataFrame, code: str, what: str, rem
             f"{what} alone predicts the label.",
             remedy,
             {"columns": list(X.columns[:50])},
-            f"A probe forest on nothing else reaches AUC {score:.3f}.",
+            repair if score >= SERIOUS_AUC else None,
+            f"That alone gives an AUC of {score:.3f}.",
             {"alone": score},
         )
 
@@ -91,9 +94,8 @@ def missingness_predicts_label(dataset: Dataset) -> Iterator[Finding]:
             "Imputed cells can carry this into a model. Find out why they are missing, and evaluate within one site or"
             " phase."
         )
-        yield from _predicts_label(
-            dataset, missing, "missingness-predicts-label", "The pattern of missing cells", remedy
-        )
+        what, repair = "The pattern of missing cells", Repair("with that pattern hidden", hide_gaps=True)
+        yield from _predicts_label(dataset, missing, "missingness-predicts-label", what, remedy, repair)
 
 
 def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
@@ -102,7 +104,8 @@ def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
             "A model can learn the site instead of the disease. Read the results by site, or use cv=leave_site_out."
         )
         sites = pd.DataFrame({"site": dataset.sites})
-        yield from _predicts_label(dataset, sites, "site-predicts-label", "The site or study phase", remedy)
+        repair = Repair("among people of the same site", within_sites=True)
+        yield from _predicts_label(dataset, sites, "site-predicts-label", "The site or study phase", remedy, repair)
 
 
 def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
@@ -114,5 +117,5 @@ def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
             f"Scores that define a clinical diagnosis are among the predictors: {listed(names)}.",
             f"If the label is that diagnosis, the model repeats the rule. Leave them out with {without}.",
             {"columns": names},
-            **before_and_after(dataset, dataset.X.drop(columns=names), "without them"),
+            Repair("without them", dropped=names),
         )

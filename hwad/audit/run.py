@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Collection
-from dataclasses import asdict
 from typing import Any
 
 from hwad.audit import columns, copies, giveaways, shifts
+from hwad.audit.probe import measure_repairs
 from hwad.data.dataset import Dataset
 from hwad.data.screening import screened
 from hwad.leaks.finding import SEVERITIES, Finding
@@ -26,18 +26,22 @@ CHECKS = (
 )
 
 
-def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ("isotonic",)) -> list[Finding]:
+def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ()) -> list[Finding]:
     """The findings, most serious first. `calibrations` names the methods that will be used."""
     dataset = screened(dataset)
     with warnings.catch_warnings(action="ignore"):
         findings = stopping_findings(dataset) + [finding for check in CHECKS for finding in check(dataset)]
+        measure_repairs(dataset, findings)
     findings += columns.few_events(dataset, calibrations)
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def audit_record(dataset: Dataset, calibrations: Collection[str]) -> dict[str, Any]:
     """One dataset's entry in audit.json."""
-    findings = [asdict(finding) for finding in audit_dataset(dataset, calibrations)]
+    findings = [
+        {key: value for key, value in vars(finding).items() if key != "repair"}
+        for finding in audit_dataset(dataset, calibrations)
+    ]
     return {
         "dataset": dataset.name,
         "synthetic": dataset.synthetic,

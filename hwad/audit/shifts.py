@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from hwad.audit.probe import before_and_after
 from hwad.data.dataset import Dataset
 from hwad.data.realign import MAX_ROWS, realigned
 from hwad.data.scores import normal_scores
 from hwad.errors import listed
-from hwad.leaks.finding import Finding
+from hwad.leaks.finding import Finding, Repair
 
 LAGS = (-3, -2, -1, 1, 2, 3)
 SHORTEST_RUN = 20
@@ -77,7 +76,7 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
             shifts.append({"groups": [one, other], "lag": lag, "rows": [start + 1, start + length], "z": round(z, 1)})
     if not shifts:
         return
-    effect = {}
+    repair = None
     if (
         matched
         and len(dataset.y) <= MAX_ROWS
@@ -85,7 +84,7 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
         and not dataset.schema.categories
     ):
         repaired = realigned(dataset)
-        effect = before_and_after(dataset, repaired.X, "after realignment") if repaired is not dataset else {}
+        repair = Repair("after realignment", repaired.X) if repaired is not dataset else None
     named = listed(("{}/{}".format(*shift["groups"]) for shift in shifts), 4)
     yield Finding(
         "shifted-groups",
@@ -93,5 +92,5 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
         f"Rows appear to mix people: feature groups {named} agree better when one is shifted by a few rows.",
         f"Rebuild the table by joining on participant IDs.{darwin_repair(dataset)}",
         {"shifts": shifts},
-        **effect,
+        repair,
     )

@@ -16,7 +16,6 @@ from hwad.cli.folder import LOCK, check_unchanged, checked_entries, exclusive, s
 from hwad.cli.pool import available_cores
 from hwad.cli.runner import Entry, run_jobs
 from hwad.errors import HwadError, counted
-from hwad.results.job import effective_config
 from hwad.results.sweep import AUDIT, claim_folder, load_sweep
 
 
@@ -53,13 +52,15 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
         ]
         config_dir = saved["config_dir"] and Path(saved["config_dir"])
         plan = make_plan([*kept, *overrides], saved["multirun"], config_dir, Path(saved["cwd"]))
-        _check_same_config(saved["jobs"], plan)
+        _check_same_config(saved, plan)
         check_unchanged(saved, saved["jobs"])
         print(f"{len(sweep.problems)} of {len(saved['jobs'])} jobs are left in {folder}", file=sys.stderr)
         return _run(folder, saved, [problem.entry for problem in sweep.problems], plan)
 
 
-def _check_same_config(entries: list[Entry], plan: Plan) -> None:
+def _check_same_config(saved: dict[str, Any], plan: Plan) -> None:
+    entries = saved["jobs"]
+
     def value(config: Any, key: str) -> Any:
         for part in key.split("."):
             config = config.get(part) if isinstance(config, dict) else None
@@ -70,7 +71,10 @@ def _check_same_config(entries: list[Entry], plan: Plan) -> None:
             "The config files now give other jobs than when the sweep began. Restore them, or start a new sweep."
         )
     for entry, job in zip(entries, plan.jobs, strict=True):
-        then, now = effective_config(entry["config"]), effective_config(job.config)
+        then, now = entry["config"], job.config
+        if saved["format_version"] == 1:
+            # Those sweeps keep the defaults with which they began.
+            now = now | {key: then[key] for key in ("calibration", "threshold")}
         if then != now:
             changed = [key for key in (*all_keys(then), *all_keys(now)) if value(then, key) != value(now, key)]
             key = max(changed, key=lambda key: key.count("."), default="_target_")

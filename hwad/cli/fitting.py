@@ -23,9 +23,10 @@ from hwad.results.sweep import load_sweep
 
 def fit_and_save(plan: Plan, arguments: Namespace) -> int:
     job = plan.jobs[0]
-    out = output_file(arguments.out, arguments.overwrite, job.config["dataset"].get("path"))
-    card = output_file(out.with_name(f"{out.name}.card.md"), arguments.overwrite)
     experiment = build_experiment(job.config, job.choices["model"], job.seed)
+    # After loading, so that every input is known, and before the training.
+    out = output_file(arguments.out, arguments.overwrite, job.config)
+    card = output_file(out.with_name(f"{out.name}.card.md"), arguments.overwrite, job.config)
     check_savable(experiment)
     folder, complete = run_new(plan, arguments)
     if not complete:

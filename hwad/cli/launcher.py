@@ -14,9 +14,8 @@ from hwad.cli.folder import check_unchanged, exclusive
 from hwad.cli.overrides import override_text
 from hwad.cli.pool import available_cores
 from hwad.cli.runner import run_jobs
-from hwad.results.files import read_json
 from hwad.results.job import Job, open_job
-from hwad.results.sweep import PLAN
+from hwad.results.sweep import read_plan
 from hwad.settings import CONFIG_FOLDER
 
 LOGS = ".launcher"
@@ -42,7 +41,7 @@ def launch(folder: Path, entries: list[dict[str, Any]], overrides: list[str], co
 
 def run_saved_job(config: Any) -> None:
     folder = Path(config.saved_sweep)
-    plan = read_json(folder / PLAN)
+    plan = read_plan(folder)
     entry = plan["jobs"][config.saved_job]
     (folder / entry["folder"]).mkdir(exist_ok=True)
     with exclusive(folder / entry["folder"]):

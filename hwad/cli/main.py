@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 
 from hwad.cli.arguments import parse_arguments
+from hwad.cli.inputs import watch_inputs
 from hwad.errors import HwadError
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -31,6 +32,8 @@ def main() -> None:
 def run(argv: list[str]) -> int:
     try:
         arguments = parse_arguments(argv)
+        if hasattr(arguments, "overwrite"):
+            watch_inputs()
         # Each subcommand imports only the libraries that it needs.
         module, function = arguments.handler.split(":")
         return getattr(import_module(f"hwad.cli.{module}"), function)(arguments) or 0

@@ -18,6 +18,8 @@ RANGE = re.compile(r"(?<![^,\[ ])(-?\d+)\.\.(-?\d+)(?![^,\] ])")
 BRACKETED_NAME = r"(?:[^][,'\"]|\[[^][]*\])+"
 # Keys whose value is one piece of text, and those among them in which a comma can separate sweep values.
 WHOLE_TEXT = {"dataset.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
+# Those that can also take a mapping or a list.
+COLLECTIONS = {"dataset.where": "{", "dataset.group": "["}
 NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "sheet", "positive")}
 
 
@@ -35,7 +37,7 @@ def parse_override(argument: str, multirun: bool) -> Axis:
     if not match or (match[3] is None and match[1] != "~"):
         raise HwadError(f"Cannot read '{argument}'. Write key=value, and put quotes around a value with spaces.")
     prefix, key, text = match[1] or "", match[2], match[3] or ""
-    if key in WHOLE_TEXT | NAMES and text != "null" and not (key == "dataset.where" and text.startswith("{")):
+    if key in WHOLE_TEXT | NAMES and text != "null" and not text.startswith(COLLECTIONS.get(key, ())):
         values = _texts(key, text, multirun)
     else:
         values = _parsed(key, RANGE.sub(_spelled_out, text))

@@ -11,7 +11,7 @@ from hwad.cli.terminal import say
 from hwad.errors import HwadError, listed
 from hwad.report.comparison import Comparison
 from hwad.report.page import REPORT, write_report
-from hwad.report.words import METRIC_NAMES, cautions, dataset_sentence, number, verdict
+from hwad.report.words import METRIC_NAMES, cautions, dataset_sentence, number, verdicts
 from hwad.results.sweep import Sweep, load_sweep
 
 MOST_ROWS = 24
@@ -34,8 +34,8 @@ def summarise(sweeps: list[Sweep], out: Path, workers: int | None = None) -> Non
     for data, notes in comparison.datasets:
         say(" ".join([dataset_sentence(data), *notes]))
     print(f"\n{_table(comparison)}\n")
-    for family in comparison.families[:4]:
-        say(verdict(family, len(comparison.families) > 1))
+    for text in verdicts(comparison.families[:4], len(comparison.families) > 1):
+        say(text)
     for caution in cautions(comparison):
         say(f"! {caution}", hanging=True)
     print(f"\nReport:  {out / REPORT}\nResults: {out}")

@@ -43,7 +43,14 @@ def export(arguments: Namespace) -> None:
     from hwad.cli.output import output_table
     from hwad.results.files import write_csv
 
-    out = output_table(arguments.out, arguments.overwrite, config["dataset"].get("path"))
+    out = output_table(arguments.out, arguments.overwrite, config)
+    # In a file of their own, since they would give the label away if they were read as predictors.
+    placements = {
+        name: each for name, each in dataset.covariates.items() if name.startswith(("source_row_", "confidence_"))
+    }
+    beside = out.with_name(f"{out.stem}_placements.csv")
+    if placements:
+        output_table(beside, arguments.overwrite, config)
     ids = pd.Series(dataset.ids, name=dataset.reading["id"] or "id")
     labels = pd.Series(np.array(dataset.classes)[dataset.y], name=dataset.reading["target"])
     # Under this name the groups are recognised when the file is read again.
@@ -53,10 +60,6 @@ def export(arguments: Namespace) -> None:
     ]
     write_csv(out, pd.concat([ids, *extra, dataset.X, labels], axis=1))
     print(f"Wrote {len(ids)} {'synthetic ' * dataset.synthetic}rows to {out}")
-    # In a file of their own, since they would give the label away if they were read as predictors.
-    if placements := {
-        name: each for name, each in dataset.covariates.items() if name.startswith(("source_row_", "confidence_"))
-    }:
-        beside = output_table(out.with_name(f"{out.stem}_placements.csv"), arguments.overwrite)
+    if placements:
         write_csv(beside, pd.concat([ids, pd.DataFrame(placements)], axis=1))
         print(f"Wrote each block's source row and confidence to {beside}")

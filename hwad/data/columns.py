@@ -1,5 +1,6 @@
 """Parses a table's columns and decides which are predictors."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,7 +25,9 @@ class Columns:
     # Every other column but the target. The identifiers and the site are among them.
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
     identifiers: dict[str, np.ndarray] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)
     site: str | None = None
+    site_is_declared: bool = False
     # The columns that the user asked for, as predictors or as categories.
     asked: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
@@ -36,9 +39,10 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
     drop, keep, categorical = (
         set(matching_columns(getattr(options, key), names, f"dataset.{key}")) for key in ("drop", "keep", "categorical")
     )
-    roles = {role: cells.find(given) for role in ("id", "group", "site") if (given := getattr(options, role))}
-    unused = (drop | set(roles.values()) | set(names) - set(known or names)) - keep
-    columns = Columns(site=roles.get("site"), asked=keep | categorical | set(known or []))
+    site = options.site and cells.find(options.site)
+    roles = {cells.find(name) for name in (options.id, options.group_column, *options.group_columns, site) if name}
+    unused = (drop | roles | set(names) - set(known or names)) - keep
+    columns = Columns(site=site, site_is_declared=bool(site), asked=keep | categorical | set(known or []))
     left_out: dict[str, list[str]] = {"identifiers": [], "dates": []}
     for name in dict.fromkeys([*(known or []), *names]):
         values = _parsed(cells, name, as_labels=name in categorical or name == columns.site, unused=name in unused)
@@ -50,9 +54,13 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
         if kind == "identifiers":
             # Also if it is dropped or kept, which must not hide that people are repeated.
             columns.identifiers[name] = values
-        if name in unused:
+        if kind == "dates":
+            columns.dates.append(name)
+        if name in unused and not (kind == "site" and name not in drop | {options.group_column, options.id}):
             columns.covariates[name] = values
         elif kind is None or name in keep:
+            if values.dtype == object:
+                _refuse_lost_case(name, values, cells)
             _check_predictor(name, values, asked=name in columns.asked or name in cells.categorical)
             columns.predictors[name] = values
         elif kind == "site":
@@ -60,7 +68,7 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
             columns.notes.append(f"'{name}' is taken as the site, and is no predictor (dataset.keep overrides).")
         else:
             columns.covariates[name] = values
-            left_out[kind].append(name)
+            left_out[kind] += [name] if name != ROW_NAMES or values.dtype == object else []
     for kind, found in left_out.items():
         if found:
             columns.notes.append(f"No predictors, because they are {kind}: {listed(found)} (dataset.keep overrides).")
@@ -99,6 +107,17 @@ def _check_predictor(name: str, values: np.ndarray, asked: bool) -> None:
             f"{option('group', name)} if it names people, {option('drop', [name])} if it is not needed, or "
             f"{option('categorical', [name])} if it is a predictor."
         )
+
+
+def _refuse_lost_case(name: str, values: np.ndarray, cells: Cells) -> None:
+    """Genotypes such as AA, Aa and aa would become one category."""
+    if len(set(values) - {None}) == 1:
+        spellings = [text for text, count in Counter(cells.text(name)).items() if text and count >= len(values) / 10]
+        if len(spellings) > 1 and all(text.isalpha() for text in spellings):
+            raise HwadError(
+                f"The values of '{name}' ({listed(spellings)}) differ only in letter case, which hwad ignores. "
+                f"Write them in another way, or add {option('drop', [name])}."
+            )
 
 
 def personal_text(columns: Columns, people: np.ndarray) -> list[str]:

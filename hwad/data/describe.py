@@ -49,23 +49,33 @@ def participants_table(dataset: Dataset, subgroup_names: Sequence[str] | None) -
     )
 
 
-def cohort_table(dataset: Dataset) -> list[list[str]]:
-    """Rows of [variable, all, each class..., missing]. A wide table shows only its first predictors."""
+def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
+    """Rows of [variable, all, each class..., missing], and the number of people behind each cell.
+
+    A wide table shows only its first predictors.
+    """
     parts = [np.ones(len(dataset.y), dtype=bool), *(dataset.y == code for code in range(len(dataset.classes)))]
-    table = [["Rows", *(str(part.sum()) for part in parts), ""]]
+
+    def people(described: np.ndarray, missing: np.ndarray) -> list[int]:
+        return [len(np.unique(dataset.people[rows])) for rows in (*(described & part for part in parts), missing)]
+
+    table, counts = [["Rows", *(str(part.sum()) for part in parts), ""]], [people(parts[0], ~parts[0])]
     predictors = dataset.X.columns[: MOST_DESCRIBED if dataset.X.shape[1] <= MOST_DESCRIBED else 10]
     for name in dict.fromkeys([*demographics(dataset), *predictors]):
         column = dataset.column(name)
-        levels, missing = _as_levels(column, 2), str(column.isna().sum())
+        levels, missing = _as_levels(column, 2), column.isna().to_numpy()
         if levels is None:
             quartiles = (column[part].quantile([0.5, 0.25, 0.75]) for part in parts)
             cells = ["" if each.isna().any() else "{:.4g} [{:.4g}, {:.4g}]".format(*each) for each in quartiles]
-            table.append([name, *cells, missing])
+            table.append([name, *cells, str(missing.sum())])
+            counts.append(people(~missing, missing))
         elif levels.nunique() <= MOST_LEVELS:
             for level in sorted(levels.dropna().unique()):
-                hits = [(levels == level).to_numpy()[part] for part in parts]
-                table.append([f"{name}: {level}", *(f"{each.sum()} ({each.mean():.0%})" for each in hits), missing])
-    return table
+                having = (levels == level).to_numpy()
+                cells = [f"{having[part].sum()} ({having[part].mean():.0%})" for part in parts]
+                table.append([f"{name}: {level}", *cells, str(missing.sum())])
+                counts.append(people(having, missing))
+    return table, counts
 
 
 def people_sentence(rows: int, people: int) -> str:
@@ -78,6 +88,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
     X = dataset.rows.X
     # By the name's own digest, so that two wide tables sample the same columns.
     sampled = sorted(dataset.column_names, key=digest_of)[:500]
+    cohort, cohort_people = cohort_table(dataset)
     return {
         "name": dataset.name,
         "synthetic": dataset.synthetic,
@@ -90,7 +101,8 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "flow": dataset.flow,
         "feature_groups": dataset.feature_groups,
         "feature_types": dataset.feature_types,
-        "cohort": cohort_table(dataset),
+        "cohort": cohort,
+        "cohort_people": cohort_people,
         # To tell other people from other columns when two tables have the same IDs and labels.
         "column_digests": {name: digest_of(dataset.column(name).to_numpy())[:8] for name in sampled},
         "has_ids": bool(dataset.reading.get("id")),

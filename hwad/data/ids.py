@@ -1,9 +1,12 @@
 """How IDs are read and compared, in tables, in saved models and between the two."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 
 from hwad.data.cells import Cells
 from hwad.data.dataset import folded
@@ -22,6 +25,16 @@ def row_ids(cells: Cells, column: str | None) -> np.ndarray:
     written = cells.without_codes()
     written.refuse_errors(column)
     return np.array([text or "" for text in written.text(column)], dtype=object)
+
+
+def joined_keys(cells: Cells, columns: Sequence[str]) -> np.ndarray:
+    """The keys of several columns as one. It is None where any of them is blank."""
+    parts = zip(*(id_keys(row_ids(cells, cells.find(column))) for column in columns), strict=True)
+    return np.array(["|".join(each) if all(each) else None for each in parts], dtype=object)
+
+
+def with_joined_ids(cells: Cells, name: str, columns: Sequence[str]) -> Cells:
+    return replace(cells, columns=cells.columns | {name: pa.array(joined_keys(cells, columns), pa.string())})
 
 
 def id_key(text: str) -> str:

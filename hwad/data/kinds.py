@@ -6,26 +6,27 @@ import numpy as np
 import pandas as pd
 
 # With fewer distinct values a column named "patient" is a flag.
-FEWEST_PEOPLE = 6
+FEWEST_PEOPLE, MANY_PEOPLE = 6, 20
 NUMBERED = "(id|no|nr|num|number|code|name|label)"
 PERSON_NAME = re.compile(
-    rf"(.* )?(subject|subj|participant|patient|person|individual) ?{NUMBERED}|(sub|pat|pt) ?{NUMBERED}?"
-    r"|subject|subj|participant|patient|person|individual|rid|eid|pid|mrn|usubjid|name"
+    rf"(.* )?(subject|subj|participant|patient|person|individual) ?{NUMBERED}|(sub|pat|pt) ?{NUMBERED}"
+    r"|subject|subj|participant|patient|person|individual|mrn|usubjid|name"
 )
 ID_NAME = re.compile(rf"(.* )?u?u?id( {NUMBERED})?|(record|case|study|hospital|nhs|chart) ?{NUMBERED}")
-# NACCID is an ID, and AMYLOID is not.
+# These can also be a measure, such as prothrombin time or the SCID interview, so their values must look like IDs.
+SHORT_NAME = re.compile(r"sub|pat|pt|rid|eid|pid")
 ID_IN_CAPITALS = re.compile(r"[A-Z]*(?<![OU])(?<!AC)(?<!LIP)(?<!COV)(?<!VAL)ID")
 SITE_KIND = r"(study|trial|recruit\w*|enrol\w*|clinical|testing|data|memory)"
 SITE_NAME = re.compile(rf"({SITE_KIND} ?)?(site|centre|center|clinic|hospital|institution) ?{NUMBERED}?")
-DATE_NAME = re.compile(r"(.* )?(\w*date|dob|dt|datum|fecha|born|seen|timestamp)( .*)?")
+DATE_NAME = re.compile(r"(?!.*to date)(.* )?(\w*date|dob|dt|datum|fecha|timestamp)( .*)?|born|((first|last) )?seen")
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 TIME = r"([ T:,]+\d\d?[:.h]\d\d.*| \d\d? ?[ap]m)?"
 DATE = re.compile(
     rf"(\d{{1,4}}[-/.]\d\d?[-/.]|\d\d?[-/. ]*{MONTH}[-/., ]*|{MONTH}[- ](\d\d?,? )?)\d{{1,4}}{TIME}", re.IGNORECASE
 )
 DIGIT_DATES = {"%Y%m%d": 8, "%d%m%Y": 8, "%m%d%Y": 8, "%Y%m": 6, "%Y%m%d%H%M": 12, "%Y%m%d%H%M%S": 14}
-# A spreadsheet's day numbers from 1990 to 2040.
-SERIAL_DAYS = (32_874, 51_136)
+# A spreadsheet's day numbers from 1990 to 2030.
+SERIAL_DAYS = (32_874, 47_484)
 
 
 def words(name: str) -> str:
@@ -37,8 +38,12 @@ def names_a_person(name: str) -> bool:
     return bool(PERSON_NAME.fullmatch(words(name)))
 
 
+def _may_name_an_id(name: str) -> bool:
+    return bool(SHORT_NAME.fullmatch(words(name)) or ID_IN_CAPITALS.fullmatch(name))
+
+
 def names_an_id(name: str) -> bool:
-    return names_a_person(name) or bool(ID_NAME.fullmatch(words(name)) or ID_IN_CAPITALS.fullmatch(name))
+    return names_a_person(name) or bool(ID_NAME.fullmatch(words(name))) or _may_name_an_id(name)
 
 
 def _present(values: np.ndarray) -> np.ndarray:
@@ -54,7 +59,21 @@ def is_named_identifier(name: str, values: np.ndarray) -> bool:
         return False
     present = _present(values)
     code_like = values.dtype == object or _whole(present) or names_a_person(name) or words(name) == "id"
-    return code_like and len(set(present)) >= FEWEST_PEOPLE
+    unclear = _may_name_an_id(name) and values.dtype != object and not ID_NAME.fullmatch(words(name))
+    # A measure's values are bunched, whereas people have about equally many rows.
+    counts = np.unique(present, return_counts=True)[1] if unclear else np.ones(1)
+    even = (
+        not unclear
+        or (len(counts) >= MANY_PEOPLE and np.median(counts) > counts.max() / 3)
+        or len(counts) > len(values) / 3
+    )
+    return code_like and even and len(set(present)) >= FEWEST_PEOPLE
+
+
+def is_near_unique(text: np.ndarray) -> bool:
+    """Among a dozen rows a real category can have many levels too, so more are asked of so few."""
+    distinct = len(set(text))
+    return distinct >= FEWEST_PEOPLE and distinct > max(len(text) / 2, min(12, 0.75 * len(text)))
 
 
 def is_identifier(name: str, values: np.ndarray) -> bool:
@@ -63,15 +82,16 @@ def is_identifier(name: str, values: np.ndarray) -> bool:
         return True
     present = _present(values)
     if values.dtype == object:
-        distinct = len(set(present))
-        return distinct == len(present) >= FEWEST_PEOPLE or distinct > max(2 * FEWEST_PEOPLE, len(present) / 2)
+        return is_near_unique(present)
     if len(present) < FEWEST_PEOPLE or not _whole(present):
         return False
     steps = np.diff(np.sort(present))
     ones, short = (steps == 1).sum(), ((steps > 1) & (steps < 10)).sum()
     # Measurements that often lie one apart would have ties too, and would as often lie two or three apart.
     running = (steps > 0).all() and (ones > 0.8 * len(steps) or ones >= 20 or ones >= 5 + 2 * short)
-    long = present.min() >= 1e8 and present.max() < 10 * present.min() and len(set(present % 100)) >= FEWEST_PEOPLE
+    # Counts of nine digits exist, such as a sequencer's reads, but they vary more than codes do.
+    alike = present.max() < (10 if present.min() >= 1e9 else 1.5) * present.min()
+    long = present.min() >= 1e8 and alike and (present % 10 > 0).mean() > 0.5
     return bool(running or long)
 
 
@@ -79,7 +99,9 @@ def is_site(name: str, values: np.ndarray) -> bool:
     if not SITE_NAME.fullmatch(words(name)):
         return False
     present = _present(values)
-    return (values.dtype == object or _whole(present)) and 0 < len(set(present)) <= len(values) / 3
+    # A "hospital number" with many values is the patient's.
+    most = min(MANY_PEOPLE, len(values) / 3) if names_an_id(name) and "site" not in words(name) else len(values) / 3
+    return (values.dtype == object or _whole(present)) and 0 < len(set(present)) <= most
 
 
 def is_date(name: str, values: np.ndarray) -> bool:
@@ -87,7 +109,8 @@ def is_date(name: str, values: np.ndarray) -> bool:
     if not len(present):
         return False
     if values.dtype == object:
-        return all(DATE.fullmatch(level) for level in set(present))
+        # The shortest date has a year of two digits, unlike a dose schedule such as 1-0-1.
+        return all(DATE.fullmatch(level) and re.search(r"\d\d", level) for level in set(present))
     if DATE_NAME.fullmatch(words(name)) and present.min() > 0 and np.median(present) > 3000:
         return True  # Days or seconds since some program's own first day.
     if present.min() < SERIAL_DAYS[0] or not _whole(present) or len(distinct := np.unique(present)) < 2 * FEWEST_PEOPLE:

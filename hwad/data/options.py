@@ -14,7 +14,8 @@ class TableOptions:
 
     target: str
     id: str | None = None
-    group: str | None = None
+    # Several columns name the person together.
+    group: str | tuple[str, ...] | None = None
     group_pattern: str | None = None
     runs: Annotated[int, Field(ge=2)] | None = None
     independent: bool = False
@@ -28,6 +29,15 @@ class TableOptions:
     classes: list[Any] | dict[Any, Any] | None = None
     where: str | dict[str, Any] | None = None
     missing_values: dict[str, Any] | list[Any] | None = None
+
+    @property
+    def group_columns(self) -> list[str]:
+        return [self.group] if isinstance(self.group, str) else list(self.group or ())
+
+    @property
+    def group_column(self) -> str | None:
+        """Several columns are joined into one of this name."""
+        return " + ".join(self.group_columns) or None
 
     @property
     def missing_codes(self) -> dict[str, list[Any]]:

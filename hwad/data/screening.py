@@ -91,16 +91,18 @@ def _with_origin(found: Dataset, given: Dataset) -> Dataset:
         merged = found.reading["classes"]
         labels = given.reading["classes"].items()
         reading["classes"] = {label: merged[folded(name)] for label, name in labels if folded(name) in merged}
-        for key in ("missing_values", "id_patterns"):
+        for key in ("missing_values", "id_patterns", "joined_ids"):
             reading[key] = given.reading[key] | found.reading[key]
     keys = {name: each for name, each in found.person_keys.items() if name != PEOPLE}
+    restored = [name for name in found.X if name not in given.X]
+    earlier = [note for note in given.notes if "dataset.keep" not in note or not any(name in note for name in restored)]
     return replace(
         found,
         feature_groups=remaining(given.feature_groups) or found.feature_groups,
         feature_types=remaining(given.feature_types) if given.feature_groups else found.feature_types,
         synthetic=given.synthetic,
         study=given.study if found.digest == given.screened else None,
-        notes=tuple(dict.fromkeys([*given.notes, *(note for note in found.notes if PEOPLE not in note)])),
+        notes=tuple(dict.fromkeys([*earlier, *(note for note in found.notes if PEOPLE not in note)])),
         flow=(*given.flow[:-1], *found.flow[1:]) if given.flow else found.flow,
         reading=reading,
         person_keys=keys | {name: each | keys.get(name, set()) for name, each in given.person_keys.items()},

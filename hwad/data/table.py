@@ -13,7 +13,7 @@ from hwad.data.columns import personal_text, sort_columns
 from hwad.data.dataset import Dataset, folded
 from hwad.data.feature_groups import declared_groups, numbered_groups
 from hwad.data.filters import matching_rows
-from hwad.data.ids import row_ids
+from hwad.data.ids import row_ids, with_joined_ids
 from hwad.data.labels import class_map, ordered_classes, refuse_missing_codes
 from hwad.data.options import TableOptions
 from hwad.data.people.find import find_people
@@ -69,6 +69,9 @@ def build_dataset(
     if options.classes is None:
         refuse_missing_codes(classes, target)
     y = np.array([classes.index(mapping[folded(label)]) for label in cells.labels(target)])
+    joined_ids = {str(options.group_column): options.group_columns} if len(options.group_columns) > 1 else {}
+    for joined, parts in joined_ids.items():
+        cells = with_joined_ids(cells, joined, parts)
     columns = sort_columns(cells, target, options, predictors)
     sites = None if columns.site is None else cells.labels(columns.site)
     dataset = Dataset(
@@ -94,7 +97,8 @@ def build_dataset(
         "missing_values": options.missing_codes,
     }
     reading["id_patterns"] = {people.source: options.group_pattern} if options.group_pattern else {}
-    reading |= {"keep": sorted(columns.asked), "independent": options.independent}
+    reading["people_declared"] = people.declared
+    reading |= {"joined_ids": joined_ids, "keep": sorted(columns.asked), "independent": options.independent}
     return as_screened(
         replace(
             dataset,

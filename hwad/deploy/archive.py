@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hwad.errors import HwadError
-from hwad.results.job import check_format
+from hwad.results.upgrades import check_format, upgrade_config
 
 ABOUT, CARD, FITTED = "model.json", "card.md", "fitted.skops"
 LARGEST_UNPACKED = 2**32
@@ -37,5 +37,6 @@ def read_archive(path: Path) -> tuple[dict[str, Any], bytes]:
             raise ValueError("it unpacks to more than 4 GiB")
         about = json.loads(archive.read(ABOUT)) | {"card": archive.read(CARD).decode()}
         check_format(about, path.name)
+        upgrade_config(about["entry"]["config"], about["format_version"])
         about["schema"]["columns"] = tuple(about["schema"]["columns"])
         return about, archive.read(FITTED)

@@ -16,6 +16,8 @@ from hwad.data.rounding import MOST_CELLS, Grid
 REFINEMENTS = (1, 2, 4, 8, 16)
 # How often a stranger's row may be taken for a rounded training row.
 FALSE_MATCHES = 1e-3
+# If more strangers than this would equal a training row, a match says nothing.
+MOST_ROW_CHANCE = 0.05
 
 
 def _hashes(contents: Iterable[bytes]) -> np.ndarray:
@@ -52,14 +54,17 @@ class Fingerprints:
     grid: Grid | None = None
     cells: np.ndarray | None = None
     cell_chance: float = 1.0
+    # The chance that a stranger's row equals a training row.
+    row_chance: float = 0.0
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         X = dataset.rows.X
         people = {name: np.unique(_hashes(key.encode() for key in keys)) for name, keys in dataset.person_keys.items()}
-        if chance_matches(X) >= 1:
+        row_chance = 2 * chance_matches(X) / (len(X) - 1)
+        if row_chance > MOST_ROW_CHANCE:
             return cls(np.array([], "<u8"), people)
-        found = cls(np.unique(_row_hashes(X)), people, _separating_grid(X, dataset.people))
+        found = cls(np.unique(_row_hashes(X)), people, _separating_grid(X, dataset.people), row_chance=row_chance)
         if found.grid is not None:
             found.cells = np.unique(_cell_hashes(found.grid.cells(X)))
             found.cell_chance = 2 * chance_matches(found.grid.steps(X)) / (len(X) - 1)
@@ -76,6 +81,9 @@ class Fingerprints:
     def has_rows(self, X: np.ndarray) -> np.ndarray:
         """Whether each row is a training row, as it was or with fewer digits."""
         known = np.isin(_row_hashes(X), self.rows)
+        # Correlated columns match more often than independent ones, hence the margin.
+        if (by_chance := self.row_chance * len(X)) > 0.1 and known.sum() < 4 * by_chance + 2:
+            known[:] = False
         if self.grid is not None and self.cells is not None:
             for rows, cells in self.grid.origins(X, min(MOST_CELLS, FALSE_MATCHES / self.cell_chance)):
                 known[rows[np.isin(_cell_hashes(cells), self.cells)]] = True

@@ -17,7 +17,7 @@ from hwad.data.adni import standardise
 from hwad.data.cells import Cells
 from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
-from hwad.data.ids import row_ids
+from hwad.data.ids import row_ids, with_joined_ids
 from hwad.data.kinds import names_a_person, names_an_id, words
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
@@ -32,6 +32,7 @@ Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
 BLOCK_ROWS = 4096
 MOST_EXPLAINED_ROWS = 10_000
+FEWEST_TO_COMPARE, MOST_COMPARED = 5, 2000
 
 
 def _in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -79,6 +80,9 @@ class SavedModel:
                 f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model needs. "
                 "Add or rename them; cells may be empty."
             )
+        for joined, parts in reading["joined_ids"].items():
+            if present.issuperset(map(folded, parts)):
+                cells = with_joined_ids(cells, joined, parts)
         codes = {
             name: each for name, each in reading["missing_values"].items() if name == "*" or folded(name) in present
         }
@@ -108,6 +112,15 @@ class SavedModel:
             "Flagged rows": [f"{count} {flag}" for flag, count in Counter(flags[flags != ""].tolist()).items()],
         }
         return [f"{problem}: {listed(names)}." for problem, names in found.items() if len(names)]
+
+    def incomparable(self, frame: pd.DataFrame, X: np.ndarray) -> dict[str, str]:
+        """Of the columns that reach the model, those that are not as in training. A few rows cannot show that."""
+        if len(X) < FEWEST_TO_COMPARE:
+            return {}
+        used = {self.schema.columns[column] for each in self.trained.members for column in each.transform.sources}
+        step = len(X) // MOST_COMPARED + 1
+        found = self.reference.incomparable(frame[::step], X[::step], self.schema)
+        return {name: reason for name, reason in found.items() if name in used or name in self.schema.confounders}
 
     def predictors(self, cells: Cells) -> pd.DataFrame:
         spelled = {folded(name): name for name in cells.columns}
@@ -168,6 +181,8 @@ class SavedModel:
             columns["synthetic_model"] = np.full(len(X), True)
         predictions = pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
         predictions.attrs["doubts"] = [*cells.notes, *self.doubts(frame, X, columns["flag"])]
+        if faults := [f"{name} ({reason})" for name, reason in self.incomparable(frame, X).items()]:
+            predictions.attrs["doubts"].insert(0, f"Not comparable with the training data: {listed(faults)}.")
         return predictions
 
     def _leading_features(self, X: np.ndarray, decided: np.ndarray, count: int) -> dict[str, np.ndarray]:

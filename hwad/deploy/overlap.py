@@ -1,5 +1,8 @@
 """Finds a saved model's training rows and people in another table."""
 
+import re
+from collections.abc import Iterator
+
 import numpy as np
 
 from hwad.data.cells import Cells
@@ -8,6 +11,8 @@ from hwad.data.ids import id_keys, id_parts, row_ids
 from hwad.data.people.find import People
 from hwad.deploy.model import SavedModel
 from hwad.errors import HwadError, listed
+
+ID_BEGINNINGS = (None, r"(.+)[-_./ ]", r"^(\D*\d+)")
 
 
 def _id_columns(model: SavedModel, cells: Cells) -> list[tuple[str, str]]:
@@ -21,6 +26,19 @@ def _id_columns(model: SavedModel, cells: Cells) -> list[tuple[str, str]]:
     return pairs
 
 
+def _spellings(model: SavedModel, cells: Cells, identifiers: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """Each training column, with a column here and the IDs in it that may be that column's."""
+    patterns, paired = model.about["reading"]["id_patterns"], _id_columns(model, cells)
+    for trained, here in paired:
+        yield trained, here, id_parts(row_ids(cells, here), patterns.get(trained))
+    # An ID may also stand under another name, or begin a longer one. Mere numbers would match by chance.
+    for here in dict.fromkeys([*(here for _, here in paired), *identifiers]):
+        ids = row_ids(cells, here)
+        for pattern in ID_BEGINNINGS:
+            parts = [part if re.search(r"[^\W\d]", part) else "" for part in id_parts(ids, pattern)]
+            yield from ((trained, here, parts) for trained in model.fingerprints.people if any(parts))
+
+
 def people_in(model: SavedModel, cells: Cells) -> People:
     """The table's own people, by the columns that training used and by those that are named for a person."""
     people, patterns = People(np.arange(len(cells))), model.about["reading"]["id_patterns"]
@@ -30,15 +48,14 @@ def people_in(model: SavedModel, cells: Cells) -> People:
     return people
 
 
-def in_training(model: SavedModel, cells: Cells, shared_ids: str | None) -> np.ndarray:
+def in_training(model: SavedModel, cells: Cells, identifiers: list[str], shared_ids: str | None) -> np.ndarray:
     seen = model.fingerprints.has_rows(model.schema.encode(model.predictors(cells)))
     people = people_in(model, cells).codes
     # Someone with one row in training is no stranger in their other rows.
     seen = np.isin(people, people[seen])
     if shared_ids == "keep":
         return seen
-    for trained, here in _id_columns(model, cells):
-        parts = id_parts(row_ids(cells, here), model.about["reading"]["id_patterns"].get(trained))
+    for trained, here, parts in _spellings(model, cells, identifiers):
         same_id = model.fingerprints.has_people(trained, parts) & ~seen
         if same_id.any() and shared_ids is None:
             raise HwadError(

@@ -58,6 +58,22 @@ class Reference:
         empty = missing[:, self.missing < 1].mean(axis=1) > MOSTLY_MISSING
         return np.select([empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], "")
 
+    def incomparable(self, frame: pd.DataFrame, X: np.ndarray, schema: Schema) -> dict[str, str]:
+        """The columns that do not hold what they held in training, as after a change of units, each with the reason."""
+        present = frame[list(schema.columns)].notna().to_numpy()
+        count = present.sum(axis=0)
+        outside = ratio(((self.low > X) | (self.high < X)).sum(axis=0), count, 0.0)
+        spread = ratio(pd.DataFrame(X).std().to_numpy(), self.sd)
+        is_text = np.isin(schema.columns, list(schema.categories))
+        reasons = {
+            "nearly always empty": (count < 0.05 * len(X)) & (self.missing < MOSTLY_MISSING),
+            "mostly categories that training did not have": is_text & (outside > 0.5),
+            "mostly outside the training range": ~is_text & (outside > 0.5),
+            "on another scale": ~is_text & (((spread > 0) & (spread < 0.02)) | ((spread > 5) & (outside > 0.2))),
+        }
+        found = np.select(list(reasons.values()), list(reasons), "")
+        return {name: str(reason) for name, reason in zip(schema.columns, found, strict=True) if reason}
+
     def shift(self, frame: pd.DataFrame, schema: Schema) -> list[dict[str, Any]]:
         """Each predictor's standardised difference from training, the largest first."""
         X = schema.encode(frame)

@@ -16,6 +16,7 @@ from hwad.data.dataset import Schema
 from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
+from hwad.deploy.parts import check_trees
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_bytes
@@ -95,6 +96,7 @@ def _upgrade_format_1(about: dict[str, Any], fitted: dict[str, Any]) -> None:
     people.pop(None, None)
     fitted["fingerprints"] = {"rows": reference.pop("fingerprints"), "people": people, "grid": None}
     reading["id_patterns"] = dict.fromkeys(people, reading["group_pattern"])
+    reading["joined_ids"] = {}
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -114,4 +116,5 @@ def load_model(path: str | Path) -> SavedModel:
         model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
         if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):
             raise ValueError("its parts disagree")
+        check_trees(model.trained)
         return model

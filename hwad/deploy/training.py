@@ -1,6 +1,6 @@
 """Trains the model to be saved: the evaluated procedure, once more, on all rows."""
 
-from collections.abc import Iterator
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,23 +10,28 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 
+from hwad.data.kinds import is_near_unique
 from hwad.deploy.card import model_card
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
+from hwad.deploy.parts import parts_of
 from hwad.deploy.reference import Reference
 from hwad.deploy.storage import safely_dumped
-from hwad.errors import HwadError
+from hwad.errors import HwadError, listed
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.values import explainer_kind, summarise_background
 from hwad.models.fitting import fit
 from hwad.models.network import Network
+from hwad.report.paths import without_folders
 from hwad.report.result import Result
 from hwad.selection.anova import Prepared, ordered_sizes
 from hwad.stats.curves import conformal_cutoffs
 
 ROW_KEEPERS = {KNeighborsClassifier: "KNN", SVC: "the SVM", NuSVC: "the SVM", KNNImputer: "the KNN imputer"}
 TRIAL_ROWS_PER_CLASS = 30
+# Far from the training rows a sigmoid rounds to 0 or 1.
+SMALLEST_RISK = 1e-9
 
 
 def check_savable(experiment: Experiment) -> None:
@@ -34,6 +39,16 @@ def check_savable(experiment: Experiment) -> None:
     protocol, model, dataset = experiment.protocol, experiment.model, experiment.dataset
     if protocol.cv.scheme == "same_cohort":
         raise HwadError("A saved model needs a held-out estimate. Use cv=nested.")
+    texts = {name: dataset.X[name].iloc[dataset.first_rows].dropna() for name in dataset.schema.categories}
+    # Numbers as categories, as in the ADNI paper, are no names.
+    names = [
+        name for name, text in texts.items() if is_near_unique(text.to_numpy()) and text.str.contains(r"[^\W\d]").any()
+    ]
+    if names:
+        raise HwadError(
+            f"Nearly everyone has their own text in {listed(names)}, and a saved model would store it all. "
+            "Take it out of dataset.keep or dataset.categorical."
+        )
     if isinstance(model.estimator, Network):
         return
     candidate = model.candidate(ParameterGrid(dict(model.grid))[0], 0)
@@ -50,22 +65,17 @@ def check_savable(experiment: Experiment) -> None:
     safely_dumped(miniature)
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple):
-        for each in value:
-            yield from _parts(each)
-    elif type(value).__module__.startswith(("hwad.", "sklearn.")) and hasattr(value, "__dict__"):
-        yield value
-        yield from _parts(list(vars(value).values()))
-
-
 def train_final(
     procedure: Procedure, experiment: Experiment, results: list[Result], coverage: float, use: str | None
 ) -> SavedModel:
     """`results` are the stored evaluations of the same experiment."""
     dataset, configuration = experiment.dataset, results[0].configuration
-    with fitting_context():
-        trained = procedure.train(dataset.rows, refit=True)
+    # Isotonic calibration gives its outermost steps a risk of exactly 0 and 1, which no cohort can justify.
+    isotonic = experiment.protocol.calibration.method == "isotonic"
+    risk_limit = 0.5 / (len(dataset.first_rows) + 1) if isotonic else SMALLEST_RISK
+    with fitting_context() as unconverged:
+        trained = procedure.train(dataset.rows, refit=True).with_risk_limit(risk_limit)
+        unconverged_fits = len(unconverged)
         assert trained.tuned is not None
         fitted, inputs = trained.tuned.fitted, trained.tuned.transform(dataset.rows.X)
         background = summarise_background(fitted, inputs, experiment.protocol.explainer.background)
@@ -74,19 +84,22 @@ def train_final(
         (each for each in results if each.evaluation != "frozen_cv"), key=lambda each: len(set(each.pooled.row))
     )
     row, y, proba, _ = honest.pooled
-    cutoffs = conformal_cutoffs(y, proba, honest.participants["group"].to_numpy()[row], coverage)
-    keepers = {name for part in _parts(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)}
+    cutoffs = conformal_cutoffs(y, trained.bounded(proba), honest.people[row], coverage)
+    keepers = {name for part in parts_of(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)}
     if explainer_kind(fitted) == "kernel" and (background[1] * len(inputs) < 1.5).any():
         keepers.add("the SHAP background")
-    about = {
+    about: dict[str, Any] = {
         "classes": list(dataset.classes),
         "coverage": coverage,
         "reading": dataset.reading,
         "data": {"name": dataset.name, "synthetic": dataset.synthetic},
         "entry": {key: configuration.manifest[key] for key in ("seed", "choices", "config", "versions", "own_splits")},
+        "unconverged_fits": unconverged_fits,
         "holds_training_rows": sorted(keepers),
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
+    # The model is passed on, and where its table lay is nobody else's business.
+    about["entry"]["config"] = json.loads(without_folders(json.dumps(about["entry"]["config"])))
     about["card"] = model_card(about, trained, results, use)
     return SavedModel(
         about, dataset.schema, trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background

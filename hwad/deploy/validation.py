@@ -10,10 +10,13 @@ import numpy as np
 from hwad.audit.run import audit_record
 from hwad.data.adni import VISIT, is_baseline
 from hwad.data.cells import Cells
+from hwad.data.columns import Columns, sort_columns
 from hwad.data.dataset import Dataset, folded
 from hwad.data.describe import describe, participants_table
 from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids
+from hwad.data.options import TableOptions
+from hwad.data.people.find import presume_people
 from hwad.data.table import as_screened
 from hwad.deploy.model import SavedModel
 from hwad.deploy.overlap import in_training, people_in, unchecked
@@ -23,6 +26,7 @@ from hwad.results.job import write_job
 from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
 from hwad.stats.metrics import metrics, threshold_metrics
+from hwad.stats.privacy import FEWEST_PEOPLE
 
 
 def external_cohort(
@@ -56,7 +60,9 @@ def external_cohort(
                 f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(model.classes)}."
             )
         cells = keep(~np.isin(labels, unknown), f"a label that training left out ({listed(unknown)})")
-    cells = keep(~in_training(model, cells, shared_ids), "also in training")
+    cells = keep(
+        ~in_training(model, cells, list(_columns(model, cells, target).identifiers), shared_ids), "also in training"
+    )
     notes += unchecked(model, cells)
     y = np.array([codes[folded(label)] for label in cells.labels(target)])
     if len(set(y)) < 2:
@@ -64,6 +70,13 @@ def external_cohort(
     frame, ids = model.predictors(cells), row_ids(cells, next(iter(model.id_columns(cells)), None))
     X, people = model.schema.encode(frame), people_in(model, cells)
     people.join_copies(X)
+    if "adni_csf" not in reading:
+        unscreened = Dataset(cells.source, frame, y, tuple(model.classes), ids)
+        presume_people(people, unscreened, cells, _columns(model, cells, target))
+    if people.count < FEWEST_PEOPLE:
+        raise HwadError(
+            f"Only {people.count} people are left in {cells.source}. Validation needs {FEWEST_PEOPLE} or more."
+        )
     notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
@@ -72,6 +85,15 @@ def external_cohort(
     name, classes = Path(cells.source).stem, tuple(model.classes)
     cohort = Dataset(name, frame, y, classes, ids, people.groups, synthetic=synthetic, notes=tuple(notes))
     return as_screened(replace(cohort, feature_groups=model.schema.feature_groups))
+
+
+def _columns(model: SavedModel, cells: Cells, target: str) -> Columns:
+    """The model's predictors, and what kind each other column is."""
+    predictors = [cells.find(name) for name in model.schema.columns]
+    categorical = [cells.find(name) for name in model.schema.categories]
+    others = set(cells.columns) - {target, *predictors}
+    options = TableOptions(target, drop=tuple(others), keep=tuple(predictors), categorical=tuple(categorical))
+    return sort_columns(cells, target, options, None)
 
 
 @dataclass
@@ -114,6 +136,7 @@ class Validation:
                 for code, name in enumerate(model.classes)
                 if code in y
             ],
+            "incomparable": model.incomparable(frame, X),
             "flagged": int((model.flags(frame, X) != "").sum()),
             "shift": model.reference.shift(frame, model.schema)[:200],
         }

@@ -16,7 +16,7 @@ from hwad.data.dataset import Dataset
 from hwad.data.describe import people_sentence
 from hwad.data.screening import screened
 from hwad.data.table import load_table
-from hwad.errors import HwadError
+from hwad.errors import HwadError, unconverged_sentence
 from hwad.evaluation.experiment import Experiment, Task
 from hwad.models.base import Model
 from hwad.results.records import Records
@@ -91,13 +91,16 @@ def evaluate(
     by_seed = {seed: Records.joined([next(finished) for _ in each]) for seed, each in tasks.items()}
     records, dataset = Records.joined(by_seed.values()), experiment.dataset
     people = len(dataset.first_rows)
+    notes = [people_sentence(len(dataset.y), people), *dataset.notes, experiment.own_splits]
+    if unconverged := sum(fold["unconverged_fits"] for fold in records.folds):
+        notes.append(unconverged_sentence(unconverged, experiment.model.name))
     return Evaluation(
         pd.DataFrame(records.folds),
         records.predictions(dataset),
         pd.DataFrame(records.permutations),
         pd.DataFrame(records.learning_curve),
         {seed: each.shap_arrays(dataset) for seed, each in by_seed.items() if each.explanations},
-        tuple(filter(None, [people_sentence(len(dataset.y), people), *dataset.notes, experiment.own_splits])),
+        tuple(filter(None, notes)),
         people,
     )
 
@@ -117,9 +120,9 @@ def _dataset_of(data: Any, y: Any, groups: Any, **options: Any) -> Dataset:
                 raise HwadError(f"The label '{values.name}' is also a column of `data`. Drop it there.")
         columns[f"({name})"] = np.ravel(values)
     if groups is not None:
-        if "group" in options:
-            raise HwadError("`groups` and `group` both say who is who. Give one of them.")
-        options["group"] = "(groups)"
+        if options.keys() >= {"group", "id"}:
+            raise HwadError("`groups`, `group` and `id` all say who is who. Give two at most.")
+        options["id" if "group" in options else "group"] = "(groups)"
     return replace(load_table(X.assign(**columns), "(y)", **options), name="data")
 
 

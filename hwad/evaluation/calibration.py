@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.calibration import _SigmoidCalibration, _TemperatureScaling
 from sklearn.isotonic import IsotonicRegression
 
+from hwad.settings import Threshold
 from hwad.stats.metrics import ratio, roc_counts
 
 
@@ -54,9 +55,14 @@ def cross_calibrated(
     return np.concatenate(risks)
 
 
-def operating_point(y: np.ndarray, risk: np.ndarray, specificity: float) -> float:
-    """The threshold with the highest sensitivity at this specificity or more; of equals, the highest."""
+def operating_point(y: np.ndarray, risk: np.ndarray, rule: Threshold) -> float:
+    """The threshold with the highest sensitivity at the rule's specificity or more."""
     false, true, thresholds = roc_counts(y == 1, risk)
-    found = np.where((false[-1] - false) / false[-1] >= specificity, true, 0)
+    allowed = (false[-1] - false) / false[-1] >= rule.min
+    found = np.where(allowed, true, 0)
     # If no threshold that finds a case is specific enough, nobody is called positive.
-    return float(thresholds[found.argmax()]) if found.any() else float(np.nextafter(1.0, 2.0))
+    threshold = float(thresholds[found.argmax()]) if found.any() else float(np.nextafter(1.0, 2.0))
+    if rule.ties == "central" and threshold > 0.5:
+        # Where the classes lie far apart, the highest is the lowest case's own risk, and new cases fall below it.
+        threshold = max(0.5, float(np.nextafter(thresholds[~allowed].max(initial=0), 2)))
+    return min(threshold, rule.ceiling or np.inf)

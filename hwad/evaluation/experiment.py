@@ -98,7 +98,7 @@ class Experiment:
         rows, records = self.dataset.rows, Records()
         procedure = replace(self.procedure(seed), tick=tick)
         groups, frozen = None, None
-        with fitting_context():
+        with fitting_context() as unconverged:
             if splits[0].evaluation == "same_cohort":
                 groups = procedure.choose_groups(rows)
             for split in splits:
@@ -108,10 +108,12 @@ class Experiment:
                 started = time.perf_counter()
                 trained = procedure.train(rows.take(split.train), explained or saved, groups, frozen, trials_file)
                 self._record(records, trained, split, seed, time.perf_counter() - started)
+                records.folds[-1]["unconverged_fits"] = len(unconverged)
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
                 if saved and trained.tuned:
                     records.files["network.keras"] = trained.tuned.fitted.keras_file()
+                unconverged.clear()
                 if split.evaluation == "holdout":
                     groups, frozen = trained.groups, trained.params
         return records

@@ -1,6 +1,6 @@
 """What training produces: calibrated members, a threshold and a decision rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,8 @@ class Trained:
     threshold: float | None
     # Each class's probability is divided by its entry before the highest is chosen.
     divisors: np.ndarray
+    # No risk comes closer than this to 0 or 1. Only a saved model has such a limit.
+    risk_limit: float = 0.0
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         total = np.zeros((len(X), len(self.divisors)))
@@ -39,7 +41,20 @@ class Trained:
             total += member.predict_proba(X)
         if not np.isfinite(total).all():
             raise FloatingPointError("The model returned probabilities that are not finite.")
-        return total / len(self.members)
+        return self.bounded(total / len(self.members))
+
+    def bounded(self, proba: np.ndarray) -> np.ndarray:
+        if not self.risk_limit:
+            return proba
+        clipped = proba.clip(self.risk_limit, 1 - self.risk_limit)
+        return clipped if proba.shape[1] == 2 else clipped / clipped.sum(axis=1, keepdims=True)
+
+    def with_risk_limit(self, limit: float) -> "Trained":
+        """The threshold moves with the limit, so that the highest and the lowest risks keep their decisions."""
+        threshold = self.threshold
+        if threshold is not None and 0 < threshold <= 1:
+            threshold = float(np.clip(threshold, np.nextafter(limit, 1), 1 - limit))
+        return replace(self, threshold=threshold, risk_limit=limit)
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """Class codes. With two classes, a probability of 0.5 or more is positive."""

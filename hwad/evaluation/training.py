@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid
 
 from hwad.data.dataset import Rows, Schema
@@ -28,13 +29,17 @@ from hwad.settings import Protocol
 
 
 @contextmanager
-def fitting_context() -> Iterator[None]:
-    """Parameters and values were checked before fitting; convergence warnings would repeat in every fold."""
+def fitting_context() -> Iterator[list[Any]]:
+    """Gives a list that gains an entry for each fit that does not converge. Other warnings would repeat in every fold.
+
+    Parameters and values were checked before fitting.
+    """
     with (
-        warnings.catch_warnings(action="ignore"),
+        warnings.catch_warnings(record=True, action="ignore") as unconverged,
         sklearn.config_context(skip_parameter_validation=True, assume_finite=True, working_memory=64),
     ):
-        yield
+        warnings.simplefilter("always", ConvergenceWarning)
+        yield unconverged
 
 
 @dataclass(frozen=True)
@@ -120,7 +125,7 @@ class Procedure:
         if specificity is None:
             return members, None
         risk = np.vstack(scores)[:, 0] if method == "none" else cross_calibrated(method, scores, labels, probabilities)
-        return members, operating_point(np.concatenate(labels), risk, specificity)
+        return members, operating_point(np.concatenate(labels), risk, self.protocol.threshold)
 
     def _tune_network(self, fold: InnerFold, k: Size, trials_file: Path | None) -> dict[str, Any]:
         from hwad.models.tuning import tune

@@ -11,14 +11,23 @@ from hwad.errors import HwadError, suggestion
 from hwad.leaks.class_means import class_means
 from hwad.leaks.finding import Finding
 from hwad.leaks.label_copies import label_copies
+from hwad.leaks.near_copies import near_copies
 from hwad.leaks.oversampling import oversampled
 
-CHECKS = {"label-copy": label_copies, "class-means": class_means, "oversampled": oversampled}
+CHECKS = {
+    "label-copy": label_copies,
+    "class-means": class_means,
+    "oversampled": oversampled,
+    "near-copies": near_copies,
+}
 
 
 def stopping_findings(dataset: Dataset) -> list[Finding]:
     with warnings.catch_warnings(action="ignore"):
-        return [finding for check in CHECKS.values() for finding in check(dataset)]
+        findings = [finding for check in CHECKS.values() for finding in check(dataset)]
+    # Interpolated rows are near twins too.
+    explained = any(each.code == "oversampled" for each in findings)
+    return [each for each in findings if not (explained and each.code == "near-copies")]
 
 
 # A sweep's jobs share one dataset, and each would check it again.

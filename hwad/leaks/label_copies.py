@@ -9,12 +9,13 @@ from scipy.special import chdtrc, xlogy
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
 from hwad.errors import listed
-from hwad.leaks.finding import Finding
+from hwad.leaks.finding import Finding, Repair
 
 # A copy removes this share of the errors that guessing makes: of two equal classes it gets at most 8% wrong.
-# A graded number can be a strong marker, so it must be all but faultless.
-COPY, GRADED_COPY = 0.84, 0.97
-MOST_GRADES = 6
+COPY = 0.84
+# A grade that rises with the class can be a strong marker, so it must do better, and so must a marker's floor.
+GRADED_COPY, MOST_GRADES, FLOOR_COPY = 0.92, 6, 0.97
+MOST_CODES = 20
 FALSE_STOPS = 1e-4
 
 
@@ -37,16 +38,33 @@ def _is_copy(values: np.ndarray, y: np.ndarray, is_text: bool, level: float, row
     if len(levels) < 2:
         return False
     counts = np.bincount(y * len(levels) + codes, minlength=(y.max() + 1) * len(levels)).reshape(-1, len(levels))
-    copy = _errors_removed(counts) >= COPY or _errors_removed(counts.T) >= (COPY if is_text else GRADED_COPY)
-    return copy and _chance(counts / rows_per_person) < level
+    if _errors_removed(counts) < COPY and _errors_removed(counts.T) < _needed(counts, is_text):
+        # One value for one class and any other value for the rest, as with years of illness.
+        commonest = counts[:, counts.sum(axis=0).argmax()]
+        counts = np.column_stack([commonest, counts.sum(axis=1) - commonest])
+        if _errors_removed(counts.T) < FLOOR_COPY:
+            return False
+    return _chance(counts / rows_per_person) < level
+
+
+def _needed(counts: np.ndarray, is_text: bool) -> float:
+    """How well a column's values must give the class. Numbers count as words if the classes alternate along them."""
+    classes, levels = counts.shape
+    alternating = np.count_nonzero(np.diff(counts.argmax(axis=0))) >= classes
+    if is_text or (alternating and levels <= min(MOST_CODES, counts.sum() / 5)):
+        return COPY
+    return GRADED_COPY if levels <= MOST_GRADES else np.inf
 
 
 def label_copies(dataset: Dataset) -> Iterator[Finding]:
     X, y, names = dataset.rows.X, dataset.y, dataset.X.columns
     blank = dataset.X.isna().to_numpy()
-    distinct = 1 + (np.diff(np.sort(X[:: len(X) // 2000 + 1], axis=0), axis=0) > 0).sum(axis=0)
+    ordered = np.sort(X[:: len(X) // 2000 + 1], axis=0)
+    distinct = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
+    smallest_class = max(2, round(0.9 * np.bincount(y).min() * len(ordered) / len(X)))
+    one_value_for_a_class = (ordered[smallest_class - 1 :] == ordered[: 1 - smallest_class]).any(axis=0)
     is_text = names.isin(dataset.schema.categories)
-    coarse = np.flatnonzero(is_text | (distinct <= max(MOST_GRADES, len(dataset.classes))))
+    coarse = np.flatnonzero(is_text | (distinct <= MOST_CODES) | one_value_for_a_class)
     partly_blank = np.flatnonzero(blank.any(axis=0))
     level = FALSE_STOPS / max(1, len(coarse) + len(partly_blank))
     is_copy = partial(_is_copy, level=level, rows_per_person=len(y) / len(dataset.first_rows))
@@ -64,4 +82,5 @@ def label_copies(dataset: Dataset) -> Iterator[Finding]:
             " ".join(parts),
             f"Leave {'it' if len(found) == 1 else 'them'} out with {option('drop', found)}.",
             {"columns": found},
+            Repair("without the copy", dropped=found),
         )

@@ -11,7 +11,7 @@ from hwad.leaks.finding import Finding
 
 MOST_EXAMINED, NEIGHBOURS, MOST_COLUMNS, FEWEST_COLUMNS, FEWEST_VALUES = 80, 40, 40, 3, 15
 # How far from straight the angle at an interpolated row may be, in radians. Rounding bends it.
-BENDS = (1e-4, 1e-3, 0.01, 0.04, 0.12)
+BENDS = (1e-4, 1e-3, 0.01, 0.03, 0.1)
 # By chance, this many times a bend holds at least this many times the angles. Interpolation adds few.
 NEAR_MISS, FALSE_STOPS = 3, 1e-4
 FEWEST_POINTS, FEWEST_FOUND, SMALLEST_SHARE = 4.5, 6, 0.08
@@ -45,7 +45,7 @@ def _interpolated_share(X: np.ndarray, shortest: np.ndarray) -> float:
     for limit in BENDS:
         found = sum((each < limit).any() for each in bends)
         straight, nearly = ((np.concatenate(bends) < each).sum() for each in (limit, NEAR_MISS * limit))
-        beyond_chance = straight > 2 / 3 * nearly and bdtrc(straight - 1, nearly, 1 / NEAR_MISS) < FALSE_STOPS
+        beyond_chance = straight > nearly / 2 and bdtrc(straight - 1, nearly, 1 / NEAR_MISS) < FALSE_STOPS
         if beyond_chance and found >= max(FEWEST_FOUND, SMALLEST_SHARE * len(examined)):
             shares.append(found / len(examined))
     return max(shares)
@@ -55,14 +55,17 @@ def oversampled(dataset: Dataset) -> Iterator[Finding]:
     X, y = dataset.rows.X[dataset.first_rows], dataset.y[dataset.first_rows]
     sample = X[spread_out(len(X), 2000)]
     distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
-    usable = (distinct >= FEWEST_VALUES) & (np.isnan(sample).mean(axis=0) < 0.02)
+    usable = (distinct >= FEWEST_VALUES) & (np.isnan(sample).mean(axis=0) < 0.15)
     usable &= ~dataset.X.columns.isin(dataset.schema.categories)
     # Whole numbers are cut off after interpolation, so the finest columns show it best.
     finest = usable & (distinct >= distinct[usable].max(initial=0) / 2)
     candidates = np.flatnonzero(finest if finest.sum() >= FEWEST_COLUMNS else usable)
     if len(candidates) < FEWEST_COLUMNS:
         return
-    X = X[:, candidates[spread_out(len(candidates), MOST_COLUMNS)]]
+    # As many of the fullest columns as leave half of the rows complete.
+    fullest = candidates[np.argsort(np.isnan(sample[:, candidates]).sum(axis=0), kind="stable")][:MOST_COLUMNS]
+    complete_shares = np.logical_and.accumulate(~np.isnan(sample[:, fullest]), axis=1).mean(axis=0)
+    X = X[:, fullest[: max(FEWEST_COLUMNS, (complete_shares >= 0.5).sum())]]
     complete = ~np.isnan(X).any(axis=1)
     X = (X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0)
     shortest = FEWEST_POINTS * np.array([np.nanmedian(np.diff(np.unique(column))) for column in X.T])

@@ -17,6 +17,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from hwad.data.dataset import Rows
 from hwad.models.base import Fitter, ProbabilityModel
+from hwad.models.links import check_links
 
 MAX_INT = np.iinfo(np.int32).max
 CRITERIA = {"gini": Gini, "entropy": Entropy, "log_loss": Entropy}
@@ -59,22 +60,10 @@ class Forest(ProbabilityModel):
         for own, values, depth in zip(
             np.split(nodes, ends), np.split(state["values"], ends), state["depths"], strict=True
         ):
-            _check_links(own, state["columns"])
+            check_links(own["left_child"], own["right_child"], own["feature"], state["columns"])
             tree = Tree(state["columns"], np.array([values.shape[2]], dtype=np.intp), 1)
             tree.__setstate__({"max_depth": depth, "node_count": len(own), "nodes": own, "values": values})
             self.trees.append(tree)
-
-
-def _check_links(nodes: np.ndarray, columns: int) -> None:
-    """The compiled tree follows its links unchecked, so a damaged file must not reach it."""
-    inner = np.flatnonzero(nodes["left_child"] != -1)
-    children = np.array([nodes["left_child"][inner], nodes["right_child"][inner]])
-    features = nodes["feature"][inner]
-    if (
-        not len(nodes)
-        or ((children <= inner) | (children >= len(nodes)) | (features < 0) | (features >= columns)).any()
-    ):
-        raise ValueError("a tree links to a node or column that does not exist")
 
 
 class _Draw:

@@ -8,6 +8,7 @@ import io
 import json
 import os
 import tempfile
+import warnings
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 import keras
 import numpy as np
 import tensorflow as tf
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_sample_weight
 
 from hwad.data.dataset import Rows
@@ -129,6 +131,8 @@ class Trainer:
                 best_loss, best_epoch, best_weights = loss, epoch, [weight.numpy() for weight in self.weights]
             elif epoch - best_epoch >= self.network.patience:
                 break
+        else:
+            warnings.warn("The network was still improving at max_epochs.", ConvergenceWarning, stacklevel=1)
         if best_weights is None:
             raise FloatingPointError("The network's loss is not finite. Lower its learning rate.")
         for weight, best in zip(self.weights, best_weights, strict=True):

@@ -4,10 +4,12 @@ On a hundred rows the stock loop spends most of its time on checks and temporary
 share one buffer, so that Adam updates them at once. The tests compare the weights bit for bit.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, xlogy
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.neural_network._base import inplace_softmax
 
@@ -52,7 +54,8 @@ class _FlatMLP(MLPClassifier):
             self.loss_curve_.append(self.loss_)
             self._update_no_improvement_count(False, None, None, None)
             if self._no_improvement_count > self.n_iter_no_change:
-                break
+                return
+        warnings.warn("The MLP reached max_iter.", ConvergenceWarning, stacklevel=1)
 
     def _loss_and_gradients(self, X: np.ndarray, y: np.ndarray, gradients: list[np.ndarray]) -> float:
         """The batch's loss. The summed gradients, without the penalty, are written to `gradients`."""

@@ -66,7 +66,7 @@ class Table:
     def numeric_columns(self) -> list[bool]:
         return [all(NUMERIC.fullmatch(cell) for cell in column) for column in zip(*self.cells(50), strict=True)]
 
-    def latex(self) -> str:
+    def latex(self, warning: str = "") -> str:
         escape = str.maketrans(LATEX)
 
         def line(cells: Iterable[str]) -> str:
@@ -76,7 +76,7 @@ class Table:
         head = [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{self.caption.translate(escape)}}}",
+            rf"\caption{{{f'{self.caption} {warning}'.strip().translate(escape)}}}",
             rf"\begin{{tabular}}{{{layout}}}",
         ]
         body = [r"\toprule", line(self.data.columns), r"\midrule", *map(line, self.cells()), r"\bottomrule"]

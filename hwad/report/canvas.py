@@ -98,13 +98,24 @@ def listing(labels: Sequence[Sequence[str]], columns: int = 2) -> tuple[Figure, 
     return figure, axes
 
 
-def render(draw: Callable[[], Figure], formats: Sequence[str], synthetic: bool) -> tuple[list[bytes], float]:
+def _write_below(figure: Figure, text: str) -> None:
+    """On a strip that is added under the panels."""
+    lines = textwrap.wrap(text, int(figure.get_figwidth() * 17))
+    height, strip = figure.get_figheight(), 0.125 * len(lines)
+    figure.set_figheight(height + strip)
+    for axis in figure.axes:
+        x, y, width, tall = axis.get_position().bounds
+        axis.set_position((x, (y * height + strip) / (height + strip), width, tall * height / (height + strip)))
+    figure.text(0.995, 0.02 / height, "\n".join(lines), ha="right", va="bottom", color=COLOURS[1], fontsize=7)
+
+
+def render(draw: Callable[[], Figure], formats: Sequence[str], stamp: str) -> tuple[list[bytes], float]:
     """The figure in each format, and its width in inches."""
     files = []
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
         figure = draw()
-        if synthetic:
-            figure.text(0.995, 0.003, "Synthetic data", ha="right", va="bottom", color=COLOURS[1], fontsize=7)
+        if stamp:
+            _write_below(figure, stamp)
         for name in formats:
             figure.savefig(buffer := io.BytesIO(), format=name)
             files.append(buffer.getvalue())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hwad.errors import listed
 from hwad.report.configurations import Configuration, gather
 from hwad.report.family import Family
 from hwad.report.result import Result
@@ -46,11 +47,12 @@ class Comparison:
             alike = [
                 each for each in self.configurations if each.manifest["data_digest"] == first.manifest["data_digest"]
             ]
-            notes = [
-                note
-                for note in dict.fromkeys(note for each in alike for note in each.manifest["notes"])
-                if note not in seen
-            ]
+            notes = []
+            for note in dict.fromkeys(note for each in alike for note in each.manifest["notes"]):
+                # A note on adjustment, for one, is true of some configurations only.
+                having = [each.name for each in alike if note in each.manifest["notes"]]
+                notes.append(note if len(having) == len(alike) else f"For {listed(having, 3)}: {note}")
+            notes = [note for note in notes if note not in seen]
             seen.update(notes)
             described.append((first.data, notes))
         return described
@@ -91,6 +93,15 @@ class Comparison:
                     row |= {f"{metric}_mean": result.mean(metric), f"{metric}_sd": result.sd(metric)}
                     row |= {f"{metric}_ci_low": low, f"{metric}_ci_high": high}
                     row[f"{metric}_undefined"] = int(np.isnan(result.scores[metric]).sum())
+            if len(result.classes) == 2 and not result.small_classes:
+                for name, (value, low, high, _) in zip(
+                    ("slope", "intercept"), zip(*result.calibration(), strict=True), strict=True
+                ):
+                    row |= {
+                        f"calibration_{name}": value,
+                        f"calibration_{name}_ci_low": low,
+                        f"calibration_{name}_ci_high": high,
+                    }
             rows.append(row)
         return pd.DataFrame(rows)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from hwad.results.job import Job, effective_config
+from hwad.report.paths import without_folders
+from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 
 # Stands where a configuration has no such setting.
@@ -34,7 +35,7 @@ def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _identity(entry: dict[str, Any]) -> str:
     """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
-    settings = _flat(effective_config(entry["config"]))
+    settings = _flat(entry["config"])
     settings = {key: value for key, value in settings.items() if key not in {"dataset.path", "dataset.url"}}
     return json.dumps([entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True)
 
@@ -76,7 +77,7 @@ class Configuration:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        settings = self.choices | _flat(effective_config(self.config))
+        settings = self.choices | {key: without_folders(value) for key, value in _flat(self.config).items()}
         if path := self.config["dataset"].get("path"):
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}

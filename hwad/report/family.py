@@ -8,9 +8,11 @@ import pandas as pd
 
 from hwad.report.result import DESCRIPTIVE, Result, SplitKey
 from hwad.stats import ranks
-from hwad.stats.bootstrap import bias_corrected, percentile_estimate, resample_weights
+from hwad.stats.bootstrap import bias_corrected, resample_weights
+from hwad.stats.held_out import paired_spread
+from hwad.stats.intervals import difference_test
 from hwad.stats.metrics import auc, decision_metrics
-from hwad.stats.resampled import Estimate, corrected_t, defined_mean, holm
+from hwad.stats.resampled import Estimate, defined_mean, holm
 
 ALPHA = 0.05
 WINNER_RESAMPLES = 500
@@ -88,22 +90,11 @@ class Family:
         return having[first] & having[second]
 
     def differences(self, metric: str, first: np.ndarray, second: np.ndarray) -> Estimate:
-        """First minus second for each pair of positions, on the splits that the two share.
-
-        A pair that shares a single split gets a paired bootstrap of its participants.
-        """
-        scores, shared = self.matrix(metric), self.shared(first, second)
-        estimate = corrected_t(scores[first] - scores[second], self.results[0].test_to_train)
-
-        def draws(position: int, pair: int) -> np.ndarray:
-            result = self.results[position]
-            return result.resampled(result.keys.index(self.keys[shared[pair].argmax()]))[metric]
-
-        for pair in np.flatnonzero(shared.sum(axis=1) == 1).tolist():
-            gaps = draws(first[pair], pair) - draws(second[pair], pair)
-            for column, value in zip(estimate, percentile_estimate(estimate.mean[[pair]], gaps[None]), strict=True):
-                column[pair] = value[0]
-        return estimate
+        """First minus second for each pair of positions, on the splits that the two share."""
+        scores, held_out = self.matrix(metric), [result.held_out for result in self.results]
+        seeds = np.array([seed for seed, *_ in self.keys])
+        spread = paired_spread(held_out, metric, scores[first] - scores[second], (first, second), seeds)
+        return difference_test(spread, held_out[0].people_behind(metric))
 
     def _seed_means(self, scores: np.ndarray, keys: list[SplitKey]) -> np.ndarray:
         seeds = np.array([seed for seed, *_ in keys])
@@ -148,14 +139,14 @@ class Family:
     @cached_property
     def corrected_winner(self) -> tuple[float, float, float]:
         """The winner's score with the optimism of choosing it removed. Folds are scored apart, as in the tables."""
-        groups, metric = self.results[0].participants["group"].to_numpy(), self.metric
+        winner, metric = self.results[0], self.metric
         folds = [
             [fold for key, fold in zip(each.keys, each.by_fold, strict=True) if key in self.common]
             for each in self.results
         ]
         rows = np.unique(np.concatenate([fold.row for fold in folds[0]]))
         blocks = []
-        for drawn in resample_weights(groups[rows], WINNER_RESAMPLES):
+        for drawn in resample_weights(winner.people[rows], WINNER_RESAMPLES):
             both = np.asfortranarray(np.vstack([drawn, drawn == 0]))
             scores = np.empty((len(folds), len(folds[0]), len(both)))
             for position, alike in enumerate(zip(*folds, strict=True)):
@@ -167,4 +158,8 @@ class Family:
                         else decision_metrics(y, predicted, proba.shape[1], weights)[metric]
                     )
             blocks.append(np.split(defined_mean(scores, axis=1), 2, axis=1))
-        return bias_corrected(*map(np.hstack, zip(*blocks, strict=True)))
+        # Picking a winner can only flatter it, so a higher estimate is the resampling's own noise.
+        raw = min(winner.mean(metric), float(defined_mean(self.on_common(metric)[0])))
+        corrected = float(np.minimum(bias_corrected(*map(np.hstack, zip(*blocks, strict=True))), raw))
+        _, low, high, _ = winner.held_out.interval(metric, around=corrected)
+        return corrected, float(low), float(high)

@@ -56,6 +56,7 @@ class Explained:
         positions = {(seed, fold): index for index, (seed, _, fold) in enumerate(result.keys)}
         self.fold = np.array([positions[seed, fold] for seed, each in stored.items() for fold in each["fold"]])
         rows = np.concatenate([each["row"] for each in stored.values()])
+        self.people = result.people[rows]
         self.correct = np.empty(len(rows), dtype=bool)
         for index, fold in enumerate(result.by_fold):
             self.correct[self.fold == index] = (fold.y == fold.predicted)[

@@ -27,7 +27,7 @@ from hwad.report.sections import (
     tasks,
     tuning,
 )
-from hwad.report.words import cautions, dataset_name, verdict
+from hwad.report.words import cautions, dataset_name, figure_stamp, travelling_warning, verdicts
 from hwad.results.files import write_bytes, write_csv, write_text
 
 REPORT = "report.html"
@@ -59,14 +59,15 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     sections = {title: blocks for title, builder in builders.items() if (blocks := list(builder))}
     everything = [block for blocks in sections.values() for block in blocks]
     _number_repeated_names(everything)
-    _save_figures([each for each in everything if isinstance(each, Figure)], folder, comparison.synthetic, workers)
+    warning, stamp = travelling_warning(comparison), figure_stamp(comparison)
+    _save_figures([each for each in everything if isinstance(each, Figure)], folder, stamp, workers)
     for table in (each for each in everything if isinstance(each, Table)):
         table.caption += " Synthetic data." * comparison.synthetic
         write_csv(
             folder / "tables" / f"{table.name}.csv",
             table.data.assign(synthetic=True) if comparison.synthetic else table.data,
         )
-        write_text(folder / "tables" / f"{table.name}.tex", table.latex())
+        write_text(folder / "tables" / f"{table.name}.tex", table.latex(warning))
     paragraphs = (f"{each.name}\n{' '.join(methods(each).values())}\n" for each in comparison.results if each.is_main)
     write_text(folder / "methods.txt", "\n".join(paragraphs))
 
@@ -75,7 +76,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     )
     page = templates.get_template("page.html").render(
         title=", ".join(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table)),
-        verdicts=[verdict(family, len(comparison.families) > 1) for family in comparison.families[:MOST_VERDICTS]],
+        verdicts=verdicts(comparison.families[:MOST_VERDICTS], len(comparison.families) > 1),
         cautions=cautions(comparison),
         sections=sections,
         most_rows=MOST_PAGE_ROWS,
@@ -92,13 +93,13 @@ def _number_repeated_names(blocks: list[Block]) -> None:
             block.name += f"_{seen[key]}" * (seen[key] > 1)
 
 
-def _render(index: int, synthetic: bool) -> tuple[list[bytes], float]:
-    return render(_figures[index].draw, FORMATS, synthetic)
+def _render(index: int, stamp: str) -> tuple[list[bytes], float]:
+    return render(_figures[index].draw, FORMATS, stamp)
 
 
-def _save_figures(figures: list[Figure], folder: Path, synthetic: bool, workers: int) -> None:
+def _save_figures(figures: list[Figure], folder: Path, stamp: str, workers: int) -> None:
     _figures[:] = figures
-    arguments = range(len(figures)), [synthetic] * len(figures)
+    arguments = range(len(figures)), [stamp] * len(figures)
     if sys.platform == "linux" and min(workers, len(figures)) > 1:
         with ProcessPoolExecutor(min(workers, len(figures)), multiprocessing.get_context("fork")) as pool:
             rendered = list(pool.map(_render, *arguments))

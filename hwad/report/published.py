@@ -2,16 +2,16 @@
 
 from hwad.report.result import Result
 
-# DARWIN study, Tables 1 and 2: ROC-AUC, accuracy, Brier score.
+# DARWIN study, Tables 1 and 2: ROC-AUC, accuracy, Brier score, ECE.
 DARWIN_MODELS = {
-    "rf": (0.938, 0.856, 0.103),
-    "stacking": (0.930, 0.870, 0.104),
-    "xgb": (0.923, 0.841, 0.115),
-    "gnb": (0.918, 0.865, 0.108),
-    "svm": (0.913, 0.846, 0.116),
-    "mlp": (0.910, 0.852, 0.116),
-    "lr": (0.902, 0.827, 0.129),
-    "knn": (0.890, 0.828, 0.131),
+    "rf": (0.938, 0.856, 0.103, 0.123),
+    "stacking": (0.930, 0.870, 0.104, 0.122),
+    "xgb": (0.923, 0.841, 0.115, 0.129),
+    "gnb": (0.918, 0.865, 0.108, 0.111),
+    "svm": (0.913, 0.846, 0.116, 0.135),
+    "mlp": (0.910, 0.852, 0.116, 0.130),
+    "lr": (0.902, 0.827, 0.129, 0.142),
+    "knn": (0.890, 0.828, 0.131, 0.139),
 }
 # Table 3: each task's best model and its ROC-AUC.
 DARWIN_TASKS = dict(
@@ -106,5 +106,5 @@ def published(result: Result) -> dict[str, float]:
     if model in DARWIN_TRANSFER and (seven or (result.exploratory and selector == "anova")):
         return dict(zip(("roc_auc", "accuracy"), DARWIN_TRANSFER[model][not seven], strict=True))
     if model in DARWIN_MODELS and selector == "anova":
-        return dict(zip(("roc_auc", "accuracy", "brier"), DARWIN_MODELS[model], strict=True))
+        return dict(zip(("roc_auc", "accuracy", "brier", "ece"), DARWIN_MODELS[model], strict=True))
     return {}

@@ -2,29 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hwad.report.configurations import Configuration
-from hwad.stats.bootstrap import percentile_estimate, resample_weights
-from hwad.stats.metrics import METRICS, THRESHOLD_METRICS, decision_metrics, weighted_metrics
-from hwad.stats.resampled import corrected_t, defined_mean
+from hwad.settings import Protocol, protocol_of
+from hwad.stats.calibration import calibration_line
+from hwad.stats.held_out import HeldOutScores, Predictions, joined
+from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
+from hwad.stats.privacy import enough
+from hwad.stats.resampled import Estimate, defined_mean
 
 DESCRIPTIVE = {"leave_site_out", "same_cohort"}
+# Of two classes, the metric that describes each alone.
+OF_ONE_CLASS = ("specificity", "sensitivity")
 # The seed, a digest of its fold assignment, and the fold.
 SplitKey = tuple[int, str, int]
-
-
-class Predictions(NamedTuple):
-    row: np.ndarray
-    y: np.ndarray
-    proba: np.ndarray
-    predicted: np.ndarray
-
-    def take(self, index: np.ndarray) -> "Predictions":
-        return Predictions(*(part[index] for part in self))
 
 
 @dataclass(eq=False)
@@ -39,6 +34,11 @@ class Result:
     @property
     def config(self) -> dict[str, Any]:
         return self.configuration.config
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        """The settings as they ran, with the defaults that the config left unsaid."""
+        return protocol_of(self.config)
 
     @property
     def classes(self) -> list[str]:
@@ -62,17 +62,19 @@ class Result:
 
     @cached_property
     def scores(self) -> dict[str, np.ndarray]:
-        return {name: self.folds[name].to_numpy(float) for name in (*METRICS, *THRESHOLD_METRICS) if name in self.folds}
+        scores = {
+            name: self.folds[name].to_numpy(float) for name in (*METRICS, *THRESHOLD_METRICS) if name in self.folds
+        }
+        for code in self.small_classes if len(self.classes) == 2 else []:
+            for name in scores.keys() & {OF_ONE_CLASS[code], f"threshold_{OF_ONE_CLASS[code]}"}:
+                scores[name] = np.full(len(self.folds), np.nan)
+        return scores
 
     @cached_property
     def keys(self) -> list[SplitKey]:
         jobs = self.configuration.jobs
         pairs = zip(self.folds["seed"].tolist(), self.folds["fold"].tolist(), strict=True)
         return [(seed, jobs[seed].manifest["fold_digests"][self.evaluation], fold) for seed, fold in pairs]
-
-    @property
-    def test_to_train(self) -> float:
-        return float(self.folds["n_test"].sum() / self.folds["n_train"].sum())
 
     @property
     def participants(self) -> pd.DataFrame:
@@ -92,7 +94,28 @@ class Result:
 
     @cached_property
     def pooled(self) -> Predictions:
-        return Predictions(*map(np.concatenate, zip(*self.by_fold, strict=True)))
+        return joined(self.by_fold)
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        """The person behind each row of the table."""
+        return self.participants["group"].to_numpy()
+
+    @cached_property
+    def shareable_sites(self) -> dict[str, np.ndarray]:
+        """The positions of each held-out site's folds, for the sites with enough people."""
+        sites = self.folds.groupby("site").indices
+        return {site: each for site, each in sites.items() if enough(self.people[self.by_fold[each[0]].row])}
+
+    @property
+    def unconverged_fits(self) -> int:
+        return int(self.folds["unconverged_fits"].sum()) if "unconverged_fits" in self.folds else 0
+
+    @cached_property
+    def small_classes(self) -> list[int]:
+        """The classes with too few held-out people for a figure of their own."""
+        row, y, _, _ = self.pooled
+        return [code for code in range(len(self.classes)) if not enough(self.people[row[y == code]])]
 
     def mean(self, metric: str) -> float:
         return float(defined_mean(self.scores[metric])) if metric in self.scores else np.nan
@@ -105,38 +128,28 @@ class Result:
         values = self.defined(metric)
         return float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
-    def resampled(self, position: int = 0) -> dict[str, np.ndarray]:
-        """Each metric on bootstrap resamples of one split's participants."""
-        if position not in self._resampled:
-            fold, blocks = self.by_fold[position], []
-            for weights in resample_weights(self.participants["group"].to_numpy()[fold.row]):
-                found = weighted_metrics(fold.y, fold.proba, fold.predicted, weights)
-                if "threshold" in self.folds:
-                    called = (fold.proba[:, 1] >= self.folds["threshold"][position]).astype(int)
-                    found |= {
-                        f"threshold_{name}": each for name, each in decision_metrics(fold.y, called, 2, weights).items()
-                    }
-                blocks.append(found)
-            self._resampled[position] = {
-                name: np.concatenate([block[name] for block in blocks]) for name in self.scores
-            }
-        return self._resampled[position]
-
     @cached_property
-    def _resampled(self) -> dict[int, dict[str, np.ndarray]]:
-        return {}
+    def held_out(self) -> HeldOutScores:
+        thresholds = self.folds["threshold"].to_numpy() if "threshold" in self.folds else None
+        # An external validation has no training rows, and one split needs none.
+        share = self.folds["n_test"].sum() / self.folds["n_train"].sum() if "n_train" in self.folds else 0.0
+        return HeldOutScores(self.by_fold, self.folds["seed"].to_numpy(), self.scores, thresholds, self.people, share)
 
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """95% intervals: corrected for overlapping folds, or bootstrapped for a single split."""
+        """Each metric's 95% interval."""
         if self.evaluation in DESCRIPTIVE:
             return dict.fromkeys(self.scores, (np.nan, np.nan))
-        values = np.array(list(self.scores.values()))
-        if len(self.folds) == 1:
-            estimate = percentile_estimate(values[:, 0], np.array(list(self.resampled().values())))
-        else:
-            estimate = corrected_t(values, self.test_to_train)
-        # The Brier score of more than two classes runs to 2.
-        limits = [2 if name == "brier" and len(self.classes) > 2 else 1 for name in self.scores]
-        bounds = zip(estimate.low.clip(0).tolist(), estimate.high.clip(max=limits).tolist(), strict=True)
-        return dict(zip(self.scores, bounds, strict=True))
+        estimates = {name: self.held_out.interval(name) for name in self.scores}
+        return {name: (float(each.low), float(each.high)) for name, each in estimates.items()}
+
+    def calibration(self, code: int = 1) -> Estimate:
+        """The slope and intercept of one class's risks, pooled over the folds."""
+        if code not in self._calibration:
+            row, y, proba, _ = self.pooled
+            self._calibration[code] = calibration_line(y == code, proba[:, code], self.people[row])
+        return self._calibration[code]
+
+    @cached_property
+    def _calibration(self) -> dict[int, Estimate]:
+        return {}

@@ -1,5 +1,6 @@
 """One participant's stored SHAP values as a waterfall plot."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 from hwad.data.dataset import find_name
 from hwad.errors import HwadError, counted, listed
 from hwad.report.canvas import COLOURS, GREY, listing, render, short
+from hwad.report.comparison import Comparison
+from hwad.report.words import figure_stamp
 from hwad.results.files import write_bytes
 from hwad.results.job import open_job
 from hwad.results.sweep import PLAN, load_sweep
@@ -41,8 +44,11 @@ def save_waterfall(folder: Path, participant: str, label: str | None, out: Path)
         f"{short(participant, 24)}{f' (first of {len(rows)} rows)' * (len(rows) > 1)}: towards"
         f" {short(classes[output], 24)}"
     )
-    synthetic = load_sweep(folder.parent).datasets[job.manifest["data_digest"]]["synthetic"]
-    write_bytes(out, render(partial(_draw, stored, row, output, heading), [out.suffix[1:].lower()], synthetic)[0][0])
+    comparison = Comparison([replace(load_sweep(folder.parent), jobs=[job], problems=[])])
+    write_bytes(
+        out,
+        render(partial(_draw, stored, row, output, heading), [out.suffix[1:].lower()], figure_stamp(comparison))[0][0],
+    )
 
 
 def _draw(stored: dict[str, np.ndarray], row: int, output: int, heading: str) -> Any:

@@ -1,14 +1,18 @@
 """The report's answer in plain words, shared with the terminal."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from hwad.data.describe import people_sentence
-from hwad.errors import counted, listed
+from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
+from hwad.report.inflation import inflation_of, inflation_sentences
+from hwad.report.paths import without_folders
 from hwad.report.result import Result
+from hwad.stats.resampled import DECIMALS, defined_mean
 
 METRIC_NAMES = {
     "roc_auc": "ROC-AUC",
@@ -77,6 +81,10 @@ def dataset_sentence(data: dict[str, Any]) -> str:
     )
 
 
+def row_start(result: Result) -> dict[str, Any]:
+    return {"Configuration": result.name, "evaluation": result.evaluation}
+
+
 def family_title(family: Family) -> str:
     first = family.results[0]
     title = f"{dataset_name(first.configuration.data)}, {EVALUATION_NAMES[family.evaluation]}"
@@ -87,26 +95,54 @@ def finding_sentence(finding: dict[str, Any]) -> str:
     return " ".join(filter(None, [f"[{finding['code']}]", finding["summary"], finding["effect"]]))
 
 
+def incomparable_sentence(result: Result) -> str:
+    """For a validation whose predictors are not those that the model knows."""
+    faults = result.configuration.manifest.get("validation", {}).get("incomparable")
+    if not faults:
+        return ""
+    named = listed((f"{column} ({reason})" for column, reason in faults.items()), 5)
+    return f"This cohort is not comparable with the training data in {named}, so these scores do not judge the model."
+
+
+def verdicts(families: list[Family], titled: bool) -> list[str]:
+    """A warning that several families share is spelt out once."""
+    said, texts = set(), []
+    for family in families:
+        text, warning = verdict(family, titled), inflation_sentences(family.results[0])
+        texts.append(text.replace(warning, "These scores are inflated too.") if warning and warning in said else text)
+        said.add(warning)
+    return texts
+
+
 def verdict(family: Family, titled: bool) -> str:
-    """Which is best, by how much, and whether the data can tell."""
+    """Whether the scores can be believed, which is best, by how much, and whether the data can tell."""
+    best = family.results[0]
+    inflated = inflation_sentences(best)
+    parts = [f"{family_title(family)}:" if titled else "", incomparable_sentence(best), inflated]
+    return " ".join(filter(None, [*parts, _ranking(family, bool(inflated))]))
+
+
+def _ranking(family: Family, inflated: bool) -> str:
     best, metric = family.results[0], family.metric
-    start = f"{family_title(family)}: " if titled else ""
     if best.exploratory:
-        return f"{start}These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
+        return f"These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
-        return f"{start}{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class."
+        return f"{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class."
     score = with_interval(best.mean(metric), *best.intervals[metric])
-    alone = len(family.results) == 1
-    sentences = [
-        f"{start}{best.name} {'reaches' if alone else 'has the highest'} {in_prose(metric)}{',' * (not alone)} {score}."
-    ]
+    start = "On the table as given, " if inflated else ""
+    achieves = f"reaches {in_prose(metric)}" if len(family.results) == 1 else f"has the highest {in_prose(metric)},"
+    sentences = [f"{start}{best.name} {achieves} {score}."]
     if family.evaluation == "leave_site_out":
-        scores = best.defined(metric)
-        sentences.append(
-            f"Its sites range from {number(scores.min())} to {number(scores.max())}; so few sites allow no test."
-        )
+        scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
+        if np.isfinite(scores).any():
+            sentences.append(f"Its sites range from {number(np.nanmin(scores))} to {number(np.nanmax(scores))}.")
+        sentences.append("So few sites allow no test.")
     if family.tested:
         sentences += _against_the_rest(family)
+        # An inflated score promises nothing, with or without the luck of winning.
+        if not inflated and family.common and np.isfinite((corrected := family.corrected_winner)[0]):
+            scope = " on the folds that all share" if len(family.common) < len(family.keys) else ""
+            sentences.append(f"Allowing for the luck of picking a winner{scope}, expect {with_interval(*corrected)}.")
     return " ".join(sentences)
 
 
@@ -117,7 +153,8 @@ def _against_the_rest(family: Family) -> list[str]:
         return ["It shares too few defined scores with the others for a test."]
     closest = others.dropna(subset="p").iloc[0]
     rival, uneven = closest["configuration_b"], len(family.common) < len(family.keys)
-    if closest["difference"] == closest["ci_low"] == closest["ci_high"] == 0:
+    scores = family.matrix(family.metric)
+    if not np.nan_to_num(scores[0] - scores[closest.name + 1]).round(DECIMALS).any():
         sentences = [f"{rival} scores exactly the same."]
     else:
         gap = with_interval(closest["difference"], closest["ci_low"], closest["ci_high"])
@@ -135,10 +172,24 @@ def _against_the_rest(family: Family) -> list[str]:
         sentences.append(f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}.")
     elif len(others) > 1:
         sentences.append(f"It is not clearly better than any of the other {len(others)}.")
-    if family.common and np.isfinite((corrected := family.corrected_winner)[0]):
-        scope = " on the folds that all share" * uneven
-        sentences.append(f"Allowing for the luck of picking a winner{scope}, expect {with_interval(*corrected)}.")
     return sentences
+
+
+def travelling_warning(comparison: Comparison) -> str:
+    """For each figure and LaTeX table, since they are pasted into papers without the verdict."""
+    warnings: dict[str, str] = {}
+    for result in comparison.results:
+        name = result.configuration.data["name"]
+        if incomparable_sentence(result):
+            columns = listed(result.configuration.manifest["validation"]["incomparable"], 3)
+            warnings.setdefault(name, f"{name} is not comparable with the training data in {columns}.")
+        elif name not in warnings and (inflation := inflation_of(result)):
+            warnings[name] = f"Scores on {name} are inflated by defects in the table{inflation.stamp()}."
+    return " ".join(list(warnings.values())[:4])
+
+
+def figure_stamp(comparison: Comparison) -> str:
+    return f"{'Synthetic data.' if comparison.synthetic else ''} {travelling_warning(comparison)}".strip()
 
 
 def cautions(comparison: Comparison) -> list[str]:
@@ -154,7 +205,12 @@ def cautions(comparison: Comparison) -> list[str]:
                 said.add((name, sentence))
                 lines.append(f"Audit of {table}: {sentence}")
     if problems := comparison.problems:
-        lines.append(f"These figures lack {counted(len(problems), 'job')}: {listed(problems, 3)}")
+        lines.append(f"These figures lack {counted(len(problems), 'job')}: {without_folders(listed(problems, 3))}")
+    unconverged: Counter[str] = Counter()
+    for result in comparison.results:
+        unconverged[result.name] += result.unconverged_fits
+    if unconverged := +unconverged:
+        lines.append(unconverged_sentence(unconverged.total(), listed(unconverged, 4)))
     for each in comparison.configurations:
         if each.apart:
             lines.append(f"{each.name} is kept apart from an earlier run of the same settings: {each.apart}.")

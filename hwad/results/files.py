@@ -14,9 +14,19 @@ FORMAT_VERSION = 2
 FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def _partial(path: Path) -> Path:
+    """Where a file is written before it takes its name."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+
+
+def check_writable(path: Path) -> None:
+    (partial := _partial(path)).write_bytes(b"0")
+    partial.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    partial = _partial(path)
     try:
         partial.write_bytes(content)
         partial.replace(path)

@@ -15,6 +15,7 @@ from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import HwadError
 from hwad.results.files import FORMAT_VERSION, csv_bytes, read_csv, read_json, write_bytes, write_json, write_text
 from hwad.results.records import Records
+from hwad.results.upgrades import check_format, upgrade_config
 
 MANIFEST, ERROR = "manifest.json", "error.txt"
 
@@ -64,16 +65,6 @@ def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: st
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "status": "failed", "error": error, **entry})
 
 
-def effective_config(config: dict[str, Any]) -> dict[str, Any]:
-    """Without the dataset options that are unset, which a release before their time did not store at all."""
-    return config | {"dataset": {key: value for key, value in config["dataset"].items() if value not in (None, [])}}
-
-
-def check_format(content: Any, what: object) -> None:
-    if content["format_version"] > FORMAT_VERSION:
-        raise HwadError(f"{what} has format {content['format_version']}, from a newer hwad. Upgrade hwad to read it.")
-
-
 @dataclass(eq=False)
 class Job:
     folder: Path
@@ -114,6 +105,7 @@ def open_job(folder: Path) -> Job | str:
             return f"failed: {manifest['error']}"
         if absent := {"seed", "config", "choices", "data_digest", "fold_digests", "versions"} - set(manifest):
             return f"damaged: {MANIFEST} lacks '{min(absent)}'"
+        upgrade_config(manifest["config"], manifest["format_version"])
         for name, checksum in manifest["files"].items():
             if not (folder / name).is_file() or _checksum((folder / name).read_bytes()) != checksum:
                 return f"damaged: {name} is missing or was changed"

@@ -13,7 +13,8 @@ from typing import Any
 import hwad
 from hwad.errors import HwadError
 from hwad.results.files import FORMAT_VERSION, read_json, write_json
-from hwad.results.job import Job, check_format, open_job
+from hwad.results.job import Job, open_job
+from hwad.results.upgrades import check_format, upgrade_config
 
 PLAN, DATASETS, AUDIT = "sweep.json", "datasets.json", "audit.json"
 LONGEST_LABEL = 60
@@ -93,6 +94,14 @@ class Sweep:
     problems: list[Problem]
 
 
+def read_plan(folder: Path) -> dict[str, Any]:
+    plan = read_json(folder / PLAN)
+    check_format(plan, folder)
+    for entry in plan["jobs"]:
+        upgrade_config(entry["config"], plan["format_version"])
+    return plan
+
+
 def load_sweep(path: str | Path) -> Sweep:
     folder = Path(path).expanduser().absolute()
     if not folder.is_dir():
@@ -103,8 +112,7 @@ def load_sweep(path: str | Path) -> Sweep:
         raise HwadError(f"{folder} is not a sweep: it has no {PLAN}. {hint}")
     name = PLAN
     try:
-        plan = read_json(folder / name)
-        check_format(plan, folder)
+        plan = read_plan(folder)
         entries = [(folder / Path(entry["folder"]).name, entry) for entry in plan["jobs"]]
         described = read_json(folder / (name := DATASETS))
         datasets = {entry["data_digest"]: described[entry["data_digest"]] for _, entry in entries}

@@ -1,54 +1,19 @@
-"""ROC, calibration and decision curves, predictive values, conformal cut-offs and set overlap."""
+"""ROC and decision curves, predictive values, conformal cut-offs and set overlap."""
 
 import math
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.special import expit, logit
 
 from hwad.stats.metrics import roc_counts
 
 ROC_GRID = np.linspace(0, 1, 101)
-# Isotonic calibration gives risks of exactly 0 and 1, whose logits are infinite.
-RISK_LIMIT = 0.005
 
 
 def roc_points(positive: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     false, true, _ = roc_counts(positive, risk)
     return np.append(0, false / false[-1]), np.append(0, true / true[-1])
-
-
-def calibration_bins(outcome: np.ndarray, risk: np.ndarray, bins: int = 10) -> tuple[np.ndarray, np.ndarray]:
-    """The mean risk and the observed share in each quantile bin."""
-    codes = np.searchsorted(np.quantile(risk, np.linspace(0, 1, bins + 1)[1:-1]), risk)
-    sizes = np.bincount(codes)
-    used = sizes > 0
-    return np.bincount(codes, risk)[used] / sizes[used], np.bincount(codes, outcome)[used] / sizes[used]
-
-
-def _logistic(
-    design: np.ndarray, outcome: np.ndarray, offset: np.ndarray | float, weights: np.ndarray | float
-) -> np.ndarray:
-    """Maximum likelihood by damped Newton steps; NaN where no maximum exists, as under perfect separation."""
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(60):
-        fitted = expit(design @ coefficients + offset)
-        curvature = design.T @ (design * (weights * fitted * (1 - fitted))[:, None])
-        if np.linalg.cond(curvature) > 1e10:
-            break
-        step = np.linalg.solve(curvature, design.T @ (weights * (outcome - fitted)))
-        coefficients += step / max(1.0, float(np.abs(step).max()))
-        if np.abs(step).max() < 1e-9:
-            return coefficients
-    return np.full(design.shape[1], np.nan)
-
-
-def calibration_line(outcome: np.ndarray, risk: np.ndarray, weights: np.ndarray | float = 1.0) -> tuple[float, float]:
-    """The calibration slope (ideally 1), and the intercept with the slope held at 1 (ideally 0)."""
-    logits, ones = logit(risk.clip(RISK_LIMIT, 1 - RISK_LIMIT)), np.ones((len(risk), 1))
-    slope = _logistic(np.column_stack([ones, logits]), outcome, 0.0, weights)[1]
-    return float(slope), float(_logistic(ones, outcome, logits, weights)[0])
 
 
 def net_benefit(outcome: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

@@ -41,6 +41,17 @@ def auc(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.mean([binary_auc(y == code, proba[:, code], weights) for code in classes], axis=0)
 
 
+def auc_within(y: np.ndarray, proba: np.ndarray, strata: np.ndarray) -> float:
+    """The AUC of the pairs that share a stratum, so that differences between strata count for nothing."""
+    members = (strata == np.unique(strata)[:, None]).astype(float)
+    found = []
+    for code in [1] if proba.shape[1] == 2 else range(proba.shape[1]):
+        pairs = (members @ (y == code)) * (members @ (y != code))
+        if pairs.any():
+            found.append(np.nansum(binary_auc(y == code, proba[:, code], members) * pairs) / pairs.sum())
+    return float(np.mean(found)) if found else np.nan
+
+
 def confusion(y: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray) -> np.ndarray:
     """Resample x true class x predicted class."""
     return (weights @ np.eye(classes**2)[y * classes + predicted]).reshape(-1, classes, classes)

@@ -1,9 +1,8 @@
-"""Nadeau and Bengio's corrected resampled t-test, and Holm's correction."""
+"""Estimates, means that skip undefined scores, and Holm's correction."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from hwad.stats.metrics import ratio
 
@@ -22,22 +21,6 @@ class Estimate(NamedTuple):
 
 def defined_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
     return ratio(np.nansum(values, axis=axis), np.isfinite(values).sum(axis=axis))
-
-
-def corrected_t(values: np.ndarray, test_to_train: float) -> Estimate:
-    """One estimate per row of fold scores or differences, ignoring NaN.
-
-    Folds share training rows, so the variance of their mean is (1/J + n_test/n_train) times theirs, not 1/J.
-    """
-    count, mean = np.isfinite(values).sum(axis=-1), defined_mean(values)
-    freedom = np.where(count > 1, count - 1, np.nan)
-    variance = np.nansum((values - mean[..., None]) ** 2, axis=-1) / freedom
-    error = np.sqrt((ratio(np.ones_like(mean), count) + test_to_train) * variance).round(DECIMALS)
-    margin = stdtrit(freedom, 0.975) * error
-    p = 2 * stdtr(freedom, -np.abs(ratio(mean, error)))
-    # Without spread t is undefined: identical results get 1, and a constant difference the sign test's p.
-    p = np.where(error == 0, np.where(mean.round(DECIMALS) == 0, 1.0, 0.5 ** (count - 1.0)), p)
-    return Estimate(mean, mean - margin, mean + margin, p)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

@@ -32,7 +32,9 @@ def same_partition(data, who):
 
 def first_remedy(message):
     """The options that a stop suggests first, read as a shell and hwad's command line would read them."""
-    typed = re.findall(r"""dataset\.\w+=(?:'[^']*'|\w+)""", message.split("; if")[0].split(", or dataset.site")[0])
+    typed = re.findall(
+        r""""dataset\.[^"]*"|dataset\.\w+=(?:'[^']*'|\w+)""", message.split("; if")[0].split(", or dataset.site")[0]
+    )
     axes = [parse_override(shlex.split(each)[0], False) for each in typed]
     return {axis.key.removeprefix("dataset."): axis.values[0] for axis in axes}
 
@@ -76,6 +78,7 @@ FORMS = [
     ("kod", "{visit}{person:03d}"),
     ("path", "C:\\data\\run {visit}\\p{person}.edf"),
     ("sample", "AB{person}{letter}"),
+    ("kod", "1{person:03d}2019{visit}{visit}{visit}{visit}"),
     ("recording", "2021-0{visit}-15 {name}"),
 ]
 
@@ -126,6 +129,36 @@ def test_a_column_under_any_name_that_ties_people_is_named():
             assert same_partition(data, who[SHUFFLED])
 
 
+@pytest.mark.parametrize(
+    "columns", [{"site": WHO % 6, "number": WHO // 6}, {"a": WHO % 4, "b": WHO // 4 % 3, "c": WHO // 12}]
+)
+def test_columns_that_name_a_person_together_are_named(columns):
+    assert same_partition(stop_and_remedy(shuffled(**columns))[1], WHO[SHUFFLED])
+
+
+@pytest.mark.parametrize(
+    "columns", [{"site": WHO % 6, "patient_no": WHO // 6}, {"site": VISIT % 2, "patient_no": WHO}, {"hospital_no": WHO}]
+)
+def test_a_site_is_part_of_the_id_only_where_it_numbers_its_own_people(columns):
+    assert same_partition(hwad.load_table(shuffled(**columns), "dx"), WHO[SHUFFLED])
+
+
+def test_one_slip_in_a_row_id_or_a_choice_of_runs_does_not_end_the_search():
+    assert "Neighbouring" in stop_and_remedy(TABLE.assign(rec=np.arange(240).clip(1)), id="rec")[0]
+    with pytest.raises(HwadError, match="same 'key'"):
+        hwad.load_table(shuffled(key=np.sqrt(WHO + 0.5)), "dx", runs=20)
+
+
+def test_an_index_or_a_time_restores_the_order():
+    assert "order of the index" in stop_and_remedy(TABLE.iloc[SHUFFLED])[0]
+    assert "order of 'when'" in stop_and_remedy(shuffled(when=pd.date_range("2020", periods=240, freq="7min")))[0]
+
+
+def test_shuffled_rows_stop_if_they_are_near_twins():
+    with pytest.raises(HwadError, match=r"near twin.*accept=\['near-copies'\]"):
+        nearest_neighbour_auc(hwad.load_table(shuffled(), "dx"))
+
+
 def test_a_code_that_keeps_its_class_stops_even_if_nothing_else_is_alike():
     table, who, _ = simulated.visits([4] * 60, spread=50, converters=0.1)
     assert "same class" in stop_and_remedy(table.assign(kod=who * 37 % 1000).iloc[SHUFFLED])[0]
@@ -155,7 +188,7 @@ def test_a_visit_counter_stops_and_one_visit_goes_on(counter):
 
 def test_visits_in_blocks_stop():
     with pytest.raises(HwadError, match="block of one visit"):
-        hwad.load_table(TABLE.iloc[np.lexsort((WHO, VISIT))], "dx")
+        hwad.load_table(TABLE.iloc[np.lexsort((WHO, VISIT))].reset_index(drop=True), "dx")
 
 
 @pytest.mark.parametrize("digits", [{"tau": 0, "abeta": 0, "hippo": 2}, {"hippo": 1}, "%.3g"])
@@ -229,12 +262,13 @@ def test_noise_scores_near_chance_or_stops(seed, most_visits, equal_counts, conv
     # Shuffled rows that nothing ties cannot be detected.
     order = "people" if order == "shuffled" and not tie else order
     keys = {"people": [who], "visits": [who, visit], "class": [who, table["dx"]], "shuffled": [random.random(len(who))]}
+    table = table.iloc[np.lexsort(keys[order])].reset_index(drop=True)
     try:
-        data = hwad.load_table(table.iloc[np.lexsort(keys[order])], "dx")
+        data = hwad.load_table(table, "dx")
     except HwadError as stop:
         if not (remedy := first_remedy(str(stop))):
             return
-        data = hwad.load_table(table.iloc[np.lexsort(keys[order])], "dx", **remedy)
+        data = hwad.load_table(table, "dx", **remedy)
     assert nearest_neighbour_auc(data) == pytest.approx(0.5, abs=0.17)
 
 
@@ -243,7 +277,10 @@ def test_real_tables_without_their_ids_stop(real):
     severity = pd.read_csv(real("parkinsons_updrs.tsv"), sep="\t")
     severity = severity.assign(severe=severity.pop("total_UPDRS") > 28).drop(columns="motor_UPDRS")
     for table, column, target in [(voices, "name", "status"), (visits, "ID", "dem"), (severity, "subject#", "severe")]:
-        stop_and_remedy(table.drop(columns=column), target)
+        people = stop_and_remedy(table.drop(columns=column), target)[1].people
+        assert (
+            pd.Series(people).groupby(table[column].astype(str).str.replace(r"_\d$", "", regex=True)).nunique() > 1
+        ).mean() < 0.25
     assert len(stop_and_remedy(voices, "status")[1].first_rows) == 32
     runs = hwad.load_table(voices.drop(columns="name"), "status", runs=10).groups
     assert (pd.Series(runs).groupby(voices["name"].str[:-2]).nunique() > 1).sum() <= 2

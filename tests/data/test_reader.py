@@ -91,7 +91,8 @@ def test_cells_that_only_look_empty_are_named(edit, message, tmp_path):
 
 def test_people_named_like_a_statistic_are_no_summary_rows():
     names = ["Min", *(first + last for first in "abcdefg" for last in "uvwxyz")][:39]
-    assert len(hwad.load_table(clean().assign(ID=[*names, "Max"]), "y").y) == 40
+    for last in ("Max", "SD", "total"):
+        assert len(hwad.load_table(clean().assign(ID=[*names, last]), "y").y) == 40
 
 
 def test_frames_and_parquet_files_keep_their_types(tmp_path):
@@ -101,12 +102,13 @@ def test_frames_and_parquet_files_keep_their_types(tmp_path):
         stage=["1", "2", "3", "2", None] * 8,
         single=clean()["x0"].astype("float32"),
         counted=pd.array([1, None, 3, 4] * 10, "Int64"),
+        raw=[b"a", b"\xff"] * 20,
         waited=pd.to_timedelta(np.arange(40) % 5 * 36, "h"),
     )
-    table.astype({"apoe": str}).astype({"apoe": "category"}).to_parquet(tmp_path / "t.parquet")
+    table.to_parquet(tmp_path / "t.parquet")
     for source in (table, tmp_path / "t.parquet"):
         data = hwad.load_table(source, "y")
-        assert set(data.schema.categories) == {"sex", "apoe", "region", "stage"}
+        assert set(data.schema.categories) == {"sex", "apoe", "region", "stage", "raw"}
         assert set(data.X["region"]) == {"NA", "EU"}
         np.testing.assert_array_equal(data.X["single"], table["single"])
         np.testing.assert_array_equal(data.X[["counted", "waited"]][:2], [[1, 0], [np.nan, 1.5]])

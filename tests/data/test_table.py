@@ -40,7 +40,14 @@ def test_measurements_and_flags_are_not_mistaken_for_identifiers():
     )
     icv = np.random.default_rng(0).integers(1_200_000, 1_800_000, 90)
     table = table.assign(icv=icv, hospital_days=icv % 11, tumour_site=["a", "b"] * 45, ventricles=icv // 10 - 110_000)
-    assert hwad.load_table(table.sort_values("icv"), "y").X.shape[1] == 13
+    table = table.assign(PT=10 + icv % 7, SCID=icv % 9, reads=icv * (1 + icv % 5) * 71, dose=["1-0-1", "1-1-1"] * 45)
+    data = hwad.load_table(table.sort_values("icv"), "y")
+    assert (data.X.shape[1], data.groups) == (17, None)
+
+
+def test_categories_that_differ_only_in_case_are_not_lost_in_silence():
+    with pytest.raises(HwadError, match=r"'gene' \(AA, Aa, aa\) differ only in letter case"):
+        hwad.load_table(cohorts.frame().assign(gene=["AA", "Aa", "aa"] * 30), "y")
 
 
 def test_an_evident_site_is_the_site():

@@ -18,6 +18,11 @@ from sklearn.metrics import roc_auc_score
 import hwad
 from hwad.cli import fitting
 from hwad.data.adni_synthetic import synthetic_adni_table
+from hwad.deploy.parts import parts_of
+from hwad.deploy.storage import save_model
+from hwad.report.comparison import Comparison
+from hwad.report.words import verdict
+from hwad.results.sweep import load_sweep
 from tests import cohorts, plain, simulated
 
 ROOT = Path(__file__).parents[2]
@@ -91,7 +96,7 @@ def test_the_network_predicts_the_same_in_a_new_process(tmp_path):
 
 
 def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, cli, tmp_path):
-    model = fit("m", "model=lr selector.k=[2,4]")
+    model = fit("m", "model=lr selector.k=[2,4] calibration=isotonic")
     train, new = cohorts.frame(), cohorts.frame(seed=1).drop(columns="y")
     expected = plain.train_darwin("lr", 42, train.drop(columns="y").to_numpy(), train["y"], (2, 4)).predict_proba(
         new.to_numpy()
@@ -101,7 +106,7 @@ def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, c
     )
     cli("predict m new.csv --out p.csv --explain 2")
     found = hwad.read_csv(tmp_path / "p.csv", ["id"])
-    np.testing.assert_allclose(found[["p_0", "p_1"]], expected, atol=1e-6)
+    np.testing.assert_allclose(found[["p_0", "p_1"]], expected.clip(0.5 / 91, 1 - 0.5 / 91), atol=1e-6)
     assert found["id"][7] == "007"
     assert (found["decision"] == (found["p_1"] >= model.trained.threshold)).all()
     assert set(found["conformal_set"]) <= {"{0}", "{1}", "{0|1}", "{}"}
@@ -173,6 +178,119 @@ def test_validation_knows_training_rows_that_were_saved_with_fewer_digits(column
     assert 88 <= left_out <= 91
 
 
+def test_validation_finds_its_own_repeated_people_and_training_ids_in_other_forms(fit, cli, tmp_path):
+    table, who, visit = simulated.visits([3] * 80)
+    table = table.rename(columns={"dx": "y"})
+    table.assign(subject=[f"S{each}" for each in who])[(visit == 1) & (who < 40)].to_csv(
+        tmp_path / "cohort.csv", index=False
+    )
+    fit("m", "model=gnb")
+    table.assign(kod=who * 37 % 1000)[who >= 40].to_csv(tmp_path / "new.csv", index=False)
+    assert "120 rows (CN: " in (out := cli("validate m new.csv").out)
+    assert "taken as those of 40 people" in out
+    table.assign(scan=[f"S{each}_v2" for each in who])[visit == 2].to_csv(tmp_path / "new.csv", index=False)
+    assert "40 of 80 rows have the 'scan' of a training participant" in cli("validate m new.csv", code=2).err
+
+
+def test_a_person_named_by_two_columns_is_recognised(fit, cli, tmp_path):
+    table, who, visit = simulated.visits([3] * 60)
+    table = table.rename(columns={"dx": "y"}).assign(site=who % 3, number=who // 3)
+    table[(visit < 3) & (who < 40)].to_csv(tmp_path / "cohort.csv", index=False)
+    table[visit == 3].to_csv(tmp_path / "new.csv", index=False)
+    fit("m", "model=gnb dataset.group=[site,number]")
+    assert "40 of 60 rows left out: also in training" in cli("validate m new.csv --shared-ids drop").out
+
+
+def test_strangers_who_match_by_chance_are_not_left_out(fit, cli, tmp_path):
+    for name, rows in (("cohort", 120), ("new", 1000)):
+        table = simulated.clinic(rows, seed=rows).rename(columns={"dx": "y"})
+        coarse = table[["age", "sex", "y"]].assign(score=table["tau"] // 20, years=table["abeta"] // 70)
+        coarse.to_csv(tmp_path / f"{name}.csv", index=False)
+    fit("m", "model=gnb")
+    assert "new: 1,000 rows" in cli("validate m new.csv").out
+    assert "also in training" in cli("validate m cohort.csv", code=2).err
+
+
+def test_no_saved_model_is_certain(fit, real, tmp_path):
+    simulated.clinic(60, signal=4).rename(columns={"dx": "y"}).to_csv(tmp_path / "cohort.csv", index=False)
+    found = fit("m", "model=lr").predict(new := simulated.clinic(1000, 9, signal=4).assign(hippo=3.5))
+    assert not ((found["p_AD"] > 0.9) & (found["decision"] == "CN")).any()
+    assert (found["decision"] == new["dx"]).mean() > 0.95
+    far = fit("n", "model=lr").predict(new.assign(tau=1e6 * (new["tau"] - 400)))
+    darwin = fit("d", "model=rf model.n_estimators=30", "dataset=darwin").predict(real("darwin.csv"))
+    for each in (found, far, darwin):
+        assert each.filter(regex="^p_").stack().between(0, 1, inclusive="neither").all()
+    assert darwin["p_P"].max() == 1 - 0.5 / 175
+
+
+@pytest.mark.parametrize(
+    "change", [np.log10, lambda values: values / 1000, lambda values: values * 18, lambda values: values * np.nan]
+)
+def test_a_validation_on_other_units_opens_by_naming_the_column(change, fit, cli, tmp_path):
+    for seed, name in enumerate(["cohort", "new"]):
+        simulated.clinic(seed=seed, signal=2).rename(columns={"dx": "y"}).to_csv(tmp_path / f"{name}.csv", index=False)
+    fit("m", "model=lr")
+    assert "not comparable" not in cli("validate m new.csv").out
+    (new := pd.read_csv(tmp_path / "new.csv")).assign(tau=change(new["tau"])).to_csv(tmp_path / "new.csv", index=False)
+    (family,) = Comparison([load_sweep(cli("validate m new.csv").folder)]).families
+    assert verdict(family, False).startswith("This cohort is not comparable with the training data in tau (")
+    assert "Not comparable with the training data: tau" in cli("predict m new.csv --out p.csv").out
+
+
+def test_names_and_local_paths_are_never_stored(fit, cli, table, tmp_path):
+    cohorts.frame().assign(initials=[f"Name{max(row, 3)}" for row in range(90)]).to_csv(
+        tmp_path / "cohort.csv", index=False
+    )
+    fit("m", "model=gnb")
+    with zipfile.ZipFile(tmp_path / "m") as archive:
+        stored = archive.read("model.json") + archive.read("card.md")
+    assert b"Name4" not in stored
+    assert str(tmp_path).encode() not in stored
+    assert "a saved model would store it" in cli(f"fit --out n {table} dataset.keep=[initials]", code=2).err
+
+
+def first_part(model, kind):
+    return next(part for part in parts_of(model.trained) if type(part).__name__ == kind)
+
+
+def break_tree(model):
+    state = (tree := first_part(model, "Tree")).__getstate__()
+    state["nodes"]["left_child"][0] = 10**7
+    tree.__setstate__(state)
+
+
+def break_neighbours(model):
+    state = (tree := first_part(model, "KDTree")).__getstate__()
+    tree.__setstate__((state[0], state[1] + 10**7, *state[2:]))
+
+
+def break_booster(model):
+    stored = json.loads((booster := first_part(model, "Booster")).save_raw("json"))
+    stored["learner"]["gradient_booster"]["model"]["trees"][0]["split_indices"][0] = 10**7
+    booster.load_model(bytearray(json.dumps(stored).encode()))
+
+
+@pytest.mark.parametrize(
+    ("target", "damage"),
+    [
+        ("sklearn.tree.DecisionTreeClassifier", break_tree),
+        ("sklearn.ensemble.GradientBoostingClassifier", break_tree),
+        ("sklearn.ensemble.BaggingClassifier", break_tree),
+        ("sklearn.neighbors.KNeighborsClassifier", break_neighbours),
+        ("xgboost.XGBClassifier", break_booster),
+    ],
+)
+def test_every_kind_of_damaged_tree_is_refused(target, damage, fit, tmp_path):
+    (tmp_path / "mine" / "model").mkdir(parents=True)
+    (tmp_path / "mine" / "model" / "own.yaml").write_text(f"_target_: {target}\n")
+    model = fit("m", "--config-dir mine model=own selector=none cv.outer_folds=2")
+    assert hwad.load_model(tmp_path / "m").classes == ["0", "1"]
+    damage(model)
+    save_model(model, tmp_path / "m")
+    with pytest.raises(hwad.HwadError, match=r"damaged.*links to a node"):
+        hwad.load_model(tmp_path / "m")
+
+
 def test_predict_skips_summary_rows(fit, cli, tmp_path):
     fit("m", "model=gnb")
     new = cohorts.frame(seed=1).rename(index="S{}".format)
@@ -191,7 +309,7 @@ def test_an_empty_row_shifts_nobody_and_an_empty_column_is_named(fit, cli, tmp_p
 
 def test_an_adni_model_reads_adnimerge_and_its_card_leads_with_the_audit(fit, cli, tmp_path):
     model = fit("m", "model=lr dataset.participants=300 cv.nested=false", "dataset=adni_synthetic")
-    assert model.card.split("\n\n")[1].startswith("**The estimate below is likely inflated")
+    assert model.card.split("\n\n")[1].startswith("**These scores are inflated by the table: scores that define")
     assert "KNN imputer" in model.card
     synthetic_adni_table(150, seed=1).to_csv(tmp_path / "other.csv", index=False)
     result = cli("validate m other.csv")

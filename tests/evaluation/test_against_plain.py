@@ -85,7 +85,15 @@ def test_groups_follow_stratified_group_folds():
     table = cohorts.frame()
     X, y, groups = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), np.arange(90) // 3
     grid = {"n_estimators": [4, 8], "max_depth": [2, None]}
-    found = hwad.evaluate(RandomForestClassifier(), X, y, groups=groups, grid=grid, selector=hwad.Anova([2, 4]))
+    found = hwad.evaluate(
+        RandomForestClassifier(),
+        X,
+        y,
+        groups=groups,
+        grid=grid,
+        selector=hwad.Anova([2, 4]),
+        calibration=hwad.Calibration(),
+    )
     train, test = next(StratifiedGroupKFold(5, shuffle=True, random_state=42).split(X, y, groups))
     inner = list(StratifiedGroupKFold(3, shuffle=True, random_state=42).split(X[train], y[train], groups[train]))
     tuned = plain.search(

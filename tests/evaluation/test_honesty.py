@@ -103,21 +103,26 @@ def test_the_operating_point_is_the_best_allowed_threshold(pairs, floor):
     y, risk = np.array([*pairs, (False, 3), (True, 6)]).T / np.array([[1], [10]])
     allowed = [each for each in {*risk, 2} if (risk[y == 0] < each).mean() >= floor]
     best = max(allowed, key=lambda each: ((risk[y == 1] >= each).mean(), each))
-    found = operating_point(y, risk, floor)
+    found = operating_point(y, risk, hwad.Threshold(floor, "highest", None))
     assert found == best or (best == 2 and found > 1)
+    central = operating_point(y, risk, hwad.Threshold(floor, "central", None))
+    assert (risk[y == 1] >= central).mean() == (risk[y == 1] >= best).mean()
+    assert (risk[y == 0] < central).mean() >= floor
+    assert central <= 0.5 or (risk[y == 0] < central - 1e-9).mean() < floor
+    assert operating_point(y, risk, hwad.Threshold(floor)) == min(central, 0.9)
 
 
 def test_the_threshold_comes_from_cross_calibrated_training_scores():
     table = cohorts.frame()
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
-    found = hwad.evaluate(SVC(), X, y, selector=hwad.Anova(3)).folds["threshold"][0]
+    found = hwad.evaluate(SVC(), X, y, selector=hwad.Anova(3), calibration=hwad.Calibration()).folds["threshold"][0]
     train, _ = next(plain.folds(5, 42).split(X, y))
     X, y, inner = X[train], y[train], plain.folds(3, 42)
     scores = cross_val_predict(
         plain.darwin_pipeline(SVC()).set_params(anova__k=3), X, y, cv=inner, method="decision_function"
     )
     risk = cross_val_predict(IsotonicRegression(out_of_bounds="clip"), scores, y, cv=list(inner.split(X, y)))
-    assert found == pytest.approx(operating_point(y, risk, 0.8))
+    assert found == pytest.approx(operating_point(y, risk, hwad.Threshold()))
 
 
 @pytest.mark.parametrize("estimator", [LogisticRegression(), RandomForestClassifier(30)])

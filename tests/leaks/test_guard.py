@@ -36,6 +36,10 @@ COPIES = {
     "as text": CLINIC.assign(grp=np.where(ILL, "Alzheimer", "healthy")),
     "as finer text": CLINIC.assign(grp=np.where(ILL, np.array(["early", "late", "mixed"])[STAGE], "none")),
     "as a grade": CLINIC.assign(grp=ILL * (1 + STAGE)),
+    "as codes": CLINIC.assign(
+        grp=np.where(ILL, np.array([331.0, 290.4, 780.9])[STAGE], np.array([300.0, 401.9, 250.0])[STAGE])
+    ),
+    "as years of illness": CLINIC.assign(grp=ILL * (1 + 9 * LOT).round(1)),
     "of one class": CLINIC.assign(dx=np.array(["CN", "MCI", "AD"])[STAGE], grp=(STAGE == 2) * 1),
     "of a rare class": CLINIC.assign(dx=np.where(LOT < 0.07, "AD", "CN"), grp=(LOT < 0.07) * 1),
     "as empty cells": CLINIC.assign(grp=np.where(ILL, 50 + 30 * LOT, np.nan)),
@@ -72,6 +76,14 @@ def test_cells_filled_by_class_stop(statistic, where):
     assert codes(whole.fillna(whole.agg(statistic)).assign(y=table["y"]), "y") == []
 
 
+def test_rounded_means_and_means_by_class_and_sex_stop():
+    table, random = cohorts.frame(300, 10, signal=0), np.random.default_rng(0)
+    numbers = table.drop(columns="y").mask(random.random((300, 10)) < 0.3)
+    for keys, digits in (([table["y"]], 1), ([table["y"], random.integers(2, size=300)], 4)):
+        means = numbers.groupby(keys).transform("mean")
+        assert codes(numbers.fillna(means).round(digits).assign(y=table["y"]), "y") == ["class-means"]
+
+
 def test_outliers_replaced_by_their_classes_mean_stop_and_darwins_copied_blocks_do_not(real):
     darwin = pd.read_csv(real("darwin.csv"))
     numbers = darwin.drop(columns=["ID", "class"]).astype(float)
@@ -89,7 +101,8 @@ def smote(X, count, random):
 
 
 @pytest.mark.parametrize(
-    ("columns", "cases", "added", "digits"), [(40, 20, 80, 6), (4, 30, 70, 4), (15, 70, 30, 2), (10, 8, 200, 3)]
+    ("columns", "cases", "added", "digits"),
+    [(40, 20, 80, 6), (4, 30, 70, 4), (15, 70, 30, 2), (10, 8, 200, 3), (10, 40, 220, 2)],
 )
 def test_interpolated_rows_stop(columns, cases, added, digits):
     random = np.random.default_rng(0)

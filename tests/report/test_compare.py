@@ -46,8 +46,9 @@ def test_seeds_are_pooled_repeats_count_once_and_pairs_use_shared_folds(sweep, t
         for name in ("lr", "gnb")
     }
     gaps = scores[pair.configuration_a] - scores[pair.configuration_b]
-    t = gaps.mean() / np.sqrt((1 / 10 + 1 / 4) * gaps.var(ddof=1))
-    assert (pair.n_folds, pair.difference, pair.p) == pytest.approx((10, gaps.mean(), 2 * stats.t.sf(abs(t), 9)))
+    assert (pair.n_folds, pair.difference) == pytest.approx((10, gaps.mean()))
+    error = (pair.ci_high - pair.difference) / stats.t.ppf(0.975, 9 + 16)
+    assert pair.p == pytest.approx(2 * stats.t.sf(abs(gaps.mean()) / error, 9 + 16))
 
 
 def test_a_configuration_with_few_seeds_changes_no_other_test(sweep, table):
@@ -212,5 +213,5 @@ def test_the_evidence_for_reviewers(cli, table, tmp_path):
     assert {int(re.match(r"\d+", item)[0]) for item in checklist["Item"]} == set(range(1, 28))
     assert checklist.query("Status == 'filled in'")["What the run knows"].notna().all()
     assert all(
-        words in (tables.parent / "methods.txt").read_text() for words in ("GaussianNB", "5-fold nested", "isotonic")
+        words in (tables.parent / "methods.txt").read_text() for words in ("GaussianNB", "5-fold nested", "sigmoid")
     )

@@ -10,10 +10,10 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from statsmodels.stats.multitest import multipletests
 
-from hwad.stats import curves, ranks
-from hwad.stats.bootstrap import bias_corrected, percentile_estimate, resample_weights
+from hwad.stats import calibration, curves, ranks
+from hwad.stats.bootstrap import bias_corrected, resample_weights
 from hwad.stats.metrics import metrics, weighted_metrics
-from hwad.stats.resampled import corrected_t, holm
+from hwad.stats.resampled import holm
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4]))
@@ -54,19 +54,7 @@ def test_an_absent_class_leaves_metrics_blank():
     assert found["sensitivity"] == pytest.approx(2 / 3)
 
 
-def test_the_corrected_t_test_is_the_usual_one_with_a_wider_variance():
-    values = np.random.default_rng(0).normal(0.01, 0.03, 50)
-    usual, uncorrected = stats.ttest_1samp(values, 0), corrected_t(values[None], 0)
-    assert (uncorrected.low[0], uncorrected.high[0], uncorrected.p[0]) == pytest.approx(
-        (*usual.confidence_interval(), usual.pvalue)
-    )
-    corrected = corrected_t(np.append(values, np.nan)[None], 1 / 4)
-    assert corrected.p[0] == pytest.approx(2 * stats.t.sf(abs(usual.statistic) / np.sqrt(1 + 50 / 4), 49))
-
-
-def test_degenerate_differences_get_sensible_answers():
-    p = corrected_t(np.array([[0.0] * 5, [0.1] * 5, [0.1] + [np.nan] * 4]), 0.25).p
-    np.testing.assert_array_equal(p, [1, 1 / 16, np.nan])
+def test_degenerate_rank_tests_get_sensible_answers():
     assert ranks.wilcoxon(np.zeros(20)) == 1
     assert ranks.friedman(np.ones((10, 3))) is None
     assert ranks.friedman(np.eye(2)) is None
@@ -89,13 +77,11 @@ def test_the_papers_design_cannot_reach_significance():
 
 
 def test_the_bootstrap_draws_whole_participants_and_agrees_with_scipy():
-    (weights,) = resample_weights(np.repeat(np.arange(100), 2))
+    (weights,) = resample_weights(np.repeat(np.arange(100), 2), 2000)
     assert (weights[:, ::2] == weights[:, 1::2]).all()
     values = np.random.default_rng(0).normal(0.2, size=100)
-    found = percentile_estimate(values.mean()[None], (weights @ np.repeat(values, 2) / 200)[None])
-    expected = stats.bootstrap((values,), np.mean, method="percentile", rng=0).confidence_interval
-    assert (found.low[0], found.high[0]) == pytest.approx(expected, abs=0.02)
-    assert found.p[0] == pytest.approx(stats.ttest_1samp(values, 0).pvalue, rel=0.3)
+    expected = stats.bootstrap((values,), np.mean, rng=0).standard_error
+    assert (weights @ np.repeat(values, 2) / 200).std() == pytest.approx(expected, rel=0.05)
 
 
 def test_bias_correction_removes_the_luck_of_the_best_of_many_coins():
@@ -103,9 +89,7 @@ def test_bias_correction_removes_the_luck_of_the_best_of_many_coins():
     for seed in range(30):
         hits = np.random.default_rng(seed).integers(2, size=(40, 100))
         naive.append(hits.mean(axis=1).max())
-        corrected.append(
-            bias_corrected(hits @ weights.T / 100, hits @ (weights == 0).T / (weights == 0).sum(axis=1))[0]
-        )
+        corrected.append(bias_corrected(hits @ weights.T / 100, hits @ (weights == 0).T / (weights == 0).sum(axis=1)))
     assert np.mean(naive) > 0.59
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.02)
 
@@ -114,13 +98,28 @@ def test_calibration_equals_statsmodels_and_scikit_learn():
     random = np.random.default_rng(0)
     risk = random.uniform(0.02, 0.98, 300)
     outcome, logits = random.random(300) < risk**2, special.logit(risk)
-    slope = sm.Logit(outcome, sm.add_constant(logits)).fit(disp=0).params[1]
-    intercept = sm.Logit(outcome, np.ones(300), offset=logits).fit(disp=0).params[0]
-    assert curves.calibration_line(outcome, risk) == pytest.approx((slope, intercept))
+    slope = sm.Logit(outcome, sm.add_constant(logits)).fit(disp=0)
+    intercept = sm.Logit(outcome, np.ones(300), offset=logits).fit(disp=0)
+    found = calibration.calibration_line(outcome, risk, np.arange(300))
+    assert found.mean == pytest.approx((slope.params[1], intercept.params[0]))
+    assert (found.low[0], found.high[0]) == pytest.approx(slope.conf_int()[1], abs=0.03)
+    repeated = calibration.calibration_line(np.tile(outcome, 10), np.tile(risk, 10), np.tile(np.arange(300), 10))
+    np.testing.assert_allclose(repeated[:3], found[:3])
     np.testing.assert_allclose(
-        curves.calibration_bins(outcome, risk)[::-1], calibration_curve(outcome, risk, n_bins=10, strategy="quantile")
+        calibration.calibration_bins(outcome, risk, calibration.quantile_bins(risk))[::-1],
+        calibration_curve(outcome, risk, n_bins=10, strategy="quantile"),
     )
-    assert np.isnan(curves.calibration_line(risk > 0.5, risk)[0])
+    assert np.isnan(calibration.calibration_line(risk > 0.5, risk, np.arange(300)).mean[0])
+
+
+@pytest.mark.parametrize(("people", "centre"), [(100_000, -6), (174, 0)])
+def test_calibrated_risks_have_a_slope_of_one_at_any_prevalence(people, centre):
+    random, lines = np.random.default_rng(0), []
+    for _ in range(4 if people > 1000 else 200):
+        risk = special.expit(random.normal(centre, 1.5, people))
+        lines.append(calibration.calibration_line(random.random(people) < risk, risk, np.arange(people)))
+    assert np.mean([each.mean for each in lines], axis=0) == pytest.approx([1, 0], abs=0.04)
+    assert np.mean([each.low[0] < 1 < each.high[0] for each in lines]) >= (0.75 if people > 1000 else 0.92)
 
 
 def test_worked_clinical_values():

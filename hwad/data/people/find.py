@@ -1,4 +1,4 @@
-"""The rule for who is one person. docs/people.md states it for users.
+"""The rule for who is one person. docs/guards.md states it for users.
 
 What the user declares is believed. An identifier ties its rows if it names the person or if those rows resemble each
 other. Copies of a row are one person's. Any other evident tie stops the run.
@@ -15,19 +15,20 @@ from hwad.data.advice import option
 from hwad.data.cells import Cells
 from hwad.data.columns import Columns
 from hwad.data.dataset import Dataset
-from hwad.data.ids import id_keys, id_parts, row_ids
+from hwad.data.ids import id_keys, id_parts, joined_keys, row_ids
 from hwad.data.kinds import names_a_person, names_an_id, words
 from hwad.data.options import TableOptions
 from hwad.data.people import doubts
 from hwad.data.people.copies import chance_matches, identical_rows, rounded_copies
-from hwad.data.people.likeness import Likeness
-from hwad.data.people.order import alike_neighbours, runs_of_neighbours
+from hwad.data.people.likeness import NOBODY, Likeness
+from hwad.data.people.order import alike_neighbours, row_orders, runs_of_neighbours
 from hwad.data.people.values import IDENTIFIER, ordered_codes, tie
 from hwad.data.reading.layout import ROW_NAMES
 from hwad.errors import HwadError, listed
 
 # An ID column may have this share of blank cells, and a pattern may miss this share of it.
 IRREGULAR = 0.1
+FEWEST_ROWS = 12
 
 
 @dataclass
@@ -39,6 +40,8 @@ class People:
     source: str | None = None
     # For each column by which a person can be recognised, each row's key.
     keys: dict[str, np.ndarray] = field(default_factory=dict)
+    # Whether the user has said that no rows belong together beyond those found.
+    declared: bool = False
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -82,15 +85,31 @@ def find_people(dataset: Dataset, cells: Cells, columns: Columns, options: Table
     """Raises HwadError where rows may belong to one person and the table does not say how."""
     people, X = People(np.arange(len(dataset.y))), dataset.rows.X
     likeness = Likeness.of(dataset)
-    declared = _join_declared(people, cells, columns, options)
-    _join_identifiers(people, cells, columns, options, likeness)
+    all_different = _join_declared(people, cells, columns, options, likeness)
+    _join_identifiers(people, cells, columns, options.independent, likeness)
     people.join_copies(X)
+    known = people.codes
     if options.runs:
         _join_runs(people, likeness, columns, options.runs)
-    if not options.independent and not options.runs:
-        for doubt in _doubts(people, cells, columns, likeness, declared):
+    people.declared = options.independent or all_different
+    if not options.independent:
+        search = _search(known, people.codes if options.runs else known, columns, likeness)
+        if doubt := search.best(_doubts(search, people, cells, by_order=not (all_different or options.runs))):
             raise HwadError(str(doubt))
     return people
+
+
+def presume_people(people: People, dataset: Dataset, cells: Cells, columns: Columns) -> None:
+    """Joins the rows that a doubt ties, for a cohort on which nothing is fitted and only the intervals are at stake."""
+    likeness = Likeness.of(dataset)
+    _join_identifiers(people, cells, columns, False, likeness)
+    search = _search(people.codes, people.codes, columns, likeness)
+    if doubt := search.best(_doubts(search, people, cells, by_order=True)):
+        if doubt.links is None:
+            people.notes.append(f"{doubt.evidence}. If they are one person's, the intervals are too narrow.")
+        else:
+            people.join(np.where(doubt.links == NOBODY, np.nan, doubt.links)[people.codes])
+            people.notes.append(f"{doubt.evidence}, and are taken as one person's.")
 
 
 def _person_column(columns: Columns) -> str | None:
@@ -104,9 +123,9 @@ def _person_column(columns: Columns) -> str | None:
     return best if best and clarity(best) else None
 
 
-def _join_declared(people: People, cells: Cells, columns: Columns, options: TableOptions) -> bool:
-    """Joins by the group and by the ID column, and says whether the user has declared any rows to be one person's."""
-    group, declared_id = (name and cells.find(name) for name in (options.group, options.id))
+def _join_declared(people: People, cells: Cells, columns: Columns, options: TableOptions, likeness: Likeness) -> bool:
+    """Joins by the group and by the ID column, and says whether the group declares each row to be another person."""
+    group, declared_id = (name and cells.find(name) for name in (options.group_column, options.id))
     person = declared_id or (None if group else _person_column(columns))
     people.id_column = declared_id or _row_column(columns, person) or group
     people.source = group or person or people.id_column
@@ -128,8 +147,23 @@ def _join_declared(people: People, cells: Cells, columns: Columns, options: Tabl
                 f"'{name}' is empty in {blank.sum()} rows, first in row {cells.lines[blank.argmax()]}, as happens with "
                 f"merged cells. Fill it in, or add {option('independent', True)} if those rows are different people."
             )
-        people.join_by(name, keys, part=bool(own_pattern))
-    return bool(group or pattern or (declared_id and people.groups is not None))
+        if name not in (group, declared_id) and _numbered_by_site(keys, columns, likeness):
+            people.keys[name] = keys
+            people.join(joined_keys(cells, [name, str(columns.site)]))
+            people.notes.append(f"Each site numbers its own people in '{name}', whose rows are never parted.")
+        else:
+            people.join_by(name, keys, part=bool(own_pattern))
+    return bool(group) and people.groups is None
+
+
+def _numbered_by_site(keys: np.ndarray, columns: Columns, likeness: Likeness) -> bool:
+    """Most IDs recur at another site, in rows that are nothing alike."""
+    if columns.site is None:
+        return False
+    codes, sites = ordered_codes(keys), pd.factorize(columns.covariates[columns.site])[0]
+    recurring = (pd.Series(sites).groupby(codes).nunique() > 1).mean() > 0.5
+    across_sites = tie(likeness, codes, sites, [], IDENTIFIER)
+    return bool(recurring) and not (across_sites and across_sites.p < doubts.WITH_A_HINT)
 
 
 def _row_column(columns: Columns, person: str | None) -> str | None:
@@ -147,16 +181,14 @@ def _row_column(columns: Columns, person: str | None) -> str | None:
     return min(usable, key=rank, default=None)
 
 
-def _join_identifiers(
-    people: People, cells: Cells, columns: Columns, options: TableOptions, likeness: Likeness
-) -> None:
+def _join_identifiers(people: People, cells: Cells, columns: Columns, independent: bool, likeness: Likeness) -> None:
     """Every further identifier ties its rows if they resemble each other, and is named in a note if they do not."""
     ignored = []
     for name in dict.fromkeys(filter(None, [people.id_column, *columns.identifiers])):
         if name in people.keys:
             continue
         keys = id_keys(row_ids(cells, name))
-        found = None if options.independent else tie(likeness, ordered_codes(keys), people.codes, name, IDENTIFIER)
+        found = None if independent else tie(likeness, ordered_codes(keys), people.codes, [name], IDENTIFIER)
         people_per_key = pd.Series(people.codes).groupby(keys).nunique()
         if found and found.p < doubts.WITH_A_HINT:
             people.join_by(name, keys)
@@ -165,7 +197,7 @@ def _join_identifiers(
         if name == people.id_column or (names_a_person(name) and (people_per_key == 1).all()):
             people.keys[name] = keys
     if ignored:
-        reason = "as declared" if options.independent else "since they are hardly more alike than other rows"
+        reason = "as declared" if independent else "since they are hardly more alike than other rows"
         people.notes.append(f"Rows that share a value of {listed(ignored)} are taken as different people, {reason}.")
 
 
@@ -177,22 +209,26 @@ def _join_runs(people: People, likeness: Likeness, columns: Columns, count: int)
     def resemblance(order: np.ndarray) -> float:
         return max((each.excess for each in alike_neighbours(likeness, order)), default=0)
 
-    order = max(doubts.row_orders(columns, np.arange(size)).values(), key=resemblance)
+    order = max(row_orders(columns, np.arange(size)).values(), key=resemblance)
     people.join(runs_of_neighbours(likeness, order, count))
     people.notes.append(f"The people are unknown, so each of {count} runs of neighbouring rows is taken as one.")
 
 
-def _doubts(
-    people: People, cells: Cells, columns: Columns, likeness: Likeness, declared: bool
-) -> Iterator[doubts.Doubt]:
-    """Looks at one row for each person found so far, so that only further ties count."""
-    rows = np.unique(people.codes, return_index=True)[1]
-    if len(rows) < doubts.FEWEST_ROWS:
+def _search(known: np.ndarray, groups: np.ndarray, columns: Columns, likeness: Likeness) -> doubts.Search:
+    """On one row for each known person, so that only further ties count."""
+    rows = np.unique(known, return_index=True)[1]
+    return doubts.Search(columns, rows, likeness.take(rows), groups[rows])
+
+
+def _doubts(search: doubts.Search, people: People, cells: Cells, by_order: bool) -> Iterator[doubts.Doubt]:
+    if len(search.rows) < FEWEST_ROWS:
         return
-    likeness = likeness.take(rows)
-    for name in dict.fromkeys(filter(None, [people.source, people.id_column, *columns.identifiers])):
-        yield from doubts.repeated_id_parts(likeness, name, row_ids(cells, name)[rows], name == people.source)
-    yield from doubts.repeated_values(likeness, columns, rows)
-    if not declared:
-        yield from doubts.neighbouring_rows(likeness, doubts.row_orders(columns, rows))
-        yield from doubts.separate_visits(likeness, columns, rows)
+    for name in dict.fromkeys(filter(None, [people.source, people.id_column, *search.columns.identifiers])):
+        if name != ROW_NAMES or name == people.id_column:
+            yield from search.repeated_id_parts(name, row_ids(cells, name), name == people.source)
+    yield from search.repeated_combinations()
+    yield from search.repeated_values()
+    if by_order:
+        yield from search.neighbouring_rows()
+        yield from search.visit_counters()
+        yield from search.stacked_visits()

@@ -115,14 +115,3 @@ class Likeness:
         hits = self.y[pairs.partners] == own
         alike = (known & (self.y[pairs.strangers] == own[:, None])).sum(axis=1)
         return Evidence.of(hits, (alike + hits) / (known.sum(axis=1) + 1))
-
-    def nearest(self, rows: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each of these rows' nearest other row by the `used` columns, and its squared distance."""
-        scores = self.scores[:, used]
-        sizes, found, distances = np.einsum("rc,rc->r", scores, scores), [], []
-        for block in np.array_split(rows, len(rows) * len(scores) // 4_000_000 + 1):
-            squares = sizes[block, None] - 2 * scores[block] @ scores.T + sizes
-            squares[np.arange(len(block)), block] = np.inf
-            found.append(squares.argmin(axis=1))
-            distances.append(squares.min(axis=1))
-        return np.concatenate(found), np.concatenate(distances)

@@ -1,33 +1,40 @@
-"""What is left of a lost ID: the order of the rows, and a column that counts the visits."""
+"""What is left of a lost ID: the order of the rows."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
+from hwad.data.columns import Columns
 from hwad.data.people.likeness import (
     MOST_PAIRS,
-    NOBODY,
-    STRANGERS,
     Evidence,
     Likeness,
     Pairs,
     rows_beside,
     spread_out,
 )
+from hwad.data.people.values import ordered_codes
 
 # Strangers stand at least this many rows away. A person with many rows needs the larger gaps.
 GAPS = (2, 5, 12, 30, 80, 200, 500)
 # A gap may span this share of a stratum. The more it spans, the more a slow drift or a batch looks like a person.
 WIDEST_GAP, DRIFT = 0.25, 1.5
 FEWEST_IN_A_STRATUM = 8
-# Two rows of a counter share its value at least this often by chance.
-COARSE = 0.08
-# In a block of visits the next person may stand this many rows on, since not everyone came back.
-FOLLOWING = 2
-# A cut between runs is judged by this many rows on each side.
-ROWS_AT_A_CUT = 3
+# A cut between runs is judged by the pairs of rows up to this far apart that it would part.
+REACH = 150
+
+
+def row_orders(columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """The orders in which a person's rows could follow each other: the table's, and that of a unique ID or time."""
+    orders = {"": np.arange(len(rows))}
+    for name in [*columns.identifiers, *columns.dates]:
+        values = (columns.predictors | columns.covariates)[name][rows]
+        order = np.argsort(ordered_codes(values), kind="stable")
+        nearly_unique = pd.Series(values).nunique() >= 0.9 * len(rows)
+        if nearly_unique and not any(np.array_equal(order, each) for each in orders.values()):
+            orders[name] = order
+    return orders
 
 
 def alike_neighbours(likeness: Likeness, order: np.ndarray) -> Iterator[Evidence]:
@@ -49,58 +56,24 @@ def alike_neighbours(likeness: Likeness, order: np.ndarray) -> Iterator[Evidence
             yield Evidence(found.excess - DRIFT * float(np.mean(spans)), found.p)
 
 
-class NearestRows:
-    """A sample of the rows, each with the row that is most like it."""
-
-    def __init__(self, likeness: Likeness) -> None:
-        self.likeness, self.rows = likeness, spread_out(len(likeness.y) - 1, MOST_PAIRS)
-        sample = likeness.scores[spread_out(len(likeness.y), 2000)]
-        # A counter would pull a person's rows apart, so the coarse columns are left out where others remain.
-        fine = np.array([_chance_of_equal(column) < COARSE / 2 for column in sample.T])
-        self.nearest, self.distances = likeness.nearest(self.rows, fine if fine.sum() >= 3 else np.ones_like(fine))
-
-    def stacked_visits(self) -> Evidence:
-        """Whether the row after a row is most like the row after its nearest, as when visits follow in blocks."""
-        size = len(self.likeness.y)
-        far = (np.abs(self.nearest - self.rows) > STRANGERS // 2) & (self.nearest < size - FOLLOWING)
-        rows, nearest = self.rows[far] + 1, self.nearest[far]
-        partners = nearest[:, None] + 1 + np.arange(FOLLOWING)
-        strangers = rows_beside(np.arange(size), nearest, nearest + 1 + FOLLOWING)
-        strangers[strangers == rows[:, None]] = NOBODY
-        return self.likeness.closeness(Pairs(rows, partners, strangers), np.array([], dtype=int))
-
-    def counter_p(self, codes: np.ndarray) -> float:
-        """Alike rows usually share a value more often than chance, but one person's rows never share a visit."""
-        chance = _chance_of_equal(codes)
-        pairs, first = np.unique(np.sort([self.rows, self.nearest], axis=0), axis=1, return_index=True)
-        equal = (codes[pairs[0]] == codes[pairs[1]])[np.argsort(self.distances[first])]
-        # Where few people came twice, they are among the closest pairs.
-        parts = [equal[: len(equal) // part] for part in (1, 2, 4)]
-        found = [float(bdtr(each.sum(), len(each), chance)) for each in parts if each.sum() < chance * len(each) / 2]
-        return len(parts) * min(found, default=1.0)
-
-
-def could_count_visits(codes: np.ndarray) -> bool:
-    return COARSE <= _chance_of_equal(codes) < 1
-
-
-def _chance_of_equal(values: np.ndarray) -> float:
-    counts = np.unique(values, return_counts=True)[1]
-    return float(counts @ (counts - 1)) / (len(values) * (len(values) - 1))
+def _likeness_across(likeness: Likeness, order: np.ndarray, reach: int) -> np.ndarray:
+    """For the cut before each row but the first, how alike the pairs are that it would part."""
+    scores = likeness.scores[order][:, ~likeness.sorted_columns(order)]
+    squares = [np.square(scores[lag:] - scores[:-lag]).sum(axis=1) for lag in range(1, reach + 1)]
+    # On this scale a row's closest neighbours count, and strangers hardly do.
+    closest = np.min([each[: len(order) - reach] for each in squares], axis=0)
+    scale = max(float(np.quantile(closest, 0.25)), 1e-6)
+    across = np.zeros(len(order) - 1)
+    for lag, each in enumerate(squares, start=1):
+        across += np.convolve(np.exp(-(each / scale).astype(float)), np.ones(lag))
+    return across
 
 
 def runs_of_neighbours(likeness: Likeness, order: np.ndarray, count: int) -> np.ndarray:
     """A code for each of `count` runs of about equal length, cut where the rows on the two sides are least alike."""
-    ignored, side = likeness.sorted_columns(order), np.arange(ROWS_AT_A_CUT)
-    cuts = np.arange(1, len(order))
-    apart = np.full(len(cuts), np.inf)
-    for block in np.array_split(cuts, len(cuts) // 10_000 + 1):
-        after = order[np.minimum(block[:, None] + side, len(order) - 1)]
-        for back in side:
-            before = order[np.maximum(block - 1 - back, 0)]
-            apart[block - 1] = np.minimum(apart[block - 1], likeness.distances(before, after, ignored).min(axis=1))
+    cuts, across = np.arange(1, len(order)), _likeness_across(likeness, order, min(REACH, len(order) // count))
     window = np.round(cuts * count / len(order)).astype(int)
-    chosen = pd.Series(apart, index=cuts).groupby(window).idxmax()
+    chosen = pd.Series(across, index=cuts).groupby(window).idxmin()
     codes = np.empty(len(order), dtype=int)
     codes[order] = np.searchsorted(chosen.loc[1 : count - 1].to_numpy(), np.arange(len(order)), side="right")
     return codes

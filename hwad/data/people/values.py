@@ -15,7 +15,7 @@ from hwad.data.people.likeness import CLOSER, NOBODY, Likeness, Pairs, rows_besi
 # The evidence must come from many values. One that many rows share is a ceiling, a default or a copy.
 PAIRS_PER_VALUE, MOST_PAIRS = 3, 100
 SEPARATOR, FIELD = r"[-_./\\ :]", r"[^-_./\\ :]"
-MOST_FIELDS = 6
+MOST_FIELDS, MOST_CHARACTERS = 6, 8
 
 
 def tied_pairs(codes: np.ndarray, groups: np.ndarray) -> Pairs | None:
@@ -60,18 +60,20 @@ class Tie:
     p: float
     # "values" or "class".
     alike_in: str
+    # The excess in closeness, plus half that in class.
+    strength: float
 
 
-def tie(likeness: Likeness, codes: np.ndarray, groups: np.ndarray, column: str, bar: Bar) -> Tie | None:
+def tie(likeness: Likeness, codes: np.ndarray, groups: np.ndarray, columns: list[str], bar: Bar) -> Tie | None:
     """None if the rows that share a code resemble each other too little, however surely."""
     if not FEWEST_PEOPLE <= codes.max() + 1 < (codes != NOBODY).sum() or (pairs := tied_pairs(codes, groups)) is None:
         return None
-    closeness, agreement = likeness.closeness(pairs, likeness.names == column), likeness.agreement(pairs)
-    found = []
+    closeness, agreement = likeness.closeness(pairs, np.isin(likeness.names, columns)), likeness.agreement(pairs)
+    found, strength = [], closeness.excess + agreement.excess / 2
     if closeness.excess >= bar.closer:
-        found.append(Tie(closeness.p, "values"))
+        found.append(Tie(closeness.p, "values", strength))
     if agreement.excess >= bar.same_class:
-        found.append(Tie(agreement.p, "class"))
+        found.append(Tie(agreement.p, "class", strength))
     return min(found, key=lambda each: each.p, default=None)
 
 
@@ -89,7 +91,8 @@ def _patterns() -> Iterator[tuple[str, bool]]:
         yield f"^(.+)(?:{SEPARATOR}{FIELD}*){{{count + 1}}}$", False
         yield f"^(?:{FIELD}*{SEPARATOR}){{{count + 1}}}(.+)", False
     yield r"^(\D+)", False
-    for count in (1, 2, 3):
+    for count in range(1, MOST_CHARACTERS + 1):
+        yield f"^(.{{{count}}})", True
         yield rf"^(\D*\d+)\d{{{count}}}", True
         yield rf"^\D*\d{{{count}}}(\d+)", True
         yield f"^(.+).{{{count}}}$", True
@@ -103,10 +106,19 @@ class Part:
     cuts_a_number: bool
 
 
+def _is_running_number(ids: np.ndarray) -> bool:
+    """The digits of such a number mean nothing but its order."""
+    numbers = pd.Series(ids, dtype="str").str.extract(r"^\D*(\d{1,15})\D*$")[0].astype(float)
+    return bool(numbers.nunique() > 0.9 * len(ids) and numbers.max() - numbers.min() < 1.2 * len(ids))
+
+
 def repeated_parts(ids: np.ndarray) -> Iterator[Part]:
     """Each different way in which a part of these IDs ties rows that the whole IDs do not."""
     seen = {pd.factorize(id_keys(ids))[0].tobytes()}
+    counted = _is_running_number(ids)
     for pattern, cuts_a_number in _patterns():
+        if cuts_a_number and counted:
+            continue
         keys = id_keys(ids, pattern)
         if (partition := pd.factorize(keys)[0].tobytes()) not in seen:
             seen.add(partition)

@@ -4,13 +4,12 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 from hwad.data.cells import Cells
 from hwad.data.dataset import folded
 from hwad.data.reading.delimited import read_text
-from hwad.data.reading.frames import cells_of_frame
+from hwad.data.reading.frames import cells_of_frame, read_parquet
 from hwad.data.reading.layout import cells_of_sheet
 from hwad.data.reading.workbook import read_workbook
 from hwad.errors import HwadError
@@ -34,7 +33,7 @@ def read_cells(
     wanted = {folded(name) for name in expect}
     try:
         if path.suffix.lower() in {".parquet", ".pq"}:
-            return cells_of_frame(pd.read_parquet(path), path.name)
+            return cells_of_frame(read_parquet(path), path.name)
         found = read_workbook(path, wanted, sheet) if path.suffix.lower() in WORKBOOKS else read_text(path, wanted)
     except (pa.ArrowException, csv.Error, OSError) as error:
         reason = str(error).splitlines()[0][:150]

@@ -1,10 +1,12 @@
 """DataFrames and Parquet files, whose columns keep their types."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 from pandas.api import types
 
 from hwad.data.cells import Cells, as_text
@@ -21,7 +23,8 @@ def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
         frame = frame.reset_index() if any(frame.index.names) else frame
     elif frame.index.nlevels > 1:
         frame = frame.reset_index(names=[f"(row names {level + 1})" for level in range(frame.index.nlevels)])
-    elif not (frame.index.is_unique and types.is_integer_dtype(frame.index)):
+    elif not (types.is_integer_dtype(frame.index) and frame.index.is_unique and frame.index.is_monotonic_increasing):
+        # Also the numbers of shuffled rows, which still hold their first order.
         frame = frame.reset_index(names=ROW_NAMES)
     names, columns, categorical = [], [], []
     for name, column in frame.items():
@@ -32,11 +35,21 @@ def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
     return cells_of_sheet(source, Sheet(names, columns, np.arange(len(frame)) + 1), ".", categorical)
 
 
+def read_parquet(path: Path) -> pd.DataFrame:
+    """pandas restores categories of text, but not those of numbers."""
+    frame = pd.read_parquet(path)
+    stored = (pyarrow.parquet.read_schema(path).pandas_metadata or {}).get("columns", [])
+    categorical = [each["name"] for each in stored if each["pandas_type"] == "categorical" and each["name"] in frame]
+    return frame.astype(dict.fromkeys(categorical, "category"))
+
+
 def _array(column: pd.Series) -> Any:
     if types.is_timedelta64_dtype(column):
         column = column / pd.Timedelta(days=1)
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if column.dtype == object and types.infer_dtype(column) == "bytes":
+        column = column.str.decode("utf-8", "backslashreplace")
     if types.is_float_dtype(column):
         return pa.array(column.astype(float), from_pandas=True)
     if types.is_integer_dtype(column):

@@ -112,5 +112,6 @@ def _summaries_among(cells: Cells, name: str, worded: np.ndarray) -> np.ndarray:
         return worded
     at_the_end = np.arange(len(cells)) > np.flatnonzero(~worded)[-1]
     new_words = not set(text[at_the_end]) & set(text[~at_the_end])
-    lone_name = at_the_end.sum() == 1 and folded(text[-1]).split()[0] in {"min", "max", "n"}
-    return at_the_end & (new_words and not lone_name)
+    # One such row can be a person named Max, unless it leaves a cell empty that everyone else fills.
+    gap = any(column.null_count == 1 and not column[-1].is_valid for column in cells.columns.values())
+    return at_the_end & (new_words and (at_the_end.sum() > 1 or gap))

@@ -11,10 +11,11 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, listing, panels, short, title, unit_square
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
-from hwad.report.sections.performance import row_start
-from hwad.report.words import number
-from hwad.stats.curves import ROC_GRID, calibration_bins, calibration_line, net_benefit, roc_points
+from hwad.report.words import number, row_start
+from hwad.stats.calibration import calibration_bins, quantile_bins
+from hwad.stats.curves import ROC_GRID, net_benefit, roc_points
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio
+from hwad.stats.privacy import FEWEST_PEOPLE, enough, merged_bins
 from hwad.stats.resampled import defined_mean
 
 MOST_BINARY, MOST_MULTICLASS, MOST_CURVES = 3, 8, 100
@@ -28,12 +29,16 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             f"These figures show {shown} leading results of {len(comparison.results)}. To see others, compare a sweep"
             " of those alone."
         )
+    if any(each.small_classes for each in binary + multiclass):
+        yield f"Results with a class of fewer than {FEWEST_PEOPLE} held-out people are not drawn."
+        binary, multiclass = ([each for each in part if not each.small_classes] for part in (binary, multiclass))
     if any(len(each.configuration.jobs) > 1 for each in binary + multiclass):
         yield "Each participant is predicted once per seed, so counts are predictions rather than people."
     if binary:
         yield Figure(
             "roc",
-            "ROC curves of each fold (thin), their mean, and the 2.5th to 97.5th percentile envelope.",
+            f"The mean ROC curve. Where each fold has {FEWEST_PEOPLE} people of each class, the thin lines are "
+            "the folds, and the band is their 2.5th to 97.5th percentile.",
             partial(_roc, binary),
         )
         yield Figure(
@@ -43,10 +48,15 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Figure(
             "calibration",
-            "Calibration in ten quantile bins. A slope of 1 and an intercept of 0 are ideal.",
+            f"Calibration in up to ten quantile bins of {FEWEST_PEOPLE} or more people. "
+            "A slope of 1 and an intercept of 0 are ideal.",
             partial(_calibration, binary),
         )
-        yield Figure("risk", "Predicted risk by true class.", partial(_risk, binary))
+        yield Figure(
+            "risk",
+            f"Predicted risk by true class. Bars are joined until they hold {FEWEST_PEOPLE} people.",
+            partial(_risk, binary),
+        )
         caption = "Decision curves at this cohort's prevalence: a model is of use where it lies above both grey lines."
         yield Figure("decision", caption, partial(_decision, binary))
     thresholded = [each for each in comparison.results if "threshold" in each.folds and len(each.folds) > 1][:12]
@@ -69,7 +79,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Figure(
             "calibration",
-            "Calibration of each class in ten quantile bins, in the colours of the ROC curves.",
+            "Calibration of each class in up to ten quantile bins, in the colours of the ROC curves.",
             partial(_calibration, multiclass),
         )
     if rows := [row for each in comparison.results if len(each.classes) > 2 for row in _class_rows(each)]:
@@ -105,9 +115,13 @@ def _roc(results: list[Result]) -> Any:
         unit_square(axis, "1 - specificity", "Sensitivity", result.name)
         if curves := _fold_curves(result, 1):
             x, rates = np.append(0, ROC_GRID), _on_grid(curves)
-            lines = [np.column_stack(curve) for curve in curves[:MOST_CURVES]]
-            axis.add_collection(LineCollection(lines, colors=COLOURS[0], linewidths=0.3, alpha=0.25))
-            axis.fill_between(x, *np.percentile(rates, [2.5, 97.5], axis=0), color=COLOURS[0], alpha=0.15, linewidth=0)
+            if len(curves) > 1 and all(
+                enough(result.people[fold.row[fold.y == code]]) for fold in result.by_fold for code in (0, 1)
+            ):
+                lines = [np.column_stack(curve) for curve in curves[:MOST_CURVES]]
+                axis.add_collection(LineCollection(lines, colors=COLOURS[0], linewidths=0.3, alpha=0.25))
+                envelope = np.percentile(rates, [2.5, 97.5], axis=0)
+                axis.fill_between(x, *envelope, color=COLOURS[0], alpha=0.15, linewidth=0)
             axis.plot(x, rates.mean(axis=0), color=COLOURS[0], linewidth=1.6)
             axis.text(0.98, 0.04, f"AUC {number(result.mean('roc_auc'))}", ha="right")
     return figure
@@ -155,28 +169,40 @@ def _confusion(results: list[Result]) -> Any:
     return figure
 
 
+def _calibration_points(result: Result, code: int) -> tuple[np.ndarray, np.ndarray]:
+    row, y, proba, _ = result.pooled
+    return calibration_bins(y == code, proba[:, code], merged_bins(quantile_bins(proba[:, code]), result.people[row]))
+
+
+def _histogram(risk: np.ndarray, people: np.ndarray, bins: int = 20) -> tuple[np.ndarray, np.ndarray]:
+    """Heights and edges. Joined bars share their predictions evenly."""
+    codes = np.minimum((risk * bins).astype(int), bins - 1)
+    merged, heights = merged_bins(codes, people), np.zeros(bins)
+    for start in np.unique(merged):
+        end = codes[merged == start].max() + 1
+        heights[start:end] = (merged == start).sum() / (end - start)
+    return heights, np.linspace(0, 1, bins + 1)
+
+
 def _calibration(results: list[Result]) -> Any:
     figure, axes = panels(len(results), columns=3)
     for axis, result in zip(axes, results, strict=True):
-        _, y, proba, _ = result.pooled
         unit_square(axis, "Predicted risk", "Observed share", result.name)
         if len(result.classes) == 2:
-            axis.plot(*calibration_bins(y == 1, proba[:, 1]), "o-", color=COLOURS[0], markersize=3, linewidth=1)
-            slope, intercept = (number(each, 2) or "undefined" for each in calibration_line(y == 1, proba[:, 1]))
+            axis.plot(*_calibration_points(result, 1), "o-", color=COLOURS[0], markersize=3, linewidth=1)
+            slope, intercept = (number(each, 2) or "undefined" for each in result.calibration().mean)
             axis.text(0.98, 0.04, f"slope {slope}\nintercept {intercept}", ha="right")
         else:
             for code in range(len(result.classes)):
-                axis.plot(
-                    *calibration_bins(y == code, proba[:, code]), "o-", color=colour(code), markersize=2, linewidth=0.8
-                )
+                axis.plot(*_calibration_points(result, code), "o-", color=colour(code), markersize=2, linewidth=0.8)
     return figure
 
 
 def _risk(results: list[Result]) -> Any:
     figure, axes = panels(len(results), height=1.4, left=0.6)
     for axis, result in zip(axes, results, strict=True):
-        _, y, proba, _ = result.pooled
-        histograms = [np.histogram(proba[y == code, 1], 20, (0, 1)) for code in (0, 1)]
+        row, y, proba, _ = result.pooled
+        histograms = [_histogram(proba[y == code, 1], result.people[row[y == code]]) for code in (0, 1)]
         shapes = [axis.stairs(*each, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)]
         axis.legend(shapes, [f" {short(name, 16)}" for name in result.classes], loc="upper center")
         axis.set(
@@ -228,6 +254,8 @@ def _thresholds(results: list[Result]) -> Any:
 def _class_rows(result: Result) -> Iterator[dict[str, Any]]:
     each = per_class(_matrix(result))
     for code, name in enumerate(result.classes):
+        if code in result.small_classes:
+            continue
         scores = {
             metric.capitalize(): float(each[metric][0, code]) for metric in ("precision", "recall", "specificity", "f1")
         }

@@ -6,8 +6,14 @@ import pandas as pd
 
 from hwad.errors import listed
 from hwad.report.blocks import Block, Heading, Table
+from hwad.report.cohort import FEW, shareable_cohort
 from hwad.report.comparison import Comparison
 from hwad.report.words import dataset_name, dataset_sentence
+from hwad.stats.privacy import FEWEST_PEOPLE
+
+
+def _count(rows: int) -> int | str:
+    return FEW if 0 < rows < FEWEST_PEOPLE else rows
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -27,7 +33,10 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         if len(data["flow"]) > 2:
             rows = (
                 {"Step": step["step"], "Rows": step["rows"]}
-                | {label: step["by_class"].get(name, 0) for label, name in zip(classes, data["classes"], strict=True)}
+                | {
+                    label: _count(step["by_class"].get(name, 0))
+                    for label, name in zip(classes, data["classes"], strict=True)
+                }
                 for step in data["flow"]
             )
             yield Table(
@@ -39,10 +48,11 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
                 for name, each in data["feature_groups"].items()
             )
             yield Table("feature_groups", "The variables in each modality or feature group.", rows)
-        cohort = pd.DataFrame(data["cohort"], columns=["Variable", "All", *classes, "Missing"])
+        cohort = pd.DataFrame(shareable_cohort(data), columns=["Variable", "All", *classes, "Missing"])
         yield Table(
             "cohort",
-            "The cohort: median [IQR] or count (share). A wide table shows its first ten predictors.",
+            "The cohort: median [IQR] or count (share). A wide table shows its first ten predictors. Figures for "
+            f"fewer than {FEWEST_PEOPLE} people are left out, with those that would give them away.",
             cohort,
             shown=12,
         )

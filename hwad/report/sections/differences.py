@@ -13,8 +13,8 @@ from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.comparison import Comparison
 from hwad.report.configurations import ABSENT, differing_keys
 from hwad.report.family import ALPHA, Family
-from hwad.report.sections.performance import main_metrics, row_start
-from hwad.report.words import METRIC_NAMES, family_title, in_prose, interval, number, p_clause, p_value
+from hwad.report.sections.performance import main_metrics
+from hwad.report.words import METRIC_NAMES, family_title, in_prose, interval, number, p_clause, p_value, row_start
 from hwad.stats import ranks
 
 MOST_PLOTTED, MOST_FOR_ALL_PAIRS = 20, 30

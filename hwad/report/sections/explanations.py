@@ -12,9 +12,11 @@ from hwad.report import published
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, listing, short, title
 from hwad.report.importance import Explained, Profile, combined_profiles, settings_apart_from
-from hwad.report.sections.performance import row_start
+from hwad.report.words import row_start
+from hwad.stats.privacy import FEWEST_PEOPLE, enough
+from hwad.stats.resampled import defined_mean
 
-TOP, MOST_SHOWN, BEESWARM_TOP = 20, 8, 10
+TOP, MOST_SHOWN, BEESWARM_TOP, MOST_POINTS = 20, 8, 10, 200
 
 
 def blocks(explained: list[Explained]) -> Iterator[Block]:
@@ -53,14 +55,14 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     if contrasts := [*_sensitivity(combined), *_sensitivity(single)]:
         yield Table("selection_sensitivity", "How much the importance profile depends on the selector.", contrasts)
     for each in explained[:MOST_SHOWN]:
-        if len(each.classes) > 1 or each is explained[0]:
+        if (len(each.classes) > 1 or each is explained[0]) and enough(each.people):
             caption = (
-                f"{each.result.name}: each point is a held-out row, from a low feature value (dark) to a high one"
-                " (yellow); grey is missing."
+                f"{each.result.name}: each point is the mean of {FEWEST_PEOPLE} or more held-out people with like "
+                "SHAP values, from a low feature value (dark) to a high one (yellow); grey is missing."
             )
             yield Figure("beeswarm", caption, partial(_beeswarms, each))
     forest = next((each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0])
-    if forest.correct.any() and not forest.correct.all():
+    if enough(forest.people[forest.correct]) and enough(forest.people[~forest.correct]):
         caption = (
             f"{forest.result.name}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified"
             " predictions. A post hoc contrast."
@@ -111,10 +113,18 @@ def _beeswarms(explained: Explained) -> Any:
     order = [np.argsort(-np.abs(each).mean(axis=0))[:BEESWARM_TOP] for each in explained.values.transpose(2, 0, 1)]
     figure, axes = listing([list(explained.features[each]) for each in order])
     random = np.random.default_rng(0)
-    rows = random.permutation(len(explained.values))[:1000]
+    # One row for each person, so that any few rows are as many people.
+    shuffled = random.permutation(len(explained.values))
+    rows = shuffled[np.unique(explained.people[shuffled], return_index=True)[1]]
+    points = np.array_split(np.arange(len(rows)), min(MOST_POINTS, len(rows) // FEWEST_PEOPLE))
     for output, (axis, features) in enumerate(zip(axes, order, strict=True)):
         values = explained.values[rows][:, features, output]
         shades = pd.DataFrame(explained.data[rows][:, features]).rank(pct=True).to_numpy()
+        by_value = np.argsort(values, axis=0)
+        values, shades = (
+            np.array([defined_mean(np.take_along_axis(each, by_value[point], axis=0), axis=0) for point in points])
+            for each in (values, shades)
+        )
         # Points spread more widely where many have a like value.
         bins = np.digitize(values, np.linspace(values.min(), values.max(), 60))
         crowd = np.column_stack([np.bincount(each)[each] for each in bins.T])
@@ -123,11 +133,11 @@ def _beeswarms(explained: Explained) -> Any:
         )
         known = np.isfinite(shades)
         axis.axvline(0, color=GREY, linewidth=0.6)
-        axis.scatter(values[~known], heights[~known], s=4, color="#BBBBBB", linewidths=0, rasterized=True)
+        axis.scatter(values[~known], heights[~known], s=7, color="#BBBBBB", linewidths=0, rasterized=True)
         axis.scatter(
             values[known],
             heights[known],
-            s=4,
+            s=7,
             c=shades[known],
             cmap="viridis",
             vmin=0,

@@ -10,9 +10,10 @@ from hwad.report.comparison import Comparison
 from hwad.report.family import Family
 from hwad.report.published import published
 from hwad.report.result import Result
-from hwad.report.words import METRIC_NAMES, family_title, interval, mean_and_sd, number
+from hwad.report.sections.subgroups import site_table
+from hwad.report.words import METRIC_NAMES, family_title, interval, mean_and_sd, number, row_start
 
-BINARY = ("roc_auc", "accuracy", "macro_f1", "sensitivity", "specificity", "brier", "ece")
+BINARY = ("roc_auc", "accuracy", "macro_f1", "sensitivity", "specificity", "brier")
 MULTICLASS = (
     "roc_auc",
     "accuracy",
@@ -27,10 +28,6 @@ MULTICLASS = (
 def main_metrics(result: Result) -> tuple[str, ...]:
     shown = BINARY if len(result.classes) == 2 else MULTICLASS
     return tuple(dict.fromkeys([result.config["scoring"], *shown]))
-
-
-def row_start(result: Result) -> dict[str, Any]:
-    return {"Configuration": result.name, "evaluation": result.evaluation}
 
 
 def spread(values: np.ndarray, digits: int = 3) -> str:
@@ -52,7 +49,11 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         caption = (
             "Our means beside the paper's. The paper does not give all its seeds, so small differences are expected."
         )
-        yield Table("published", caption, rows, shown=24)
+        if any(row["Metric"] == "ECE" for row in rows):
+            caption += (
+                " ECE stands here only for the comparison, since on folds this small it mostly measures their size."
+            )
+        yield Table("published", caption, rows, shown=32)
 
 
 def _family(family: Family) -> Iterator[Block]:
@@ -70,21 +71,23 @@ def _family(family: Family) -> Iterator[Block]:
         ),
     )
     if family.evaluation == "leave_site_out":
-        yield Table(
-            "sites",
-            "Each held-out site. A blank is a metric that the site's classes leave undefined.",
-            _sites(results, metrics),
-            24,
-        )
+        yield site_table(results, metrics)
     elif family.evaluation != "same_cohort":
-        method = (
-            "corrected for the overlap of training sets" if len(first.folds) > 1 else "from a bootstrap of participants"
-        )
+        method = "from a bootstrap of participants"
+        if len(first.folds) > 1:
+            method = "from the folds and a bootstrap of participants, corrected for the overlap of training sets"
         rows = (
             row_start(each) | {METRIC_NAMES[name]: interval(*each.intervals[name]) for name in metrics}
             for each in results
         )
         yield Table("intervals", f"95% confidence intervals, {method}.", rows)
+    if calibrations := [row for each in results for row in _calibration_rows(each)]:
+        caption = (
+            "Calibration of the pooled held-out risks, with 95% intervals. A slope of 1 and an intercept of 0 are"
+            " ideal. A slope below 1 means that the risks are too extreme, and an intercept below 0 that they are too"
+            " high."
+        )
+        yield Table("calibration", caption, calibrations)
     if thresholded := [each for each in results if "threshold" in each.folds]:
         yield Table(
             "operating_point",
@@ -92,7 +95,7 @@ def _family(family: Family) -> Iterator[Block]:
             " rows.",
             (
                 row_start(each)
-                | {"Target specificity": number(each.config["threshold"]["min"], 2)}
+                | {"Target specificity": number(each.protocol.threshold.min or 0, 2)}
                 | {"Threshold, median [IQR]": spread(each.folds["threshold"].to_numpy())}
                 | {
                     name.title(): mean_and_sd(each, f"threshold_{name}")
@@ -119,8 +122,11 @@ def _rule(result: Result) -> str:
     return "probability" + " over training prevalence" * (result.config["decision"] == "prevalence")
 
 
-def _sites(results: list[Result], metrics: tuple[str, ...]) -> Iterator[dict[str, Any]]:
-    for result in results:
-        for site, folds in result.folds.groupby("site"):
-            scores = {METRIC_NAMES[name]: float(folds[name].mean()) for name in metrics}
-            yield row_start(result) | {"Site": site, "Rows": int(folds["n_test"].iloc[0])} | scores
+def _calibration_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for code in [1] if len(result.classes) == 2 else range(len(result.classes)):
+        if code not in result.small_classes:
+            slope, intercept = (
+                f"{number(value, 2)} [{number(low, 2)}, {number(high, 2)}]" if np.isfinite(value) else ""
+                for value, low, high, _ in zip(*result.calibration(code), strict=True)
+            )
+            yield row_start(result) | {"Class": result.classes[code], "Slope": slope, "Intercept": intercept}

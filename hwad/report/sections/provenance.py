@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from hwad.errors import listed
 from hwad.report.blocks import Block, Code, Table
 from hwad.report.comparison import Comparison
+from hwad.report.paths import shareable_command, without_folders
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for sweep in comparison.sweeps:
         yield (
             f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To"
-            " reproduce it:"
+            " reproduce it, with your own paths to any files:"
         )
-        yield Code(sweep.plan["command"])
+        yield Code(shareable_command(sweep.plan["command"]))
     if comparison.problems:
         rows = (
-            {"Sweep": each.folder.parent.name, "Job": each.folder.name, "Problem": each.reason}
+            {"Sweep": each.folder.parent.name, "Job": each.folder.name, "Problem": without_folders(each.reason)}
             for each in comparison.problems
         )
         yield Table("missing_jobs", "Jobs that are missing from every figure above.", rows)

@@ -46,8 +46,8 @@ TOPICS = {
     "26": "Limitations",
     "27a-c": "Use in practice, and next steps",
 }
-# Items that the run answers in full. The author completes the other items that have an entry.
-COMPLETE = {"11", "12a", "12b", "12c", "12e", "12f", "12g", "13", "15", "21", "24"}
+# Items that the run answers in full. The others also need reasons or counts that only the author has.
+COMPLETE = {"12a", "12b", "12f", "13", "24"}
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -113,5 +113,6 @@ def _known(result: Result) -> dict[str, str]:
             f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}"
         ),
         "24": "The model was not updated.",
-        "26": " ".join(each["summary"] for each in findings) or "The audit raised no warning.",
+        "26": " ".join([parts.get("warning", ""), *(each["summary"] for each in findings)]).strip()
+        or "The audit raised no warning.",
     }

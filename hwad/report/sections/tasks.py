@@ -12,9 +12,8 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, panels, short, title
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
-from hwad.report.sections.performance import row_start
 from hwad.report.sections.tuning import selections
-from hwad.report.words import mean_and_sd
+from hwad.report.words import mean_and_sd, row_start
 from hwad.stats.curves import mean_jaccard
 
 

@@ -12,7 +12,7 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, panels, title
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
-from hwad.report.sections.performance import row_start
+from hwad.report.words import row_start
 from hwad.stats.curves import mean_jaccard
 
 

@@ -1,0 +1,70 @@
+"""The objects inside a trained model, and the checks on those that compiled code trusts."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import KDTree
+from sklearn.tree._tree import Tree
+
+from hwad.models.links import check_links
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """The value's objects at every depth."""
+    waiting, seen = [value], set()
+    while waiting:
+        part = waiting.pop()
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
+        if isinstance(part, dict):
+            waiting.extend(part.values())
+        elif isinstance(part, list | tuple | set):
+            waiting.extend(part)
+        elif isinstance(part, np.ndarray):
+            waiting.extend(part.ravel() if part.dtype == object else [])
+        elif type(part).__module__.startswith(("hwad.", "sklearn.", "xgboost.")):
+            yield part
+            waiting.extend(getattr(part, "__dict__", {}).values())
+
+
+def check_trees(trained: Any) -> None:
+    """Raises ValueError for a tree that would crash the process. hwad's own forests check themselves as they load."""
+    for part in parts_of(trained):
+        if isinstance(getattr(part, "tree_", None), Tree):
+            _check_tree(part.tree_, part.n_features_in_)
+        elif isinstance(getattr(part, "estimators_", None), np.ndarray):
+            # Gradient boosting hands its rows to the trees past their own check of the columns.
+            for member in part.estimators_.ravel():
+                _check_tree(member.tree_, part.n_features_in_)
+        elif isinstance(part, KDTree):
+            _check_neighbour_tree(part)
+        elif type(part).__name__ == "Booster":
+            _check_booster(part)
+
+
+def _check_tree(tree: Any, columns: int) -> None:
+    if not 0 < tree.node_count <= tree.capacity:
+        raise ValueError("a tree has fewer nodes than it says")
+    check_links(tree.children_left, tree.children_right, tree.feature, columns)
+
+
+def _check_neighbour_tree(tree: Any) -> None:
+    data, rows, nodes, bounds = tree.get_arrays()
+    parents = np.flatnonzero(nodes["is_leaf"] == 0)
+    if not (
+        np.array_equal(np.sort(rows), np.arange(len(data)))
+        and bounds.shape == (2, len(nodes), data.shape[1])
+        and (2 * parents + 2 < len(nodes)).all()
+        and ((nodes["idx_start"] >= 0) & (nodes["idx_end"] <= len(data))).all()
+    ):
+        raise ValueError("a neighbour tree links to a node or row that does not exist")
+
+
+def _check_booster(booster: Any) -> None:
+    stored = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    for tree in stored.get("gbtree", stored)["model"].get("trees", []):
+        left, right, features = (np.array(tree[key]) for key in ("left_children", "right_children", "split_indices"))
+        check_links(left, right, features, booster.num_features())

@@ -1,0 +1,64 @@
+"""The stored description of a cohort, less whatever describes a handful of people."""
+
+import re
+from itertools import groupby
+from typing import Any
+
+from hwad.stats.privacy import FEWEST_PEOPLE
+
+FEW = f"<{FEWEST_PEOPLE}"
+LEVEL_COUNT = re.compile(r"(\d+) \(\d+%\)")
+BAND = re.compile(r"(-?[\d.]+(?:e[+-]\d+)?) to (-?[\d.]+(?:e[+-]\d+)?)")
+
+
+def _is_few(count: int) -> bool:
+    return 0 < count < FEWEST_PEOPLE
+
+
+def _people(data: dict[str, Any]) -> list[list[int]]:
+    """The people behind each cell. Format 1 has only the counts of rows that the cells show."""
+    if "cohort_people" in data:
+        return data["cohort_people"]
+    sizes = [sum(data["class_counts"]), *data["class_counts"]]
+    counts = []
+    for _, *cells, missing in data["cohort"]:
+        shown = [LEVEL_COUNT.fullmatch(cell) for cell in cells]
+        counts.append(
+            [*(int(each[1]) if each else size for each, size in zip(shown, sizes, strict=True)), int(missing or 0)]
+        )
+    return counts
+
+
+def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
+    totals, *rows = zip(map(list, data["cohort"]), _people(data), strict=True)
+    table = []
+    for _, alike in groupby(rows, key=lambda each: each[0][0].partition(": ")[0]):
+        variable = list(alike)
+        for column in range(len(totals[1]) - 1):
+            _hide_few(variable, column)
+        for (name, *cells, missing), people in variable:
+            if cells[0] != "":
+                # The other classes would give a hidden one away.
+                by_class = [""] * len(cells[1:]) if "" in cells[1:] and LEVEL_COUNT.fullmatch(cells[0]) else cells[1:]
+                table.append([name, cells[0], *by_class, FEW if _is_few(people[-1]) else missing])
+    return [totals[0], *table]
+
+
+def _hide_few(variable: list[tuple[list[str], list[int]]], column: int) -> None:
+    """Empties one column's small cells. A lone one takes the next smallest with it, or subtraction would show it."""
+    present = sorted((each for each in variable if each[1][column]), key=lambda each: each[1][column])
+    few = sum(_is_few(people[column]) for _, people in present)
+    for cells, _ in present[: 2 if few == 1 else few]:
+        cells[column + 1] = ""
+
+
+def open_ended(levels: list[str]) -> dict[str, str]:
+    """Names for a subgroup's levels. The outer bands of a measurement would show its extremes."""
+    bands = sorted(filter(None, map(BAND.fullmatch, levels)), key=lambda band: float(band[1]))
+    names = {band[0]: band[0] for band in bands}
+    if bands:
+        lowest, highest = bands[0], bands[-1]
+        names[lowest[0]], names[highest[0]] = f"up to {lowest[2]}", f"from {highest[1]}"
+        if len(bands) == 1:
+            names[lowest[0]] = "known"
+    return names | {level: level for level in levels if level not in names}

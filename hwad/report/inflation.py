@@ -1,0 +1,99 @@
+"""Says in plain words when a defect in the table inflates a score, why, and what to believe instead."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from hwad.errors import listed
+from hwad.report.result import Result
+
+# A smaller fall of the audit's forest is within its own noise.
+NOTICEABLE = 0.02
+CAUSES = {
+    "shifted-groups": "its rows appear to mix the measurements of different people",
+    "copied-blocks": "blocks of values were copied between participants",
+    "label-copy": "the label is repeated among its predictors ({columns})",
+    "label-in-column": "a predictor gives the label away ({columns})",
+    "class-means": "cells were filled in with values of their own class",
+    "oversampled": "some rows were interpolated between others",
+    "near-copies": "many rows are near copies of others",
+    "defining-predictors": "scores that define the diagnosis are among its predictors ({columns})",
+    "site-predicts-label": "the classes come largely from different sites or phases",
+    "missingness-predicts-label": "the pattern of its empty cells reveals the label",
+}
+# These are defects however little the forest gains from them.
+ALWAYS = {"label-copy", "class-means", "oversampled", "near-copies", "shifted-groups"}
+# No repair of the table can undo these.
+BEYOND_REPAIR = {"oversampled", "near-copies"}
+BY_COLUMNS = {"label-copy", "label-in-column", "defining-predictors", "class-means"}
+
+
+@dataclass(frozen=True)
+class Inflation:
+    causes: str
+    # The ROC-AUC of the audit's forest on the table as given and without the defects, where it could be measured.
+    forest: tuple[float, float] | None
+    own_score: float
+
+    def sentences(self) -> str:
+        if self.forest is None:
+            return (
+                f"These scores are inflated by the table: {self.causes}. No estimate without that can be made from it."
+            )
+        given, repaired = self.forest
+        measured = f"a standard random forest falls from {given:.2f} to {repaired:.2f} when the table is repaired"
+        if self.own_score < repaired:
+            estimate = f"This model's ROC-AUC without that is unknown, and probably lower; {measured}."
+        else:
+            estimate = f"The best estimate without that is a ROC-AUC of about {repaired:.2f}, since {measured}."
+        return f"These scores are inflated by the table: {self.causes}. {estimate}"
+
+    def stamp(self) -> str:
+        """Short enough for a figure."""
+        known = self.forest is not None and self.own_score >= self.forest[1]
+        return f" (best estimate without them: ROC-AUC about {self.forest[1]:.2f})" if self.forest and known else ""
+
+
+def _reaches(finding: dict[str, Any], result: Result) -> bool:
+    """Whether this result can have profited from the defect."""
+    if finding["code"] == "site-predicts-label" and result.evaluation == "leave_site_out":
+        return False
+    if finding["code"] in BY_COLUMNS and "selected_features" in result.folds:
+        used = {name for text in result.folds["selected_features"] for name in json.loads(text)}
+        return not used.isdisjoint(_columns(finding))
+    return True
+
+
+def _columns(finding: dict[str, Any]) -> list[str]:
+    evidence = finding["evidence"]
+    return list(evidence.get("columns") or evidence.get("agreement") or [])
+
+
+def _inflates(finding: dict[str, Any]) -> bool:
+    auc = finding["auc"]
+    if finding["severity"] != "serious" or finding["code"] not in CAUSES:
+        return False
+    return finding["code"] in ALWAYS or "changed" not in auc or auc["as_given"] - auc["changed"] >= NOTICEABLE
+
+
+def inflation_of(result: Result) -> Inflation | None:
+    findings = [each for each in result.configuration.findings if _inflates(each) and _reaches(each, result)]
+    codes = [each["code"] for each in findings]
+    # A copy of the label also gives it away, which need not be said twice.
+    said = [each for each in findings if each["code"] != "label-in-column" or "label-copy" not in codes]
+    if not said:
+        return None
+    said.sort(key=lambda each: list(CAUSES).index(each["code"]))
+    causes = [CAUSES[each["code"]].format(columns=listed(_columns(each), 3)) for each in said]
+    measured = [each["auc"] for each in findings if "changed" in each["auc"]]
+    forest = None
+    if measured and BEYOND_REPAIR.isdisjoint(codes):
+        together = len(findings) > 1
+        repaired = min(each.get("all_changed", each["changed"]) if together else each["changed"] for each in measured)
+        forest = measured[0]["as_given"], min(repaired, measured[0]["as_given"])
+    return Inflation(", and ".join(causes), forest, result.mean("roc_auc"))
+
+
+def inflation_sentences(result: Result) -> str:
+    inflation = inflation_of(result)
+    return inflation.sentences() if inflation else ""
