@@ -48,7 +48,9 @@ def _hide_few(variable: list[tuple[list[str], list[int]]], column: int) -> None:
     """Empties one column's small cells. A lone one takes the next smallest with it, or subtraction would show it."""
     present = sorted((each for each in variable if each[1][column]), key=lambda each: each[1][column])
     few = sum(_is_few(people[column]) for _, people in present)
-    for cells, _ in present[: 2 if few == 1 else few]:
+    # A level that is rare overall loses its row and its name, so only its one opposite would say what it is.
+    telling = few == 1 and (column > 0 or len(present) == 2)
+    for cells, _ in present[: 2 if telling else few]:
         cells[column + 1] = ""
 
 

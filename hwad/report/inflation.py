@@ -22,7 +22,9 @@ CAUSES = {
     "missingness-predicts-label": "the pattern of its empty cells reveals the label",
 }
 # These are defects however little the forest gains from them.
-ALWAYS = {"label-copy", "class-means", "oversampled", "near-copies", "shifted-groups"}
+ALWAYS = {"label-copy", "class-means", "oversampled", "near-copies"}
+# These are certain enough to count at a smaller fall.
+STRUCTURAL = {"shifted-groups": 0.005, "copied-blocks": 0.005}
 # No repair of the table can undo these.
 BEYOND_REPAIR = {"oversampled", "near-copies"}
 BY_COLUMNS = {"label-copy", "label-in-column", "defining-predictors", "class-means"}
@@ -50,8 +52,9 @@ class Inflation:
 
     def stamp(self) -> str:
         """Short enough for a figure."""
-        known = self.forest is not None and self.own_score >= self.forest[1]
-        return f" (best estimate without them: ROC-AUC about {self.forest[1]:.2f})" if self.forest and known else ""
+        if self.forest is None or self.own_score < self.forest[1]:
+            return ""
+        return f" (without them, ROC-AUC is about {self.forest[1]:.2f})"
 
 
 def _reaches(finding: dict[str, Any], result: Result) -> bool:
@@ -73,7 +76,9 @@ def _inflates(finding: dict[str, Any]) -> bool:
     auc = finding["auc"]
     if finding["severity"] != "serious" or finding["code"] not in CAUSES:
         return False
-    return finding["code"] in ALWAYS or "changed" not in auc or auc["as_given"] - auc["changed"] >= NOTICEABLE
+    if finding["code"] in ALWAYS or "changed" not in auc:
+        return True
+    return auc["as_given"] - auc["changed"] >= STRUCTURAL.get(finding["code"], NOTICEABLE)
 
 
 def inflation_of(result: Result) -> Inflation | None:

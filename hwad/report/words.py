@@ -184,7 +184,7 @@ def travelling_warning(comparison: Comparison) -> str:
             columns = listed(result.configuration.manifest["validation"]["incomparable"], 3)
             warnings.setdefault(name, f"{name} is not comparable with the training data in {columns}.")
         elif name not in warnings and (inflation := inflation_of(result)):
-            warnings[name] = f"Scores on {name} are inflated by defects in the table{inflation.stamp()}."
+            warnings[name] = f"Scores are inflated by defects in {name}{inflation.stamp()}."
     return " ".join(list(warnings.values())[:4])
 
 

@@ -101,7 +101,7 @@ def test_fits_that_do_not_converge_are_counted_once(cli, table):
 
 @pytest.mark.parametrize("visits", [1, 6])
 def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cli, tmp_path):
-    table = simulated.clinic(signal=1).assign(site=["Tiny clinic", *"AB" * 59, "A"])
+    table = simulated.clinic(signal=1).assign(site=["Tiny clinic", *"AB" * 59, "A"], smoker=[0] * 118 + [1] * 2)
     table.loc[0, ["age", "sex"]] = [103, "X"]
     (private := tmp_path / "ward seven").mkdir()
     table.loc[table.index.repeat([visits, *[1] * 119])].to_csv(private / "t.csv", index=False)
@@ -113,8 +113,9 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
     assert {"site: A", "sex: F"} < set(subgroups)
     assert subgroups.str.contains("age: from").any()
-    # With one level hidden, the others would add up to show it.
-    assert pd.read_csv(folder / "tables" / "cohort.csv")["Variable"].str.startswith("sex").sum() == 1
+    # With the few smokers hidden, the count of the others would show them.
+    shown = pd.read_csv(folder / "tables" / "cohort.csv")["Variable"]
+    assert (shown.str.startswith("sex").sum(), shown.str.startswith("smoker").sum()) == (2, 0)
 
 
 def test_a_class_of_a_few_people_gets_no_figure_of_its_own(cli, table, tmp_path):

@@ -204,7 +204,10 @@ def _risk(results: list[Result]) -> Any:
         row, y, proba, _ = result.pooled
         histograms = [_histogram(proba[y == code, 1], result.people[row[y == code]]) for code in (0, 1)]
         shapes = [axis.stairs(*each, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)]
-        axis.legend(shapes, [f" {short(name, 16)}" for name in result.classes], loc="upper center")
+        axis.set_ylim(0, 1.35 * max(heights.max() for heights, _ in histograms))
+        axis.legend(
+            shapes, [f" {short(name, 16)}" for name in result.classes], loc="upper center", ncols=2, borderaxespad=0
+        )
         axis.set(
             xlabel=f"Risk of {short(result.classes[1], 20)}",
             ylabel="Predictions",
