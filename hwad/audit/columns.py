@@ -8,7 +8,7 @@ from scipy.linalg import qr
 from hwad.audit.probe import sample_rows
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset, digest_of
-from hwad.errors import listed
+from hwad.errors import counted, listed
 from hwad.leaks.finding import Finding, Repair
 from hwad.stats.privacy import FEWEST_PEOPLE
 
@@ -118,7 +118,7 @@ def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Find
         yield Finding(
             "few-events",
             "warning" if events < FEWEST_EVENTS else "note",
-            f"The smallest class, '{name}', has {events} participants: few {' and '.join(applying)}.",
+            f"The smallest class, '{name}', has {counted(events, 'participant')}: few {' and '.join(applying)}.",
             f"Report the intervals, and prefer few predictors{calibration}.",
             {"events": events, "predictors": dataset.X.shape[1]},
         )

@@ -19,14 +19,19 @@ from hwad.errors import HwadError, counted
 from hwad.results.sweep import AUDIT, claim_folder, load_sweep
 
 
+def named_folder(plan: Plan) -> Path | None:
+    """The sweep's folder, if the command line names it."""
+    for key in ("sweep", "run"):
+        if any(each.startswith(f"hydra.{key}.dir=") for each in plan.hydra_overrides):
+            return Path(OmegaConf.select(plan.hydra, f"{key}.dir")).expanduser().absolute()
+    return None
+
+
 def run_new(plan: Plan, arguments: Namespace) -> tuple[Path, bool]:
     """The sweep's folder, and whether everything in it succeeded."""
     entries = checked_entries(plan)
-    typed = [
-        key for key in ("sweep", "run") if any(each.startswith(f"hydra.{key}.dir=") for each in plan.hydra_overrides)
-    ]
-    wanted = OmegaConf.select(plan.hydra, f"{typed[0] if typed else 'sweep'}.dir")
-    folder = claim_folder(Path(wanted), exact=bool(typed))
+    named = named_folder(plan)
+    folder = claim_folder(named or Path(plan.hydra.sweep.dir), exact=named is not None)
     with exclusive(folder):
         saved = save_plan(folder, plan, entries, arguments)
         print(f"{counted(len(entries), 'job')} in {folder}", file=sys.stderr)

@@ -34,7 +34,7 @@ def summarise(sweeps: list[Sweep], out: Path, workers: int | None = None) -> Non
     for data, notes in comparison.datasets:
         say(" ".join([dataset_sentence(data), *notes]))
     print(f"\n{_table(comparison)}\n")
-    for text in verdicts(comparison.families[:4], len(comparison.families) > 1):
+    for text in verdicts(comparison.families, 4):
         say(text)
     for caution in cautions(comparison):
         say(f"! {caution}", hanging=True)

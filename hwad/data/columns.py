@@ -10,6 +10,7 @@ from hwad.data import kinds
 from hwad.data.advice import option
 from hwad.data.cells import Cells
 from hwad.data.feature_groups import matching_columns
+from hwad.data.names import names_a_person
 from hwad.data.options import TableOptions
 from hwad.data.reading.layout import ROW_NAMES
 from hwad.errors import HwadError, listed
@@ -32,6 +33,9 @@ class Columns:
     asked: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
+    def values(self, name: str) -> np.ndarray:
+        return self.predictors[name] if name in self.predictors else self.covariates[name]
+
 
 def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[str] | None) -> Columns:
     """`known` holds the predictors of a known format, whose other columns are not examined."""
@@ -43,35 +47,32 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
     roles = {cells.find(name) for name in (options.id, options.group_column, *options.group_columns, site) if name}
     unused = (drop | roles | set(names) - set(known or names)) - keep
     columns = Columns(site=site, site_is_declared=bool(site), asked=keep | categorical | set(known or []))
-    left_out: dict[str, list[str]] = {"identifiers": [], "dates": []}
+    not_the_site = drop | keep | {options.group_column, options.id}
     for name in dict.fromkeys([*(known or []), *names]):
-        values = _parsed(cells, name, as_labels=name in categorical or name == columns.site, unused=name in unused)
-        kind = None if known is not None or name == columns.site else _kind(name, values, columns.site is None)
-        if kind == "identifiers" and name in categorical and not kinds.names_a_person(name):
+        values = _parsed(cells, name, as_labels=name in categorical or name == site, unused=name in unused)
+        may_be_site = columns.site is None and name not in not_the_site
+        kind = None if known is not None or name == site else _kind(name, values, cells, may_be_site)
+        if kind == "identifier" and name in categorical and not names_a_person(name):
             kind = None
-        if name in unused and not kinds.names_an_id(name) and values.dtype == object and cells.error_cells(name).any():
-            kind = None  # Numbers with a few faulty cells read as unique text.
-        if kind == "identifiers":
-            # Also if it is dropped or kept, which must not hide that people are repeated.
+        # These count also if the column is dropped or kept, which must not hide that people are repeated.
+        if kind == "identifier":
             columns.identifiers[name] = values
-        if kind == "dates":
+        elif kind == "date":
             columns.dates.append(name)
-        if name in unused and not (kind == "site" and name not in drop | {options.group_column, options.id}):
-            columns.covariates[name] = values
-        elif kind is None or name in keep:
-            if values.dtype == object:
-                _refuse_lost_case(name, values, cells)
-            _check_predictor(name, values, asked=name in columns.asked or name in cells.categorical)
-            columns.predictors[name] = values
         elif kind == "site":
-            columns.site, columns.covariates[name] = name, cells.labels(name)
+            columns.site, values = name, cells.labels(name)
             columns.notes.append(f"'{name}' is taken as the site, and is no predictor (dataset.keep overrides).")
+        if name in keep or (kind is None and name not in unused):
+            _check_predictor(name, values, cells, asked=name in columns.asked or name in cells.categorical)
+            columns.predictors[name] = values
         else:
             columns.covariates[name] = values
-            left_out[kind] += [name] if name != ROW_NAMES or values.dtype == object else []
-    for kind, found in left_out.items():
-        if found:
-            columns.notes.append(f"No predictors, because they are {kind}: {listed(found)} (dataset.keep overrides).")
+    for what, found in (("identifiers", columns.identifiers), ("dates", columns.dates)):
+        # The numbers that R and pandas put before the rows need no mention.
+        if left_out := [name for name in found if name not in unused | keep | {ROW_NAMES}]:
+            columns.notes.append(
+                f"No predictors, because they are {what}: {listed(left_out)} (dataset.keep overrides)."
+            )
     if not any(pd.notna(values).any() for values in columns.predictors.values()):
         raise HwadError(f"{cells.source} has no predictor with values. Check the file, dataset.drop and dataset.keep.")
     return columns
@@ -87,31 +88,31 @@ def _parsed(cells: Cells, name: str, as_labels: bool, unused: bool) -> np.ndarra
         raise
 
 
-def _kind(name: str, values: np.ndarray, needs_site: bool) -> str | None:
-    if needs_site and kinds.is_site(name, values):
+def _kind(name: str, values: np.ndarray, cells: Cells, may_be_site: bool) -> str | None:
+    if may_be_site and kinds.is_site(name, values):
         return "site"
     if name == ROW_NAMES or kinds.is_named_identifier(name, values):
-        return "identifiers"
+        return "identifier"
     if kinds.is_date(name, values):
-        return "dates"
-    return "identifiers" if kinds.is_identifier(name, values) else None
+        return "date"
+    # Numbers with a few faulty cells read as unique text.
+    return "identifier" if kinds.is_identifier(name, values) and not cells.error_cells(name).any() else None
 
 
-def _check_predictor(name: str, values: np.ndarray, asked: bool) -> None:
+def _check_predictor(name: str, values: np.ndarray, cells: Cells, asked: bool) -> None:
     if values.dtype != object:
         if (np.abs(values) > LARGEST_VALUE).any():
             raise HwadError(f"Column '{name}' has values beyond 1e38. Rescale it, or name dataset.missing_values.")
-    elif not asked and len(levels := set(values) - {None}) > MAX_LEVELS:
+        return
+    levels = set(values) - {None}
+    if len(levels) > MAX_LEVELS and not asked:
         raise HwadError(
             f"Column '{name}' is text with {len(levels)} different values, such as {min(levels)[:30]!r}. Add "
             f"{option('group', name)} if it names people, {option('drop', [name])} if it is not needed, or "
             f"{option('categorical', [name])} if it is a predictor."
         )
-
-
-def _refuse_lost_case(name: str, values: np.ndarray, cells: Cells) -> None:
-    """Genotypes such as AA, Aa and aa would become one category."""
-    if len(set(values) - {None}) == 1:
+    if len(levels) == 1:
+        # Genotypes such as AA, Aa and aa would become one category.
         spellings = [text for text, count in Counter(cells.text(name)).items() if text and count >= len(values) / 10]
         if len(spellings) > 1 and all(text.isalpha() for text in spellings):
             raise HwadError(
@@ -122,10 +123,10 @@ def _refuse_lost_case(name: str, values: np.ndarray, cells: Cells) -> None:
 
 def personal_text(columns: Columns, people: np.ndarray) -> list[str]:
     """Text predictors that are all but unique to a person, as a name is on each of their visits."""
-    count, found = len(set(people)), []
+    first, found = np.unique(people, return_index=True)[1], []
     for name, values in columns.predictors.items():
-        if values.dtype == object and name not in columns.asked:
-            first = np.unique(people, return_index=True)[1]
-            if count < len(people) and kinds.is_identifier(name, values[first]):
+        if values.dtype == object and name not in columns.asked and len(first) < len(people):
+            same_on_each_visit = np.mean(values == values[first][people]) > 0.9
+            if same_on_each_visit and kinds.is_identifier(name, values[first]):
                 found.append(name)
     return found

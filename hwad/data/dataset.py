@@ -38,6 +38,11 @@ def digest_of(*parts: Any) -> str:
     return hasher.hexdigest()[:16]
 
 
+def hashed_level(level: str) -> str:
+    """Stands in a saved model for a category of a few people, which may be a name."""
+    return f"#{digest_of(folded(level))}"
+
+
 @dataclass(frozen=True)
 class Schema:
     """The predictors' names, and the levels behind the codes of the categorical ones."""
@@ -61,7 +66,10 @@ class Schema:
         for name, levels in self.categories.items():
             positions = {folded(level): position for position, level in enumerate(levels)}
             values = frame[name].astype(object).fillna(MISSING_CATEGORY)
-            codes[name] = values.map({value: positions.get(folded(value), -1) for value in values.unique()})
+            known = {
+                each: positions.get(folded(each), positions.get(hashed_level(each), -1)) for each in values.unique()
+            }
+            codes[name] = values.map(known)
         coded = frame[list(self.columns)]
         for name, column in codes.items():
             coded[name] = column

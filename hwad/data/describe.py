@@ -105,5 +105,6 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "cohort_people": cohort_people,
         # To tell other people from other columns when two tables have the same IDs and labels.
         "column_digests": {name: digest_of(dataset.column(name).to_numpy())[:8] for name in sampled},
+        "id_columns": list(dataset.person_keys),
         "has_ids": bool(dataset.reading.get("id")),
     }

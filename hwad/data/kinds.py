@@ -5,20 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from hwad.data.names import hint, names_an_id, words
+
 # With fewer distinct values a column named "patient" is a flag.
 FEWEST_PEOPLE, MANY_PEOPLE = 6, 20
-NUMBERED = "(id|no|nr|num|number|code|name|label)"
-PERSON_NAME = re.compile(
-    rf"(.* )?(subject|subj|participant|patient|person|individual) ?{NUMBERED}|(sub|pat|pt) ?{NUMBERED}"
-    r"|subject|subj|participant|patient|person|individual|mrn|usubjid|name"
-)
-ID_NAME = re.compile(rf"(.* )?u?u?id( {NUMBERED})?|(record|case|study|hospital|nhs|chart) ?{NUMBERED}")
-# These can also be a measure, such as prothrombin time or the SCID interview, so their values must look like IDs.
-SHORT_NAME = re.compile(r"sub|pat|pt|rid|eid|pid")
-ID_IN_CAPITALS = re.compile(r"[A-Z]*(?<![OU])(?<!AC)(?<!LIP)(?<!COV)(?<!VAL)ID")
-SITE_KIND = r"(study|trial|recruit\w*|enrol\w*|clinical|testing|data|memory)"
-SITE_NAME = re.compile(rf"({SITE_KIND} ?)?(site|centre|center|clinic|hospital|institution) ?{NUMBERED}?")
-DATE_NAME = re.compile(r"(?!.*to date)(.* )?(\w*date|dob|dt|datum|fecha|timestamp)( .*)?|born|((first|last) )?seen")
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 TIME = r"([ T:,]+\d\d?[:.h]\d\d.*| \d\d? ?[ap]m)?"
 DATE = re.compile(
@@ -27,23 +17,6 @@ DATE = re.compile(
 DIGIT_DATES = {"%Y%m%d": 8, "%d%m%Y": 8, "%m%d%Y": 8, "%Y%m": 6, "%Y%m%d%H%M": 12, "%Y%m%d%H%M%S": 14}
 # A spreadsheet's day numbers from 1990 to 2030.
 SERIAL_DAYS = (32_874, 47_484)
-
-
-def words(name: str) -> str:
-    """A name as lower-case words: clinicPatientID and CLINIC_PATIENT_ID give "clinic patient id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
-def names_a_person(name: str) -> bool:
-    return bool(PERSON_NAME.fullmatch(words(name)))
-
-
-def _may_name_an_id(name: str) -> bool:
-    return bool(SHORT_NAME.fullmatch(words(name)) or ID_IN_CAPITALS.fullmatch(name))
-
-
-def names_an_id(name: str) -> bool:
-    return names_a_person(name) or bool(ID_NAME.fullmatch(words(name))) or _may_name_an_id(name)
 
 
 def _present(values: np.ndarray) -> np.ndarray:
@@ -55,19 +28,16 @@ def _whole(numbers: np.ndarray) -> bool:
 
 
 def is_named_identifier(name: str, values: np.ndarray) -> bool:
-    if not names_an_id(name):
+    if not names_an_id(name) or len(set(present := _present(values))) < FEWEST_PEOPLE:
         return False
-    present = _present(values)
-    code_like = values.dtype == object or _whole(present) or names_a_person(name) or words(name) == "id"
-    unclear = _may_name_an_id(name) and values.dtype != object and not ID_NAME.fullmatch(words(name))
+    if values.dtype == object or hint(name) == "person" or words(name) == "id":
+        return True
+    if hint(name) != "id or measure":
+        return _whole(present)
     # A measure's values are bunched, whereas people have about equally many rows.
-    counts = np.unique(present, return_counts=True)[1] if unclear else np.ones(1)
-    even = (
-        not unclear
-        or (len(counts) >= MANY_PEOPLE and np.median(counts) > counts.max() / 3)
-        or len(counts) > len(values) / 3
-    )
-    return code_like and even and len(set(present)) >= FEWEST_PEOPLE
+    counts = np.unique(present, return_counts=True)[1]
+    even = len(counts) >= MANY_PEOPLE and np.median(counts) > counts.max() / 3
+    return _whole(present) and bool(even or len(counts) > len(values) / 3)
 
 
 def is_near_unique(text: np.ndarray) -> bool:
@@ -96,11 +66,11 @@ def is_identifier(name: str, values: np.ndarray) -> bool:
 
 
 def is_site(name: str, values: np.ndarray) -> bool:
-    if not SITE_NAME.fullmatch(words(name)):
+    if hint(name) not in {"site", "site or id"}:
         return False
     present = _present(values)
     # A "hospital number" with many values is the patient's.
-    most = min(MANY_PEOPLE, len(values) / 3) if names_an_id(name) and "site" not in words(name) else len(values) / 3
+    most = min(MANY_PEOPLE, len(values) / 3) if hint(name) == "site or id" else len(values) / 3
     return (values.dtype == object or _whole(present)) and 0 < len(set(present)) <= most
 
 
@@ -111,7 +81,7 @@ def is_date(name: str, values: np.ndarray) -> bool:
     if values.dtype == object:
         # The shortest date has a year of two digits, unlike a dose schedule such as 1-0-1.
         return all(DATE.fullmatch(level) and re.search(r"\d\d", level) for level in set(present))
-    if DATE_NAME.fullmatch(words(name)) and present.min() > 0 and np.median(present) > 3000:
+    if hint(name) == "date" and present.min() > 0 and np.median(present) > 3000:
         return True  # Days or seconds since some program's own first day.
     if present.min() < SERIAL_DAYS[0] or not _whole(present) or len(distinct := np.unique(present)) < 2 * FEWEST_PEOPLE:
         return False

@@ -95,10 +95,12 @@ def build_dataset(
         "target": target,
         "classes": mapping,
         "missing_values": options.missing_codes,
+        "id_patterns": {people.source: options.group_pattern} if options.group_pattern else {},
+        "joined_ids": joined_ids,
+        "keep": sorted(columns.asked),
+        "independent": options.independent,
+        "people_declared": people.declared,
     }
-    reading["id_patterns"] = {people.source: options.group_pattern} if options.group_pattern else {}
-    reading["people_declared"] = people.declared
-    reading |= {"joined_ids": joined_ids, "keep": sorted(columns.asked), "independent": options.independent}
     return as_screened(
         replace(
             dataset,

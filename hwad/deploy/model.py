@@ -18,7 +18,7 @@ from hwad.data.cells import Cells
 from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
 from hwad.data.ids import row_ids, with_joined_ids
-from hwad.data.kinds import names_a_person, names_an_id, words
+from hwad.data.names import names_a_person, names_an_id, words
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
 from hwad.deploy.fingerprints import Fingerprints

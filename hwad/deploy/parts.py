@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KDTree
+from sklearn.svm._base import BaseLibSVM
 from sklearn.tree._tree import Tree
 
 from hwad.models.links import check_links
@@ -30,8 +31,8 @@ def parts_of(value: Any) -> Iterator[Any]:
             waiting.extend(getattr(part, "__dict__", {}).values())
 
 
-def check_trees(trained: Any) -> None:
-    """Raises ValueError for a tree that would crash the process. hwad's own forests check themselves as they load."""
+def check_parts(trained: Any) -> None:
+    """Raises ValueError for a part that would crash the process. hwad's own forests check themselves as they load."""
     for part in parts_of(trained):
         if isinstance(getattr(part, "tree_", None), Tree):
             _check_tree(part.tree_, part.n_features_in_)
@@ -39,6 +40,8 @@ def check_trees(trained: Any) -> None:
             # Gradient boosting hands its rows to the trees past their own check of the columns.
             for member in part.estimators_.ravel():
                 _check_tree(member.tree_, part.n_features_in_)
+        elif isinstance(part, BaseLibSVM) and hasattr(part, "support_"):
+            _check_svm(part)
         elif isinstance(part, KDTree):
             _check_neighbour_tree(part)
         elif type(part).__name__ == "Booster":
@@ -49,6 +52,14 @@ def _check_tree(tree: Any, columns: int) -> None:
     if not 0 < tree.node_count <= tree.capacity:
         raise ValueError("a tree has fewer nodes than it says")
     check_links(tree.children_left, tree.children_right, tree.feature, columns)
+
+
+def _check_svm(svm: Any) -> None:
+    vectors, classes = len(svm.support_), len(svm._n_support)
+    pairs = classes * (classes - 1) // 2
+    shapes = svm.support_vectors_.shape, svm._dual_coef_.shape, svm._intercept_.shape
+    if shapes != ((vectors, svm.n_features_in_), (classes - 1, vectors), (pairs,)) or svm._n_support.sum() != vectors:
+        raise ValueError("the parts of an SVM disagree")
 
 
 def _check_neighbour_tree(tree: Any) -> None:
@@ -64,7 +75,11 @@ def _check_neighbour_tree(tree: Any) -> None:
 
 
 def _check_booster(booster: Any) -> None:
-    stored = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
-    for tree in stored.get("gbtree", stored)["model"].get("trees", []):
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    model = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
+    outputs = max(1, int(learner["learner_model_param"]["num_class"]))
+    if not all(0 <= output < outputs for output in model.get("tree_info", [])):
+        raise ValueError("a tree belongs to a class that does not exist")
+    for tree in model.get("trees", []):
         left, right, features = (np.array(tree[key]) for key in ("left_children", "right_children", "split_indices"))
         check_links(left, right, features, booster.num_features())

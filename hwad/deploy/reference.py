@@ -9,7 +9,7 @@ import pandas as pd
 from hwad.data.dataset import Dataset, Schema
 from hwad.stats.metrics import ratio
 
-MOSTLY_MISSING = 0.5
+MOSTLY_MISSING, OFTEN = 0.5, 1 / 3
 # A row is far out if one value exceeds the training range by more than this share of the range.
 SMALLEST_MARGIN = 0.5
 
@@ -61,15 +61,23 @@ class Reference:
     def incomparable(self, frame: pd.DataFrame, X: np.ndarray, schema: Schema) -> dict[str, str]:
         """The columns that do not hold what they held in training, as after a change of units, each with the reason."""
         present = frame[list(schema.columns)].notna().to_numpy()
-        count = present.sum(axis=0)
+        count, numbers = present.sum(axis=0), pd.DataFrame(X)
+        is_text, width = np.isin(schema.columns, list(schema.categories)), self.high - self.low
         outside = ratio(((self.low > X) | (self.high < X)).sum(axis=0), count, 0.0)
-        spread = ratio(pd.DataFrame(X).std().to_numpy(), self.sd)
-        is_text = np.isin(schema.columns, list(schema.categories))
+        far = ratio(((self.low - width > X) | (self.high + width < X)).sum(axis=0), count, 0.0)
+        spread, level = ratio(numbers.std().to_numpy(), self.sd), ratio(numbers.mean().to_numpy(), self.mean)
+        # Other units multiply the mean and the spread alike.
+        rescaled = (self.low >= 0) & ((np.fmax(spread, level) < 0.45) | (np.fmin(spread, level) > 2.2))
+        # Only a column of two values has all the variance that its range allows. One sex alone is no fault.
+        measured = ~is_text & (self.sd**2 < 0.99 * (self.mean - self.low) * (self.high - self.mean))
         reasons = {
-            "nearly always empty": (count < 0.05 * len(X)) & (self.missing < MOSTLY_MISSING),
-            "mostly categories that training did not have": is_text & (outside > 0.5),
-            "mostly outside the training range": ~is_text & (outside > 0.5),
-            "on another scale": ~is_text & (((spread > 0) & (spread < 0.02)) | ((spread > 5) & (outside > 0.2))),
+            "mostly empty": 1 - count / len(X) > self.missing + MOSTLY_MISSING,
+            "often a category that training did not have": is_text & (outside > OFTEN),
+            "coded in another way": ~is_text & ~measured & (width > 0) & (outside > 0.05),
+            "often outside the training range": ~is_text & (outside > OFTEN),
+            "partly far outside the training range": ~is_text & (width > 0) & (far > 0.05) & (far * count >= 3),
+            "all but constant": measured & (spread < 0.02),
+            "on another scale": measured & rescaled & (count >= 30),
         }
         found = np.select(list(reasons.values()), list(reasons), "")
         return {name: str(reason) for name, reason in zip(schema.columns, found, strict=True) if reason}

@@ -16,7 +16,7 @@ from hwad.data.dataset import Schema
 from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
-from hwad.deploy.parts import check_trees
+from hwad.deploy.parts import check_parts
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_bytes
@@ -116,5 +116,7 @@ def load_model(path: str | Path) -> SavedModel:
         model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
         if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):
             raise ValueError("its parts disagree")
-        check_trees(model.trained)
+        check_parts(model.trained)
+        # Whatever else is wrong shows on any row.
+        model.trained.predict_proba(model.reference.low[None])
         return model

@@ -1,6 +1,5 @@
 """Trains the model to be saved: the evaluated procedure, once more, on all rows."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 
+from hwad.data.dataset import MISSING_CATEGORY, Dataset, Schema, hashed_level
 from hwad.data.kinds import is_near_unique
 from hwad.deploy.card import model_card
 from hwad.deploy.fingerprints import Fingerprints
@@ -23,10 +23,11 @@ from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.values import explainer_kind, summarise_background
 from hwad.models.fitting import fit
 from hwad.models.network import Network
-from hwad.report.paths import without_folders
+from hwad.report.redaction import shareable_config
 from hwad.report.result import Result
 from hwad.selection.anova import Prepared, ordered_sizes
 from hwad.stats.curves import conformal_cutoffs
+from hwad.stats.privacy import enough
 
 ROW_KEEPERS = {KNeighborsClassifier: "KNN", SVC: "the SVM", NuSVC: "the SVM", KNNImputer: "the KNN imputer"}
 TRIAL_ROWS_PER_CLASS = 30
@@ -65,6 +66,19 @@ def check_savable(experiment: Experiment) -> None:
     safely_dumped(miniature)
 
 
+def _shareable_schema(dataset: Dataset) -> Schema:
+    schema, categories = dataset.schema, {}
+    for name, levels in schema.categories.items():
+        codes = dataset.rows.X[:, schema.columns.index(name)]
+        shown = [
+            level == MISSING_CATEGORY or enough(dataset.people[codes == code]) for code, level in enumerate(levels)
+        ]
+        categories[name] = tuple(
+            level if plain else hashed_level(level) for level, plain in zip(levels, shown, strict=True)
+        )
+    return replace(schema, categories=categories)
+
+
 def train_final(
     procedure: Procedure, experiment: Experiment, results: list[Result], coverage: float, use: str | None
 ) -> SavedModel:
@@ -98,9 +112,8 @@ def train_final(
         "holds_training_rows": sorted(keepers),
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
-    # The model is passed on, and where its table lay is nobody else's business.
-    about["entry"]["config"] = json.loads(without_folders(json.dumps(about["entry"]["config"])))
+    about["entry"]["config"] = shareable_config(about["entry"]["config"], list(dataset.person_keys))
     about["card"] = model_card(about, trained, results, use)
     return SavedModel(
-        about, dataset.schema, trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background
+        about, _shareable_schema(dataset), trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background
     )

@@ -26,7 +26,7 @@ from hwad.results.job import write_job
 from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
 from hwad.stats.metrics import metrics, threshold_metrics
-from hwad.stats.privacy import FEWEST_PEOPLE
+from hwad.stats.privacy import FEWEST_PEOPLE, enough
 
 
 def external_cohort(
@@ -73,9 +73,9 @@ def external_cohort(
     if "adni_csf" not in reading:
         unscreened = Dataset(cells.source, frame, y, tuple(model.classes), ids)
         presume_people(people, unscreened, cells, _columns(model, cells, target))
-    if people.count < FEWEST_PEOPLE:
+    if sum(enough(people.codes[y == code]) for code in set(y)) < 2:
         raise HwadError(
-            f"Only {people.count} people are left in {cells.source}. Validation needs {FEWEST_PEOPLE} or more."
+            f"Too few rows of {cells.source} are left. Validation needs two classes of {FEWEST_PEOPLE} people or more."
         )
     notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
     if serious := model.about["serious_findings"]:

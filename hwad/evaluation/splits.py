@@ -10,6 +10,7 @@ from hwad.data.dataset import Dataset, folded
 from hwad.data.splits import holdout, stratified_folds
 from hwad.errors import HwadError, counted
 from hwad.settings import CrossValidation
+from hwad.stats.privacy import FEWEST_PEOPLE, enough
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ def outer_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> tuple[Spli
     splits = _trainable_splits(dataset, cv, seed)
     if splits is None:
         raise HwadError(_too_small(dataset, cv, seed))
+    if cv.scheme == "holdout" and not enough(dataset.people[splits[0].test]):
+        raise HwadError(
+            f"The hold-out would have fewer than {FEWEST_PEOPLE} people. Use cv=nested, or a larger cv.test_size."
+        )
     return splits
 
 

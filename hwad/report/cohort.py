@@ -37,6 +37,12 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
         for column in range(len(totals[1]) - 1):
             _hide_few(variable, column)
         for (name, *cells, missing), people in variable:
+            for column, size in enumerate(totals[1][:-1]):
+                if size < FEWEST_PEOPLE:
+                    cells[column] = ""
+                elif people[column] < 2 * FEWEST_PEOPLE:
+                    # The quartiles of so few people are their own values.
+                    cells[column] = cells[column].partition(" [")[0]
             if cells[0] != "":
                 # The other classes would give a hidden one away.
                 by_class = [""] * len(cells[1:]) if "" in cells[1:] and LEVEL_COUNT.fullmatch(cells[0]) else cells[1:]

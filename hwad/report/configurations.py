@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hwad.report.paths import without_folders
+from hwad.report.redaction import shareable_config
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 
@@ -77,7 +77,7 @@ class Configuration:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        settings = self.choices | {key: without_folders(value) for key, value in _flat(self.config).items()}
+        settings = self.choices | _flat(shareable_config(self.config, self.data.get("id_columns", [])))
         if path := self.config["dataset"].get("path"):
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}

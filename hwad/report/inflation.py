@@ -27,6 +27,8 @@ ALWAYS = {"label-copy", "class-means", "oversampled", "near-copies"}
 STRUCTURAL = {"shifted-groups": 0.005, "copied-blocks": 0.005}
 # No repair of the table can undo these.
 BEYOND_REPAIR = {"oversampled", "near-copies"}
+# A model need not pick these up, so it must score above the repaired table to show that it did.
+INDIRECT = {"site-predicts-label", "missingness-predicts-label"}
 BY_COLUMNS = {"label-copy", "label-in-column", "defining-predictors", "class-means"}
 
 
@@ -36,6 +38,8 @@ class Inflation:
     # The ROC-AUC of the audit's forest on the table as given and without the defects, where it could be measured.
     forest: tuple[float, float] | None
     own_score: float
+    # Whether the verdict quotes another metric, so that the model's own ROC-AUC must be said too.
+    other_metric: bool
 
     def sentences(self) -> str:
         if self.forest is None:
@@ -44,10 +48,11 @@ class Inflation:
             )
         given, repaired = self.forest
         measured = f"a standard random forest falls from {given:.2f} to {repaired:.2f} when the table is repaired"
+        own = f", against this model's {self.own_score:.2f}" if self.other_metric else ""
         if self.own_score < repaired:
             estimate = f"This model's ROC-AUC without that is unknown, and probably lower; {measured}."
         else:
-            estimate = f"The best estimate without that is a ROC-AUC of about {repaired:.2f}, since {measured}."
+            estimate = f"The best estimate without that is a ROC-AUC of about {repaired:.2f}{own}, since {measured}."
         return f"These scores are inflated by the table: {self.causes}. {estimate}"
 
     def stamp(self) -> str:
@@ -60,6 +65,8 @@ class Inflation:
 def _reaches(finding: dict[str, Any], result: Result) -> bool:
     """Whether this result can have profited from the defect."""
     if finding["code"] == "site-predicts-label" and result.evaluation == "leave_site_out":
+        return False
+    if finding["code"] in INDIRECT and result.mean("roc_auc") < finding["auc"].get("changed", 0.5) + NOTICEABLE:
         return False
     if finding["code"] in BY_COLUMNS and "selected_features" in result.folds:
         used = {name for text in result.folds["selected_features"] for name in json.loads(text)}
@@ -96,7 +103,7 @@ def inflation_of(result: Result) -> Inflation | None:
         together = len(findings) > 1
         repaired = min(each.get("all_changed", each["changed"]) if together else each["changed"] for each in measured)
         forest = measured[0]["as_given"], min(repaired, measured[0]["as_given"])
-    return Inflation(", and ".join(causes), forest, result.mean("roc_auc"))
+    return Inflation(", and ".join(causes), forest, result.mean("roc_auc"), result.protocol.scoring != "roc_auc")
 
 
 def inflation_sentences(result: Result) -> str:

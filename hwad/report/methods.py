@@ -7,7 +7,7 @@ import numpy as np
 
 from hwad.errors import listed
 from hwad.report.inflation import inflation_sentences
-from hwad.report.paths import without_folders
+from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import dataset_name, in_prose, incomparable_sentence
 from hwad.settings import Calibration, GfsSr, Protocol, Selector, Tasks
@@ -29,7 +29,7 @@ def methods(result: Result) -> dict[str, str]:
         "data": _data(result),
         "validation": _validation(result),
         "preprocessing": _preprocessing(protocol),
-        "selection": _selection(protocol.selector, result.configuration.data["predictors"]),
+        "selection": _selection(protocol.selector),
         "model": " ".join(filter(None, model)),
         "calibration": _calibration(protocol.calibration),
         "decision": _decision(result),
@@ -95,7 +95,7 @@ def _preprocessing(protocol: Protocol) -> str:
     return " ".join(sentences)
 
 
-def _selection(selector: Selector, predictors: int) -> str:
+def _selection(selector: Selector) -> str:
     parts = []
     if isinstance(selector, Tasks):
         parts.append(f"The feature groups were fixed at {listed(selector.tasks, 50)}.")
@@ -106,7 +106,7 @@ def _selection(selector: Selector, predictors: int) -> str:
         )
     if selector.k != ("all",):
         values = f"among {listed(selector.k)}" if len(selector.k) > 1 else f"fixed at {selector.k[0]}"
-        values = f"adapted to the {predictors} predictors" if selector.k == ("auto",) else values
+        values = "adapted to the number of predictors" if selector.k == ("auto",) else values
         parts.append(f"The k columns with the highest ANOVA F were kept, with k {values}.")
     return " ".join(parts) or "All predictors were kept."
 

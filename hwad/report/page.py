@@ -76,7 +76,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     )
     page = templates.get_template("page.html").render(
         title=", ".join(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table)),
-        verdicts=verdicts(comparison.families[:MOST_VERDICTS], len(comparison.families) > 1),
+        verdicts=verdicts(comparison.families, MOST_VERDICTS),
         cautions=cautions(comparison),
         sections=sections,
         most_rows=MOST_PAGE_ROWS,

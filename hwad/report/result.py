@@ -65,6 +65,10 @@ class Result:
         scores = {
             name: self.folds[name].to_numpy(float) for name in (*METRICS, *THRESHOLD_METRICS) if name in self.folds
         }
+        if self.small_sites:
+            # They would weigh as much as a large site, and subtraction would show their scores.
+            small = self.folds["site"].isin(self.small_sites).to_numpy()
+            scores = {name: np.where(small, np.nan, each) for name, each in scores.items()}
         for code in self.small_classes if len(self.classes) == 2 else []:
             for name in scores.keys() & {OF_ONE_CLASS[code], f"threshold_{OF_ONE_CLASS[code]}"}:
                 scores[name] = np.full(len(self.folds), np.nan)
@@ -106,6 +110,10 @@ class Result:
         """The positions of each held-out site's folds, for the sites with enough people."""
         sites = self.folds.groupby("site").indices
         return {site: each for site, each in sites.items() if enough(self.people[self.by_fold[each[0]].row])}
+
+    @cached_property
+    def small_sites(self) -> set[str]:
+        return set(self.folds["site"]) - set(self.shareable_sites) if self.evaluation == "leave_site_out" else set()
 
     @property
     def unconverged_fits(self) -> int:

@@ -10,8 +10,9 @@ from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
-from hwad.report.paths import without_folders
+from hwad.report.redaction import without_folders
 from hwad.report.result import Result
+from hwad.stats.privacy import FEWEST_PEOPLE
 from hwad.stats.resampled import DECIMALS, defined_mean
 
 METRIC_NAMES = {
@@ -74,11 +75,10 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 def dataset_sentence(data: dict[str, Any]) -> str:
     counts = ", ".join(f"{name}: {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
+    rows, predictors = sum(data["class_counts"]), counted(data["predictors"], "predictor")
     positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
-    return (
-        f"{dataset_name(data)}: {sum(data['class_counts']):,} rows ({counts}), {data['predictors']:,}"
-        f" predictors. {people_sentence(sum(data['class_counts']), data['participants'])}{positive}"
-    )
+    people = people_sentence(rows, data["participants"])
+    return f"{dataset_name(data)}: {rows:,} rows ({counts}), {predictors}. {people}{positive}"
 
 
 def row_start(result: Result) -> dict[str, Any]:
@@ -104,11 +104,15 @@ def incomparable_sentence(result: Result) -> str:
     return f"This cohort is not comparable with the training data in {named}, so these scores do not judge the model."
 
 
-def verdicts(families: list[Family], titled: bool) -> list[str]:
-    """A warning that several families share is spelt out once."""
-    said, texts = set(), []
-    for family in families:
-        text, warning = verdict(family, titled), inflation_sentences(family.results[0])
+def verdicts(families: list[Family], most: int) -> list[str]:
+    """Of the first families, and of any later one with a warning. A warning that several share is spelt out once."""
+    said: set[str] = {""}
+    texts = []
+    for position, family in enumerate(families):
+        warning = inflation_sentences(family.results[0])
+        if position >= most and warning in said and not incomparable_sentence(family.results[0]):
+            continue
+        text = verdict(family, len(families) > 1)
         texts.append(text.replace(warning, "These scores are inflated too.") if warning and warning in said else text)
         said.add(warning)
     return texts
@@ -127,7 +131,7 @@ def _ranking(family: Family, inflated: bool) -> str:
     if best.exploratory:
         return f"These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
-        return f"{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class."
+        return f"{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class or enough people."
     score = with_interval(best.mean(metric), *best.intervals[metric])
     start = "On the table as given, " if inflated else ""
     achieves = f"reaches {in_prose(metric)}" if len(family.results) == 1 else f"has the highest {in_prose(metric)},"
@@ -136,7 +140,11 @@ def _ranking(family: Family, inflated: bool) -> str:
         scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
         if np.isfinite(scores).any():
             sentences.append(f"Its sites range from {number(np.nanmin(scores))} to {number(np.nanmax(scores))}.")
-        sentences.append("So few sites allow no test.")
+        if best.small_sites:
+            sentences.append(
+                f"The mean leaves out {counted(len(best.small_sites), 'site')} of under {FEWEST_PEOPLE} people."
+            )
+        sentences.append("Scores by site are descriptive, and are not tested.")
     if family.tested:
         sentences += _against_the_rest(family)
         # An inflated score promises nothing, with or without the luck of winning.
@@ -224,7 +232,7 @@ def _gaps(comparison: Comparison) -> list[str]:
         counts = (
             f"{np.isnan(each.scores['roc_auc']).sum()} of {len(each.folds)} for {each.name}" for each in undefined
         )
-        lines.append(f"Folds that lack a class leave some metrics blank and out of the means: {listed(counts, 3)}.")
+        lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:
         if family.tested and any(len(result.keys) > len(family.common) for result in family.results):

@@ -93,7 +93,9 @@ class HeldOutScores:
         top = 2 if metric == "brier" and self.folds[0].proba.shape[1] > 2 else 1
         spread = self.spread(metric)
         spread = spread if around is None else spread._replace(mean=np.array(around))
-        return score_interval(spread, self.people_behind(metric), top)
+        people = self.people_behind(metric)
+        # A mean of small errors really can be far more precise than a proportion.
+        return score_interval(spread, people, top, np.inf if metric in {"brier", "ece"} else 3 * people)
 
 
 def paired_spread(

@@ -48,14 +48,16 @@ def spread_of(values: np.ndarray, resampled: np.ndarray, overlap: np.ndarray | f
     return Spread(mean, variance, np.minimum(np.where(count > 1, freedom, np.inf), 2 * smallest_class))
 
 
-def score_interval(spread: Spread, people: np.ndarray | float, top: np.ndarray | float = 1) -> Estimate:
+def score_interval(
+    spread: Spread, people: np.ndarray | float, top: np.ndarray | float = 1, largest: float = np.inf
+) -> Estimate:
     """Wilson's interval for scores from 0 to `top`, at the sample size that their variance implies.
 
     A perfect score shows no variance. One more person's worth is therefore added, which leaves it with the interval
-    of a proportion among `people`.
+    of a proportion among `people`. Tied scores show none either, which is why the size can be held to `largest`.
     """
     share, variance = (spread.mean / top).clip(0, 1), spread.variance / np.square(top)
-    size = (share * (1 - share) + 1 / people) / (variance + 1 / np.square(people))
+    size = np.minimum((share * (1 - share) + 1 / people) / (variance + 1 / np.square(people)), largest)
     pull = stdtrit(spread.freedom, 0.975) ** 2 / size
     centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (top * (bound / (1 + pull)).round(DECIMALS) for bound in (centre - margin, centre + margin))

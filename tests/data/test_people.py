@@ -227,6 +227,11 @@ def test_a_name_on_each_of_a_persons_rows_is_no_predictor():
     assert "called" not in data.X
 
 
+def test_a_site_that_is_kept_as_a_predictor_still_numbers_its_people():
+    data = hwad.load_table(shuffled(site=WHO % 6, patient_no=WHO // 6), "dx", site="site", keep=["site"])
+    assert same_partition(data, WHO[SHUFFLED])
+
+
 def test_an_index_of_ids_groups_its_rows_and_stacked_row_numbers_do_not(tmp_path):
     assert same_partition(hwad.load_table(TABLE.set_axis([f"p{person}" for person in WHO]), "dx"), WHO)
     cohorts.frame().set_axis([*range(45), *range(45)]).to_csv(tmp_path / "stacked.csv")

@@ -224,7 +224,15 @@ def test_no_saved_model_is_certain(fit, real, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", [np.log10, lambda values: values / 1000, lambda values: values * 18, lambda values: values * np.nan]
+    "change",
+    [
+        np.log10,
+        lambda values: values / 1000,
+        lambda values: values * 18,
+        lambda values: values * np.nan,
+        lambda values: values * 0 + 300,
+        lambda values: values.where(values.index % 8 > 0, values * 1000),
+    ],
 )
 def test_a_validation_on_other_units_opens_by_naming_the_column(change, fit, cli, tmp_path):
     for seed, name in enumerate(["cohort", "new"]):
@@ -241,10 +249,14 @@ def test_names_and_local_paths_are_never_stored(fit, cli, table, tmp_path):
     cohorts.frame().assign(initials=[f"Name{max(row, 3)}" for row in range(90)]).to_csv(
         tmp_path / "cohort.csv", index=False
     )
-    fit("m", "model=gnb")
+    pd.read_csv(tmp_path / "cohort.csv").assign(carer=["Ann Bell", "Ann Bell", *["none", "spouse"] * 44]).to_csv(
+        tmp_path / "cohort.csv", index=False
+    )
+    model = fit("m", "model=gnb selector=none dataset.where=initials!=Name40")
+    assert model.predict(tmp_path / "cohort.csv")["flag"][0] == ""
     with zipfile.ZipFile(tmp_path / "m") as archive:
         stored = archive.read("model.json") + archive.read("card.md")
-    assert b"Name4" not in stored
+    assert (b"Name4" in stored, b"Ann" in stored, b"spouse" in stored) == (False, False, True)
     assert str(tmp_path).encode() not in stored
     assert "a saved model would store it" in cli(f"fit --out n {table} dataset.keep=[initials]", code=2).err
 
@@ -264,6 +276,11 @@ def break_neighbours(model):
     tree.__setstate__((state[0], state[1] + 10**7, *state[2:]))
 
 
+def break_svm(model):
+    svm = first_part(model, "SVC")
+    svm.support_ = np.tile(svm.support_, 1000)
+
+
 def break_booster(model):
     stored = json.loads((booster := first_part(model, "Booster")).save_raw("json"))
     stored["learner"]["gradient_booster"]["model"]["trees"][0]["split_indices"][0] = 10**7
@@ -278,16 +295,17 @@ def break_booster(model):
         ("sklearn.ensemble.BaggingClassifier", break_tree),
         ("sklearn.neighbors.KNeighborsClassifier", break_neighbours),
         ("xgboost.XGBClassifier", break_booster),
+        ("sklearn.svm.SVC", break_svm),
     ],
 )
-def test_every_kind_of_damaged_tree_is_refused(target, damage, fit, tmp_path):
+def test_every_kind_of_damaged_tree_or_svm_is_refused(target, damage, fit, tmp_path):
     (tmp_path / "mine" / "model").mkdir(parents=True)
     (tmp_path / "mine" / "model" / "own.yaml").write_text(f"_target_: {target}\n")
     model = fit("m", "--config-dir mine model=own selector=none cv.outer_folds=2")
     assert hwad.load_model(tmp_path / "m").classes == ["0", "1"]
     damage(model)
     save_model(model, tmp_path / "m")
-    with pytest.raises(hwad.HwadError, match=r"damaged.*links to a node"):
+    with pytest.raises(hwad.HwadError, match=r"damaged.*(links to a node|SVM disagree)"):
         hwad.load_model(tmp_path / "m")
 
 

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 import hwad
 from hwad.report.comparison import Comparison
-from hwad.report.paths import shareable_command, without_folders
+from hwad.report.redaction import shareable_command, without_folders
 from hwad.report.words import verdict
 from hwad.results.sweep import load_sweep
 from hwad.stats.privacy import merged_bins
@@ -106,9 +106,13 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     (private := tmp_path / "ward seven").mkdir()
     table.loc[table.index.repeat([visits, *[1] * 119])].to_csv(private / "t.csv", index=False)
     options = [f"dataset.path={private / 't.csv'}", "dataset.target=dx", "model=gnb", "cv=nested,leave_site_out"]
-    folder = cli(["-m", "dataset=table", *options]).folder
+    result = cli(["-m", "dataset=table", *options, "dataset.where=subject != S00007"])
+    assert "The mean leaves out 1 site of under 5 people" in result.out
+    folder = result.folder
     text = shared_text(folder)
-    assert [each for each in ("Tiny clinic", "sex: X", "to 103", "ward seven", tmp_path.name) if each in text] == []
+    assert [
+        each for each in ("Tiny clinic", "sex: X", "to 103", "S00007", "ward seven", tmp_path.name) if each in text
+    ] == []
     assert "dataset.path=t.csv" in text
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
     assert {"site: A", "sex: F"} < set(subgroups)
@@ -125,6 +129,11 @@ def test_a_class_of_a_few_people_gets_no_figure_of_its_own(cli, table, tmp_path)
     assert (np.isnan(row.sensitivity_mean), np.isnan(row.specificity_mean)) == (True, False)
     assert not (folder / "figures" / "confusion.svg").exists()
     assert pd.read_csv(folder / "tables" / "cohort.csv")["Class 1"][1:].isna().all()
+
+
+def test_a_hold_out_of_a_few_people_is_refused(cli, table, tmp_path):
+    cohorts.frame(20).to_csv(tmp_path / "cohort.csv", index=False)
+    assert "fewer than 5 people" in cli(f"{table} cv=holdout", code=2).err
 
 
 def test_bins_are_joined_until_they_hold_five_people():
@@ -176,4 +185,6 @@ def test_no_output_replaces_an_input(cli, real, table, tmp_path, monkeypatch):
         assert "is an input" in cli(f"{command} --overwrite", code=2).err
     for out in ("cohort.csv/m", "m" * 250):
         assert "Cannot write" in cli(f"fit --out {out} {table}", code=2).err
+    for out in ("run", "run/summary.csv"):
+        assert "own files" in cli(f"fit --out {out} --overwrite {table} hydra.run.dir=run", code=2).err
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before

@@ -1,7 +1,6 @@
 """Signs that rows belong to one person in a way that the table does not declare. Each stops the run."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ import pandas as pd
 from hwad.data.advice import option
 from hwad.data.columns import Columns
 from hwad.data.ids import id_keys
-from hwad.data.kinds import words
+from hwad.data.names import hint
 from hwad.data.people.likeness import CLOSER, NOBODY, Likeness, spread_out
 from hwad.data.people.nearest import NearestRows, could_count_visits
 from hwad.data.people.order import alike_neighbours, row_orders, runs_of_neighbours
@@ -21,7 +20,6 @@ from hwad.data.reading.layout import ROW_NAMES
 
 # How often each kind of check may stop a clean table, and the laxer level where a name hints at the answer.
 FALSE_STOPS, WITH_A_HINT = 3e-4, 0.01
-COUNTER_NAME = re.compile(r"visit|viscode|session|wave|time ?point|follow ?up|month|repeat|recording|trial")
 SUGGESTED_RUNS = 20
 # Up to this many values, a column named for the site is one, and a code that keeps its class is a copy of the label.
 FEW_VALUES = 12
@@ -157,8 +155,8 @@ class Search:
             # Fewer people come to each later visit.
             tapering = len(counts) > 2 and (np.diff(counts) <= 0).all()
             level = (WITH_A_HINT if tapering else FALSE_STOPS) / len(candidates)
-            if self.nearest.counter_p(codes) < (WITH_A_HINT if COUNTER_NAME.search(words(name)) else level):
-                commonest = pd.Series((self.columns.predictors | self.columns.covariates)[name]).mode()[0]
+            if self.nearest.counter_p(codes) < (WITH_A_HINT if hint(name) == "visit" else level):
+                commonest = pd.Series(self.columns.values(name)).mode()[0]
                 one_visit = option("where", f"{name} == {str(commonest).removesuffix('.0')}")
                 yield Doubt(
                     f"The rows that are most alike have different values of '{name}', as a person's visits do",

@@ -16,7 +16,7 @@ from hwad.data.cells import Cells
 from hwad.data.columns import Columns
 from hwad.data.dataset import Dataset
 from hwad.data.ids import id_keys, id_parts, joined_keys, row_ids
-from hwad.data.kinds import names_a_person, names_an_id, words
+from hwad.data.names import names_a_person, names_an_id, words
 from hwad.data.options import TableOptions
 from hwad.data.people import doubts
 from hwad.data.people.copies import chance_matches, identical_rows, rounded_copies
@@ -160,7 +160,7 @@ def _numbered_by_site(keys: np.ndarray, columns: Columns, likeness: Likeness) ->
     """Most IDs recur at another site, in rows that are nothing alike."""
     if columns.site is None:
         return False
-    codes, sites = ordered_codes(keys), pd.factorize(columns.covariates[columns.site])[0]
+    codes, sites = ordered_codes(keys), pd.factorize(columns.values(columns.site))[0]
     recurring = (pd.Series(sites).groupby(codes).nunique() > 1).mean() > 0.5
     across_sites = tie(likeness, codes, sites, [], IDENTIFIER)
     return bool(recurring) and not (across_sites and across_sites.p < doubts.WITH_A_HINT)

@@ -29,7 +29,7 @@ def row_orders(columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
     """The orders in which a person's rows could follow each other: the table's, and that of a unique ID or time."""
     orders = {"": np.arange(len(rows))}
     for name in [*columns.identifiers, *columns.dates]:
-        values = (columns.predictors | columns.covariates)[name][rows]
+        values = columns.values(name)[rows]
         order = np.argsort(ordered_codes(values), kind="stable")
         nearly_unique = pd.Series(values).nunique() >= 0.9 * len(rows)
         if nearly_unique and not any(np.array_equal(order, each) for each in orders.values()):

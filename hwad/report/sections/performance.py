@@ -91,7 +91,7 @@ def _family(family: Family) -> Iterator[Block]:
     if thresholded := [each for each in results if "threshold" in each.folds]:
         yield Table(
             "operating_point",
-            "At the threshold learned from each fold's training rows. The target specificity need not hold on new"
+            "At the threshold that was learned from the training rows. The target specificity need not hold on new"
             " rows.",
             (
                 row_start(each)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hwad.errors import listed
 from hwad.report.blocks import Block, Code, Table
 from hwad.report.comparison import Comparison
-from hwad.report.paths import shareable_command, without_folders
+from hwad.report.redaction import shareable_command, without_folders
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -14,7 +14,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To"
             " reproduce it, with your own paths to any files:"
         )
-        yield Code(shareable_command(sweep.plan["command"]))
+        id_columns = [name for data in sweep.datasets.values() for name in data.get("id_columns", [])]
+        yield Code(shareable_command(sweep.plan["command"], id_columns))
     if comparison.problems:
         rows = (
             {"Sweep": each.folder.parent.name, "Job": each.folder.name, "Problem": without_folders(each.reason)}
