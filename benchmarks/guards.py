@@ -62,7 +62,7 @@ def _noise_with_lost_ids(seed):
     elif trace == "blocks":
         table = table.iloc[np.lexsort((who, visit))]
     try:
-        found = hwad.evaluate(KNeighborsClassifier(1), hwad.load_table(table, "dx"), workers=1)
+        found = hwad.evaluate(KNeighborsClassifier(1), hwad.load_table(table.reset_index(drop=True), "dx"), workers=1)
     except hwad.HwadError:
         return people, trace, np.nan
     return people, trace, found.folds["roc_auc"].mean()

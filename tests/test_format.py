@@ -7,39 +7,60 @@ import pytest
 
 import hwad
 
-FIXTURES = Path(__file__).parent / "fixtures" / "format_1"
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
+FORMAT_2 = FORMAT_1.with_name("format_2")
 
 
-def test_a_stored_sweep_gives_its_stored_summaries(cli, tmp_path):
-    result = cli(["compare", FIXTURES / "sweep"])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=lambda folder: folder.name)
+def test_a_stored_sweep_gives_its_stored_summaries(folder, cli):
+    result = cli(["compare", folder / "sweep"])
     assert "These figures lack" not in result.out
-    for name in ("summary.csv", "pairwise.csv", "importance.csv"):
-        stored = pd.read_csv(FIXTURES / "sweep" / name)
-        found = pd.read_csv(result.folder / name)[stored.columns]
+    for path in (folder / "sweep").glob("*.csv"):
+        stored = pd.read_csv(path)
+        found = pd.read_csv(result.folder / path.name)[stored.columns]
         # Intervals and tests are computed anew, by the current method.
         computed = stored.columns[stored.columns.str.contains(r"ci_(?:low|high)$|^p$|^p_holm$")]
         pd.testing.assert_frame_equal(found.drop(columns=computed), stored.drop(columns=computed))
         assert found[computed].notna().all(axis=None)
+
+
+def test_a_stored_sweep_keeps_its_evidence_and_its_methods(cli, tmp_path):
+    result = cli(["compare", FORMAT_1 / "sweep"])
+    assert "of equal ones, the highest was taken. Variances" in (result.folder / "methods.txt").read_text()
     assert {"permutation_test.csv", "learning_curve.csv", "subgroups.csv"} <= {
         each.name for each in result.folder.glob("tables/*")
     }
-    cli(["waterfall", FIXTURES / "sweep" / "0_lr", "1", "--out", "one.png"])
+    cli(["waterfall", FORMAT_1 / "sweep" / "0_lr", "1", "--out", "one.png"])
     assert (tmp_path / "one.png").exists()
 
 
 def test_a_stored_model_keeps_its_checks(cli, tmp_path):
-    model, table = FIXTURES / "boosting.hwad", pd.read_csv(FIXTURES / "visits.csv", dtype={"subject": str})
-    assert "also in training" in cli(["validate", model, FIXTURES / "visits.csv"], code=2).err
+    model, table = FORMAT_1 / "boosting.hwad", pd.read_csv(FORMAT_1 / "visits.csv", dtype={"subject": str})
+    assert "also in training" in cli(["validate", model, FORMAT_1 / "visits.csv"], code=2).err
     table.assign(x0=table["x0"] + 1).to_csv(tmp_path / "later.csv", index=False)
     assert "48 of 48 rows have the 'subject' of a training" in cli(["validate", model, "later.csv"], code=2).err
 
 
+def test_a_model_of_format_2_knows_rounded_rows_and_other_spellings_of_an_id(cli, tmp_path):
+    model, table = FORMAT_2 / "forest.hwad", pd.read_csv(FORMAT_2 / "synthetic.csv")
+    table.drop(columns="subject").round(2).to_csv(tmp_path / "rounded.csv", index=False)
+    assert "Every row of rounded.csv is left out" in cli(["validate", model, "rounded.csv"], code=2).err
+    table.assign(m0x=table["m0x"] + 1).to_csv(tmp_path / "later.csv", index=False)
+    assert "60 of 60 rows have the 'subject' of a training" in cli(["validate", model, "later.csv"], code=2).err
+
+
 @pytest.mark.parametrize(
-    "name", ["stacking", "auto", "boosting", pytest.param("fnn", marks=pytest.mark.xdist_group("keras"))]
+    "model",
+    [
+        *(FORMAT_1 / f"{name}.hwad" for name in ("stacking", "auto", "boosting")),
+        pytest.param(FORMAT_1 / "fnn.hwad", marks=pytest.mark.xdist_group("keras")),
+        FORMAT_2 / "forest.hwad",
+    ],
+    ids=lambda model: model.stem,
 )
-def test_a_stored_model_gives_its_stored_predictions(name):
-    found = hwad.load_model(FIXTURES / f"{name}.hwad").predict(FIXTURES / "synthetic.csv")
+def test_a_stored_model_gives_its_stored_predictions(model):
+    found = hwad.load_model(model).predict(model.with_name("synthetic.csv"))
     stored = pd.read_csv(
-        FIXTURES / f"{name}.csv", dtype={"id": str, "decision": str, "flag": str}, keep_default_na=False
+        model.with_suffix(".csv"), dtype={"id": str, "decision": str, "flag": str}, keep_default_na=False
     )
     pd.testing.assert_frame_equal(found[stored.columns], stored, check_dtype=False, atol=1e-6)

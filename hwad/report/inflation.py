@@ -13,7 +13,7 @@ CAUSES = {
     "shifted-groups": "its rows appear to mix the measurements of different people",
     "copied-blocks": "blocks of values were copied between participants",
     "label-copy": "the label is repeated among its predictors ({columns})",
-    "label-in-column": "a predictor gives the label away ({columns})",
+    "label-in-column": "a predictor gives the label away ({columns}), as if it were derived from the diagnosis",
     "class-means": "cells were filled in with values of their own class",
     "oversampled": "some rows were interpolated between others",
     "near-copies": "many rows are near copies of others",
@@ -40,12 +40,13 @@ class Inflation:
     own_score: float
     # Whether the verdict quotes another metric, so that the model's own ROC-AUC must be said too.
     other_metric: bool
+    # A predictor that gives the label away can also be a very good marker.
+    certain: bool
 
     def sentences(self) -> str:
+        opening = f"These scores are {'' if self.certain else 'likely '}inflated by the table: {self.causes}."
         if self.forest is None:
-            return (
-                f"These scores are inflated by the table: {self.causes}. No estimate without that can be made from it."
-            )
+            return f"{opening} No estimate without that can be made from it."
         given, repaired = self.forest
         measured = f"a standard random forest falls from {given:.2f} to {repaired:.2f} when the table is repaired"
         own = f", against this model's {self.own_score:.2f}" if self.other_metric else ""
@@ -53,13 +54,14 @@ class Inflation:
             estimate = f"This model's ROC-AUC without that is unknown, and probably lower; {measured}."
         else:
             estimate = f"The best estimate without that is a ROC-AUC of about {repaired:.2f}{own}, since {measured}."
-        return f"These scores are inflated by the table: {self.causes}. {estimate}"
+        return f"{opening} {estimate}"
 
-    def stamp(self) -> str:
+    def stamp(self, table: str) -> str:
         """Short enough for a figure."""
+        text = f"Scores are {'' if self.certain else 'likely '}inflated by defects in {table}"
         if self.forest is None or self.own_score < self.forest[1]:
-            return ""
-        return f" (without them, ROC-AUC is about {self.forest[1]:.2f})"
+            return f"{text}."
+        return f"{text} (without them, ROC-AUC is about {self.forest[1]:.2f})."
 
 
 def _reaches(finding: dict[str, Any], result: Result) -> bool:
@@ -103,7 +105,13 @@ def inflation_of(result: Result) -> Inflation | None:
         together = len(findings) > 1
         repaired = min(each.get("all_changed", each["changed"]) if together else each["changed"] for each in measured)
         forest = measured[0]["as_given"], min(repaired, measured[0]["as_given"])
-    return Inflation(", and ".join(causes), forest, result.mean("roc_auc"), result.protocol.scoring != "roc_auc")
+    return Inflation(
+        ", and ".join(causes),
+        forest,
+        result.mean("roc_auc"),
+        result.protocol.scoring != "roc_auc",
+        codes != ["label-in-column"],
+    )
 
 
 def inflation_sentences(result: Result) -> str:

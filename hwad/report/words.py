@@ -192,7 +192,7 @@ def travelling_warning(comparison: Comparison) -> str:
             columns = listed(result.configuration.manifest["validation"]["incomparable"], 3)
             warnings.setdefault(name, f"{name} is not comparable with the training data in {columns}.")
         elif name not in warnings and (inflation := inflation_of(result)):
-            warnings[name] = f"Scores are inflated by defects in {name}{inflation.stamp()}."
+            warnings[name] = inflation.stamp(name)
     return " ".join(list(warnings.values())[:4])
 
 

@@ -41,7 +41,7 @@ def test_only_a_defect_that_a_result_can_use_inflates_it(cli, table, tmp_path):
     frame = cohorts.frame(signal=0.5)
     frame.assign(dose=5 * frame["y"] + frame["x5"], MMSE=frame["x4"] ** 2).to_csv(tmp_path / "cohort.csv", index=False)
     out = cli(f"{table} model=gnb").out
-    assert "inflated by the table: a predictor gives the label away (dose). The best estimate" in out
+    assert "likely inflated by the table: a predictor gives the label away (dose), as if" in out
     assert "inflated" not in cli(f"{table} model=gnb confounders=only confounders.columns=[x0]").out
     assert "inflated" not in cli(f"{table} model=gnb dataset.drop=[dose]").out
 

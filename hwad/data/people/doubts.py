@@ -165,7 +165,9 @@ class Search:
 
     def stacked_visits(self) -> Iterator[Doubt]:
         stacked = self.nearest.stacked_visits()
-        if stacked.excess >= CLOSER and stacked.p < FALSE_STOPS / 10:
+        # Where many people miss visits, the order holds for fewer rows, and must be all the more certain.
+        level = FALSE_STOPS / 10 if stacked.excess >= CLOSER else FALSE_STOPS**3
+        if stacked.excess >= CLOSER / 2 and stacked.p < level:
             yield Doubt(
                 "Rows far apart resemble each other in the same order, as when each visit is a block of the table",
                 f"{NAME_THE_COLUMN}, or keep the block of one visit only",
