@@ -10,7 +10,7 @@ from hwad.data.advice import option
 from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import counted, listed
 from hwad.leaks.finding import Finding, Repair
-from hwad.stats.privacy import FEWEST_PEOPLE
+from hwad.stats.privacy import enough
 
 CODES = (0, -1, -4, -7, -8, -9, -99, -999, -9999, 88, 99, 888, 999, 9999)
 MOST_JOINT_COLUMNS = 300
@@ -29,8 +29,9 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
                 low, high = np.percentile(rest, [25, 75])
                 gap = np.abs(rest - code).min()
                 if high > low and gap > (high - low) * (1 if count >= 3 else 3) and gap > np.ptp(rest) / 10:
-                    people = len(set(dataset.people[column == code]))
-                    found[name] = {"code": int(code), "rows": count} | ({"few": True} if people < FEWEST_PEOPLE else {})
+                    found[name] = {"code": int(code), "rows": count}
+                    if not enough(dataset.people[column == code]):
+                        found[name]["few"] = True
     if found:
         blanked = dataset.X.copy()
         for name, each in found.items():

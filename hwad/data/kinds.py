@@ -8,7 +8,7 @@ import pandas as pd
 from hwad.data.names import hint, names_an_id, words
 
 # With fewer distinct values a column named "patient" is a flag.
-FEWEST_PEOPLE, MANY_PEOPLE = 6, 20
+FEWEST_IDS, MANY_PEOPLE = 6, 20
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 TIME = r"([ T:,]+\d\d?[:.h]\d\d.*| \d\d? ?[ap]m)?"
 DATE = re.compile(
@@ -28,7 +28,7 @@ def _whole(numbers: np.ndarray) -> bool:
 
 
 def is_named_identifier(name: str, values: np.ndarray) -> bool:
-    if not names_an_id(name) or len(set(present := _present(values))) < FEWEST_PEOPLE:
+    if not names_an_id(name) or len(set(present := _present(values))) < FEWEST_IDS:
         return False
     if values.dtype == object or hint(name) == "person" or words(name) == "id":
         return True
@@ -43,7 +43,7 @@ def is_named_identifier(name: str, values: np.ndarray) -> bool:
 def is_near_unique(text: np.ndarray) -> bool:
     """Among a dozen rows a real category can have many levels too, so more are asked of so few."""
     distinct = len(set(text))
-    return distinct >= FEWEST_PEOPLE and distinct > max(len(text) / 2, min(12, 0.75 * len(text)))
+    return distinct >= FEWEST_IDS and distinct > max(len(text) / 2, min(12, 0.75 * len(text)))
 
 
 def is_identifier(name: str, values: np.ndarray) -> bool:
@@ -53,7 +53,7 @@ def is_identifier(name: str, values: np.ndarray) -> bool:
     present = _present(values)
     if values.dtype == object:
         return is_near_unique(present)
-    if len(present) < FEWEST_PEOPLE or not _whole(present):
+    if len(present) < FEWEST_IDS or not _whole(present):
         return False
     steps = np.diff(np.sort(present))
     ones, short = (steps == 1).sum(), ((steps > 1) & (steps < 10)).sum()
@@ -83,7 +83,7 @@ def is_date(name: str, values: np.ndarray) -> bool:
         return all(DATE.fullmatch(level) and re.search(r"\d\d", level) for level in set(present))
     if hint(name) == "date" and present.min() > 0 and np.median(present) > 3000:
         return True  # Days or seconds since some program's own first day.
-    if present.min() < SERIAL_DAYS[0] or not _whole(present) or len(distinct := np.unique(present)) < 2 * FEWEST_PEOPLE:
+    if present.min() < SERIAL_DAYS[0] or not _whole(present) or len(distinct := np.unique(present)) < 2 * FEWEST_IDS:
         return False
     if distinct[-1] <= SERIAL_DAYS[1]:
         return len(set(distinct % 10)) > 2

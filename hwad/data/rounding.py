@@ -11,6 +11,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from hwad.data.scores import distinct_counts
+
 MOST_COLUMNS, MOST_CELLS, BLOCK_ROWS = 32, 1024, 4096
 # The grid aims at this many bits for a row, with from 2 to 32 steps to a column's interquartile range.
 BITS, FEWEST_STEPS, MOST_STEPS = 40, 2, 32
@@ -39,7 +41,7 @@ class Grid:
     @classmethod
     def of(cls, X: np.ndarray, refinement: float = 1) -> Self:
         sample = X[:: len(X) // 2000 + 1]
-        distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+        distinct = distinct_counts(np.sort(sample, axis=0))
         columns = np.sort(np.argsort(-distinct, kind="stable")[:MOST_COLUMNS])
         chosen = pd.DataFrame(sample[:, columns])
         spread = (chosen.quantile(0.75) - chosen.quantile(0.25)).to_numpy()

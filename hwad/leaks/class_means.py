@@ -10,6 +10,7 @@ from scipy.special import betaln
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
 from hwad.data.rounding import last_places
+from hwad.data.scores import distinct_counts
 from hwad.errors import listed
 from hwad.leaks.finding import Finding, Repair
 
@@ -89,7 +90,7 @@ def class_means(dataset: Dataset) -> Iterator[Finding]:
     X, y, names = dataset.rows.X[rows], dataset.y[rows], dataset.X.columns
     ordered = np.sort(X, axis=0)
     numeric = ~names.isin(dataset.schema.categories)
-    measured = numeric & ((np.diff(ordered, axis=0) > 0).sum(axis=0) >= 2 * NEIGHBOURS)
+    measured = numeric & (distinct_counts(ordered) > 2 * NEIGHBOURS)
     repeating = numeric & (ordered[FEWEST_CELLS - 1 :] == ordered[: 1 - FEWEST_CELLS]).any(axis=0)
     spikes = (
         each for column in np.flatnonzero(repeating).tolist() for each in _spikes(column, X[:, column], y.max() + 1)

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, xlogy
 
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
+from hwad.data.scores import distinct_counts
 from hwad.errors import listed
 from hwad.leaks.finding import Finding, Repair
 
@@ -60,7 +61,7 @@ def label_copies(dataset: Dataset) -> Iterator[Finding]:
     X, y, names = dataset.rows.X, dataset.y, dataset.X.columns
     blank = dataset.X.isna().to_numpy()
     ordered = np.sort(X[:: len(X) // 2000 + 1], axis=0)
-    distinct = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
+    distinct = distinct_counts(ordered)
     smallest_class = max(2, round(0.9 * np.bincount(y).min() * len(ordered) / len(X)))
     one_value_for_a_class = (ordered[smallest_class - 1 :] == ordered[: 1 - smallest_class]).any(axis=0)
     is_text = names.isin(dataset.schema.categories)

@@ -7,6 +7,7 @@ from scipy.special import bdtrc
 
 from hwad.data.dataset import Dataset
 from hwad.data.people.likeness import spread_out
+from hwad.data.scores import distinct_counts
 from hwad.leaks.finding import Finding
 
 MOST_EXAMINED, NEIGHBOURS, MOST_COLUMNS, FEWEST_COLUMNS, FEWEST_VALUES = 80, 40, 40, 3, 15
@@ -54,7 +55,7 @@ def _interpolated_share(X: np.ndarray, shortest: np.ndarray) -> float:
 def oversampled(dataset: Dataset) -> Iterator[Finding]:
     X, y = dataset.rows.X[dataset.first_rows], dataset.y[dataset.first_rows]
     sample = X[spread_out(len(X), 2000)]
-    distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+    distinct = distinct_counts(np.sort(sample, axis=0))
     usable = (distinct >= FEWEST_VALUES) & (np.isnan(sample).mean(axis=0) < 0.15)
     usable &= ~dataset.X.columns.isin(dataset.schema.categories)
     # Whole numbers are cut off after interpolation, so the finest columns show it best.

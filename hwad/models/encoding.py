@@ -11,6 +11,7 @@ from sklearn.impute import KNNImputer
 from sklearn.preprocessing import StandardScaler
 
 from hwad.data.dataset import Schema
+from hwad.data.scores import distinct_counts
 from hwad.errors import HwadError
 from hwad.settings import Preprocessing
 
@@ -88,7 +89,7 @@ class Encoder:
     def _fit_trend(self, encoded: np.ndarray) -> None:
         self.centre = encoded[:, self.confounding].mean(axis=0)
         trend = np.linalg.lstsq(encoded[:, self.confounding] - self.centre, encoded - encoded.mean(axis=0))[0]
-        distinct = 1 + (np.diff(np.sort(encoded, axis=0), axis=0) > 0).sum(axis=0)
+        distinct = distinct_counts(np.sort(encoded, axis=0))
         self.trend = trend * (distinct >= FEWEST_VALUES_TO_ADJUST)
 
     def _finish(self, encoded: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ LEVEL_COUNT = re.compile(r"(\d+) \(\d+%\)")
 BAND = re.compile(r"(-?[\d.]+(?:e[+-]\d+)?) to (-?[\d.]+(?:e[+-]\d+)?)")
 
 
-def _is_few(count: int) -> bool:
+def is_few(count: int) -> bool:
     return 0 < count < FEWEST_PEOPLE
 
 
@@ -46,14 +46,14 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
             if cells[0] != "":
                 # The other classes would give a hidden one away.
                 by_class = [""] * len(cells[1:]) if "" in cells[1:] and LEVEL_COUNT.fullmatch(cells[0]) else cells[1:]
-                table.append([name, cells[0], *by_class, FEW if _is_few(people[-1]) else missing])
+                table.append([name, cells[0], *by_class, FEW if is_few(people[-1]) else missing])
     return [totals[0], *table]
 
 
 def _hide_few(variable: list[tuple[list[str], list[int]]], column: int) -> None:
     """Empties one column's small cells. A lone one takes the next smallest with it, or subtraction would show it."""
     present = sorted((each for each in variable if each[1][column]), key=lambda each: each[1][column])
-    few = sum(_is_few(people[column]) for _, people in present)
+    few = sum(is_few(people[column]) for _, people in present)
     # A level that is rare overall loses its row and its name, so only its one opposite would say what it is.
     telling = few == 1 and (column > 0 or len(present) == 2)
     for cells, _ in present[: 2 if telling else few]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hwad.data.ids import id_keys
-from hwad.data.kinds import FEWEST_PEOPLE
+from hwad.data.kinds import FEWEST_IDS
 from hwad.data.people.likeness import CLOSER, NOBODY, Likeness, Pairs, rows_beside, spread_out
 
 # The evidence must come from many values. One that many rows share is a ceiling, a default or a copy.
@@ -66,7 +66,7 @@ class Tie:
 
 def tie(likeness: Likeness, codes: np.ndarray, groups: np.ndarray, columns: list[str], bar: Bar) -> Tie | None:
     """None if the rows that share a code resemble each other too little, however surely."""
-    if not FEWEST_PEOPLE <= codes.max() + 1 < (codes != NOBODY).sum() or (pairs := tied_pairs(codes, groups)) is None:
+    if not FEWEST_IDS <= codes.max() + 1 < (codes != NOBODY).sum() or (pairs := tied_pairs(codes, groups)) is None:
         return None
     closeness, agreement = likeness.closeness(pairs, np.isin(likeness.names, columns)), likeness.agreement(pairs)
     found, strength = [], closeness.excess + agreement.excess / 2

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 from pandas.api import types
 
 from hwad.data.cells import Cells, as_text
@@ -37,6 +36,9 @@ def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     """pandas restores categories of text, but not those of numbers."""
+    # Here, so that no other command waits for it at start-up.
+    import pyarrow.parquet
+
     frame = pd.read_parquet(path)
     stored = (pyarrow.parquet.read_schema(path).pandas_metadata or {}).get("columns", [])
     categorical = [each["name"] for each in stored if each["pandas_type"] == "categorical" and each["name"] in frame]

@@ -6,14 +6,14 @@ import pandas as pd
 
 from hwad.errors import listed
 from hwad.report.blocks import Block, Heading, Table
-from hwad.report.cohort import FEW, shareable_cohort
+from hwad.report.cohort import FEW, is_few, shareable_cohort
 from hwad.report.comparison import Comparison
 from hwad.report.words import dataset_name, dataset_sentence
 from hwad.stats.privacy import FEWEST_PEOPLE
 
 
 def _count(rows: int) -> int | str:
-    return FEW if 0 < rows < FEWEST_PEOPLE else rows
+    return FEW if is_few(rows) else rows
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
