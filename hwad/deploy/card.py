@@ -75,7 +75,7 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         stored += f" {unconverged_sentence(about['unconverged_fits'], 'on all rows')}"
     parts += [
         "## Training",
-        _plain(" ".join([dataset_sentence(configuration.data), *configuration.manifest["notes"]])),
+        _plain(" ".join([dataset_sentence(configuration.data), *configuration.notes])),
         _plain(" ".join(text for part, text in methods(main).items() if part != "warning")),
         _plain(
             "The procedure was then repeated on all rows, and chose"

@@ -4,15 +4,10 @@ import re
 from itertools import groupby
 from typing import Any
 
-from hwad.stats.privacy import FEWEST_PEOPLE
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few, shown_counts
 
-FEW = f"<{FEWEST_PEOPLE}"
 LEVEL_COUNT = re.compile(r"(\d+) \(\d+%\)")
 BAND = re.compile(r"(-?[\d.]+(?:e[+-]\d+)?) to (-?[\d.]+(?:e[+-]\d+)?)")
-
-
-def is_few(count: int) -> bool:
-    return 0 < count < FEWEST_PEOPLE
 
 
 def _people(data: dict[str, Any]) -> list[list[int]]:
@@ -27,6 +22,27 @@ def _people(data: dict[str, Any]) -> list[list[int]]:
             [*(int(each[1]) if each else size for each, size in zip(shown, sizes, strict=True)), int(missing or 0)]
         )
     return counts
+
+
+def class_sizes(data: dict[str, Any]) -> dict[str, str]:
+    return dict(zip(data["classes"], shown_counts(data["class_counts"], _people(data)[0][1:-1]), strict=True))
+
+
+def shareable_flow(data: dict[str, Any]) -> list[list[str]]:
+    """Rows of [step, all, each class...]."""
+    first, *removed, last = (
+        [step["rows"], *(step["by_class"].get(name, 0) for name in data["classes"])] for step in data["flow"]
+    )
+    shown = []
+    for total, *by_class in removed:
+        # Rows without a class are one more part of the total.
+        parts = [*by_class, total - sum(by_class)]
+        shown.append([FEW, *[""] * len(by_class)] if is_few(total) else [str(total), *shown_counts(parts, parts)[:-1]])
+    shown.append([str(last[0]), *class_sizes(data).values()])
+    # An exact start would give the hidden counts away.
+    exact = all(cell.isdigit() for row in shown for cell in row)
+    start = [str(count) if exact else f"about {max(10, round(count, -1))}" for count in first]
+    return [[step["step"], *row] for step, row in zip(data["flow"], [start, *shown], strict=True)]
 
 
 def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
@@ -47,7 +63,7 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
                 # The other classes would give a hidden one away.
                 by_class = [""] * len(cells[1:]) if "" in cells[1:] and LEVEL_COUNT.fullmatch(cells[0]) else cells[1:]
                 table.append([name, cells[0], *by_class, FEW if is_few(people[-1]) else missing])
-    return [totals[0], *table]
+    return [[*totals[0][:2], *class_sizes(data).values(), ""], *table]
 
 
 def _hide_few(variable: list[tuple[list[str], list[int]]], column: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hwad.report.redaction import shareable_config
+from hwad.report.redaction import shareable_config, without_small_counts
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 
@@ -67,9 +67,14 @@ class Configuration:
     def data(self) -> dict[str, Any]:
         return self.sweep.datasets[self.manifest["data_digest"]]
 
-    @property
+    @cached_property
     def findings(self) -> list[dict[str, Any]]:
-        return self.sweep.findings.get(self.manifest["data_digest"], [])
+        stored = self.sweep.findings.get(self.manifest["data_digest"], [])
+        return [each | {"summary": without_small_counts(each["summary"])} for each in stored]
+
+    @property
+    def notes(self) -> list[str]:
+        return [without_small_counts(note) for note in self.manifest["notes"]]
 
     @property
     def typed_keys(self) -> list[str]:

@@ -43,8 +43,12 @@ class Inflation:
     # A predictor that gives the label away can also be a very good marker.
     certain: bool
 
+    @property
+    def verb(self) -> str:
+        return "inflated" if self.certain else "likely inflated"
+
     def sentences(self) -> str:
-        opening = f"These scores are {'' if self.certain else 'likely '}inflated by the table: {self.causes}."
+        opening = f"These scores are {self.verb} by the table: {self.causes}."
         if self.forest is None:
             return f"{opening} No estimate without that can be made from it."
         given, repaired = self.forest
@@ -58,7 +62,7 @@ class Inflation:
 
     def stamp(self, table: str) -> str:
         """Short enough for a figure."""
-        text = f"Scores are {'' if self.certain else 'likely '}inflated by defects in {table}"
+        text = f"Scores are {self.verb} by defects in {table}"
         if self.forest is None or self.own_score < self.forest[1]:
             return f"{text}."
         return f"{text} (without them, ROC-AUC is about {self.forest[1]:.2f})."

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hwad.errors import listed
+from hwad.report.cohort import class_sizes
 from hwad.report.inflation import inflation_sentences
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
@@ -41,9 +42,7 @@ def methods(result: Result) -> dict[str, str]:
 
 def _data(result: Result) -> str:
     data = result.configuration.data
-    counts = ", ".join(
-        f"{count} of class {name}" for name, count in zip(data["classes"], data["class_counts"], strict=True)
-    )
+    counts = ", ".join(f"{count} of class {name}" for name, count in class_sizes(data).items())
     rows = sum(data["class_counts"])
     people = "Each row was taken as another person."
     if data["participants"] < rows:

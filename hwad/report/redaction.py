@@ -1,4 +1,4 @@
-"""Takes local paths and participants' IDs out of the settings that a report or a saved model shows."""
+"""Takes local paths, participants' IDs and small counts out of the text that a report or a saved model shows."""
 
 import re
 import shlex
@@ -8,12 +8,21 @@ from typing import Any
 from hwad.data.dataset import folded
 from hwad.data.filters import AND
 from hwad.data.names import names_an_id
+from hwad.stats.privacy import FEW
 
 # The folders of an absolute path, which may hold spaces, up to its last separator.
 FOLDERS = re.compile(r"""(?:^|(?<=[\s'"=(\[,]))(?:~|[A-Za-z]:|file://)?[/\\](?:[^/\\'",\n]+[/\\])+""")
 ABSOLUTE = re.compile(r"(~|[A-Za-z]:|file://)?[/\\][^/\\]+[/\\]")
 CONDITION_START = re.compile(r"(.+?)(\s*[=!<>:]=?\s*|\s+(not )?in\s*)")
 PATH_KEY = re.compile(r"dataset|--?[\w-]+|.*(path|dir|folder|file)")
+# What notes and findings count. They are stored as sentences, which the terminal prints as they are.
+COUNTED = "row|participant|surplus|sets of|groups of|of the|censored|cells|mostly_missing|far_from|unknown_category"
+SMALL_COUNT = re.compile(rf"(?<![\w.,-])[1-4](?= (?:{COUNTED})|\) stay)")
+
+
+def without_small_counts(text: str) -> str:
+    """Also without the total from which rows were left out, since subtraction would show a small count."""
+    return SMALL_COUNT.sub(FEW, re.sub(r" of [\d,]+ (?=rows left out)", " ", text))
 
 
 def without_folders(text: str) -> str:

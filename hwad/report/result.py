@@ -12,7 +12,7 @@ from hwad.settings import Protocol, protocol_of
 from hwad.stats.calibration import calibration_line
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
-from hwad.stats.privacy import enough
+from hwad.stats.privacy import enough, withheld
 from hwad.stats.resampled import Estimate, defined_mean
 
 DESCRIPTIVE = {"leave_site_out", "same_cohort"}
@@ -124,6 +124,12 @@ class Result:
         """The classes with too few held-out people for a figure of their own."""
         row, y, _, _ = self.pooled
         return [code for code in range(len(self.classes)) if not enough(self.people[row[y == code]])]
+
+    @cached_property
+    def withheld_classes(self) -> set[int]:
+        """The small classes, and any whose figures would give theirs away."""
+        row, y, _, _ = self.pooled
+        return withheld([len(np.unique(self.people[row[y == code]])) for code in range(len(self.classes))])
 
     def mean(self, metric: str) -> float:
         return float(defined_mean(self.scores[metric])) if metric in self.scores else np.nan

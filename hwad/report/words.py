@@ -7,6 +7,7 @@ import numpy as np
 
 from hwad.data.describe import people_sentence
 from hwad.errors import counted, listed, unconverged_sentence
+from hwad.report.cohort import class_sizes
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
@@ -74,7 +75,7 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
-    counts = ", ".join(f"{name}: {count}" for name, count in zip(data["classes"], data["class_counts"], strict=True))
+    counts = ", ".join(f"{name}: {count}" for name, count in class_sizes(data).items())
     rows, predictors = sum(data["class_counts"]), counted(data["predictors"], "predictor")
     positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
     people = people_sentence(rows, data["participants"])
@@ -112,16 +113,17 @@ def verdicts(families: list[Family], most: int) -> list[str]:
         warning = inflation_sentences(family.results[0])
         if position >= most and warning in said and not incomparable_sentence(family.results[0]):
             continue
-        text = verdict(family, len(families) > 1)
-        texts.append(text.replace(warning, "These scores are inflated too.") if warning and warning in said else text)
+        texts.append(verdict(family, len(families) > 1, repeated=warning in said))
         said.add(warning)
     return texts
 
 
-def verdict(family: Family, titled: bool) -> str:
+def verdict(family: Family, titled: bool, repeated: bool = False) -> str:
     """Whether the scores can be believed, which is best, by how much, and whether the data can tell."""
     best = family.results[0]
     inflated = inflation_sentences(best)
+    if repeated and (inflation := inflation_of(best)):
+        inflated = f"These scores are {inflation.verb} too."
     parts = [f"{family_title(family)}:" if titled else "", incomparable_sentence(best), inflated]
     return " ".join(filter(None, [*parts, _ranking(family, bool(inflated))]))
 

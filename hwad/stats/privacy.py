@@ -1,13 +1,38 @@
 """No shared figure describes a handful of people."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 FEWEST_PEOPLE = 5
+FEW = f"<{FEWEST_PEOPLE}"
 
 
 def enough(people: np.ndarray) -> bool:
     """Whether these rows, given by their people, may be summarised."""
     return len(np.unique(people)) >= FEWEST_PEOPLE
+
+
+def is_few(count: int) -> bool:
+    return 0 < count < FEWEST_PEOPLE
+
+
+def withheld(people: Sequence[int]) -> set[int]:
+    """Of the parts of a known total, the positions of those that get no figure.
+
+    A lone small part takes the next smallest with it, or subtraction would show it.
+    """
+    present = sorted((index for index, count in enumerate(people) if count), key=lambda index: people[index])
+    few = sum(map(is_few, people))
+    return set(present[: 2 if few == 1 else few])
+
+
+def shown_counts(rows: Sequence[int], people: Sequence[int]) -> list[str]:
+    """The sizes of the parts of a known total."""
+    shown = [str(count) for count in rows]
+    for index in withheld(people):
+        shown[index] = FEW if is_few(people[index]) else f">{FEWEST_PEOPLE - 1}"
+    return shown
 
 
 def merged_bins(codes: np.ndarray, people: np.ndarray) -> np.ndarray:

@@ -1,19 +1,23 @@
 """What a report says is true of what ran, and can be shared."""
 
+import html
 import re
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.neural_network import MLPClassifier
 
 import hwad
 from hwad.report.comparison import Comparison
-from hwad.report.redaction import shareable_command, without_folders
+from hwad.report.redaction import shareable_command, without_folders, without_small_counts
+from hwad.report.sections import curves
 from hwad.report.words import verdict
 from hwad.results.sweep import load_sweep
-from hwad.stats.privacy import merged_bins
+from hwad.stats.privacy import merged_bins, withheld
 from tests import cohorts, simulated
 
 
@@ -115,7 +119,11 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     ] == []
     assert "dataset.path=t.csv" in text
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
-    assert {"site: A", "sex: F"} < set(subgroups)
+    assert subgroups.str.fullmatch("(site: [AB]|sex: [FM]), with rarer levels").sum() == 4
+    # One row was filtered out, which neither a count nor a difference of counts may show.
+    assert ("<5 rows left out" in html.unescape(text), f"{119 + visits} rows" in text) == (True, False)
+    flow = pd.read_csv(folder / "tables" / "flow.csv")["Rows"]
+    assert flow.tolist() == ["about 120", "<5", str(118 + visits)]
     assert subgroups.str.contains("age: from").any()
     # With the few smokers hidden, the count of the others would show them.
     shown = pd.read_csv(folder / "tables" / "cohort.csv")["Variable"]
@@ -129,6 +137,32 @@ def test_a_class_of_a_few_people_gets_no_figure_of_its_own(cli, table, tmp_path)
     assert (np.isnan(row.sensitivity_mean), np.isnan(row.specificity_mean)) == (True, False)
     assert not (folder / "figures" / "confusion.svg").exists()
     assert pd.read_csv(folder / "tables" / "cohort.csv")["Class 1"][1:].isna().all()
+    text = html.unescape(shared_text(folder))
+    assert "90 rows (0: >4, 1: <5)" in text
+    assert re.findall(r"(?<![\w.>}])(?:86|4)(?: of class| rows| participants)|[,&] ?(?:86|4) ?[,&]", text) == []
+
+
+def test_a_confusion_cell_of_a_few_people_has_no_count(cli, table, tmp_path):
+    cohorts.frame(signal=2.5).to_csv(tmp_path / "cohort.csv", index=False)
+    folder = cli(f"{table} model=gnb").folder
+    predictions = pd.read_csv(folder / "0_gnb" / "predictions.csv")
+    cells = pd.crosstab(predictions["label"], predictions["predicted"]).to_numpy().ravel()
+    (axis,) = curves._confusion(Comparison([load_sweep(folder)]).results).axes
+    assert ((cells > 0) & (cells < 5)).any()
+    assert [text.get_text().split()[0] for text in axis.texts] == ["<5" if 0 < n < 5 else str(n) for n in cells]
+
+
+@given(st.lists(st.integers(0, 12), min_size=2, max_size=6))
+def test_no_small_part_of_a_total_follows_by_subtraction(sizes):
+    hidden = withheld(sizes)
+    assert {index for index, size in enumerate(sizes) if 0 < size < 5} <= hidden
+    assert len(hidden) != 1 or sum(sizes) < 5
+
+
+def test_counts_in_notes_and_findings_are_masked_only_when_small():
+    text = "2 of 1,920 rows left out. 12 of 918 rows left out. Identical rows (3 surplus). 1,003 cells. 2 columns."
+    shown = "<5 rows left out. 12 rows left out. Identical rows (<5 surplus). 1,003 cells. 2 columns."
+    assert without_small_counts(text) == shown
 
 
 def test_a_hold_out_of_a_few_people_is_refused(cli, table, tmp_path):

@@ -15,10 +15,11 @@ from hwad.report.words import number, row_start
 from hwad.stats.calibration import calibration_bins, quantile_bins
 from hwad.stats.curves import ROC_GRID, net_benefit, roc_points
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio
-from hwad.stats.privacy import FEWEST_PEOPLE, enough, merged_bins
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, merged_bins
 from hwad.stats.resampled import defined_mean
 
 MOST_BINARY, MOST_MULTICLASS, MOST_CURVES = 3, 8, 100
+FEW_CELLS = f"A cell marked {FEW} holds fewer than {FEWEST_PEOPLE} people."
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -43,7 +44,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Figure(
             "confusion",
-            "Accumulated confusion matrix at a threshold of 0.5, with shares of each true class.",
+            f"Accumulated confusion matrix at a threshold of 0.5, with shares of each true class. {FEW_CELLS}",
             partial(_confusion, binary),
         )
         yield Figure(
@@ -74,7 +75,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Figure(
             "confusion",
-            "Accumulated confusion matrix, shaded by the share of each true class.",
+            f"Accumulated confusion matrix, shaded by the share of each true class. {FEW_CELLS}",
             partial(_confusion, multiclass),
         )
         yield Figure(
@@ -158,9 +159,12 @@ def _confusion(results: list[Result]) -> Any:
     for axis, result in zip(axes, results, strict=True):
         counts, names = _matrix(result)[0], [short(name, 16) for name in result.classes]
         shares, edges = ratio(counts, counts.sum(axis=1, keepdims=True), 0.0), np.arange(len(names) + 1) - 0.5
+        y, predicted, people = result.pooled.y, result.pooled.predicted, result.people[result.pooled.row]
         axis.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
         for (row, column), count in np.ndenumerate(counts):
             text = f"{count:.0f}" + f"\n{shares[row, column]:.0%}" * (len(names) == 2)
+            if count and not enough(people[(y == row) & (predicted == column)]):
+                text = FEW
             shade = "white" if shares[row, column] > 0.6 else "black"
             axis.text(column, row, text, ha="center", va="center", color=shade, fontsize=min(8, 42 / len(names)))
         axis.set_xticks(range(len(names)), names, rotation=90 * slanted, fontsize=7)
@@ -257,7 +261,7 @@ def _thresholds(results: list[Result]) -> Any:
 def _class_rows(result: Result) -> Iterator[dict[str, Any]]:
     each = per_class(_matrix(result))
     for code, name in enumerate(result.classes):
-        if code in result.small_classes:
+        if code in result.withheld_classes:
             continue
         scores = {
             metric.capitalize(): float(each[metric][0, code]) for metric in ("precision", "recall", "specificity", "f1")

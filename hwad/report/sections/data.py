@@ -6,20 +6,17 @@ import pandas as pd
 
 from hwad.errors import listed
 from hwad.report.blocks import Block, Heading, Table
-from hwad.report.cohort import FEW, is_few, shareable_cohort
+from hwad.report.cohort import shareable_cohort, shareable_flow
 from hwad.report.comparison import Comparison
+from hwad.report.redaction import without_small_counts
 from hwad.report.words import dataset_name, dataset_sentence
 from hwad.stats.privacy import FEWEST_PEOPLE
-
-
-def _count(rows: int) -> int | str:
-    return FEW if is_few(rows) else rows
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for configuration, (data, notes) in zip(comparison.by_table, comparison.datasets, strict=True):
         yield Heading(f"{dataset_name(data)}, {data['predictors']:,} predictors")
-        yield " ".join([dataset_sentence(data), *notes])
+        yield " ".join([dataset_sentence(data), *map(without_small_counts, notes)])
         if findings := configuration.findings:
             rows = (
                 {"Severity": each["severity"], "Check": each["code"]}
@@ -31,17 +28,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             yield "The audit found nothing."
         classes = [f"Class {name}" for name in data["classes"]]
         if len(data["flow"]) > 2:
-            rows = (
-                {"Step": step["step"], "Rows": step["rows"]}
-                | {
-                    label: _count(step["by_class"].get(name, 0))
-                    for label, name in zip(classes, data["classes"], strict=True)
-                }
-                for step in data["flow"]
-            )
-            yield Table(
-                "flow", "Participant flow: the rows in the file, those that each step removed, and those left.", rows
-            )
+            caption = "Participant flow: the rows in the file, those that each step removed, and those left."
+            yield Table("flow", caption, pd.DataFrame(shareable_flow(data), columns=["Step", "Rows", *classes]))
         if data["feature_groups"] and not data["feature_types"]:
             rows = (
                 {"Group": name, "Variables": len(each), "Names": listed(each, 20)}

@@ -9,6 +9,7 @@ from hwad.report.blocks import Block, Table
 from hwad.report.result import Result
 from hwad.report.words import interval, number, row_start
 from hwad.stats.curves import predictive_values
+from hwad.stats.privacy import FEW, is_few
 
 
 def blocks(result: Result) -> Iterator[Block]:
@@ -23,12 +24,13 @@ def blocks(result: Result) -> Iterator[Block]:
         f"Conformal sets aim to hold the true class {validation['coverage']:.0%} of the time; a shifted cohort can"
         " break that."
     )
-    small = [result.classes[code] for code in result.small_classes]
+    small = [result.classes[code] for code in result.withheld_classes]
     if rows := [row_start(result) | row for row in validation["conformal"] if row["Class"] not in small]:
         yield Table("conformal", caption, rows)
+    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
     caption = (
         "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
-        f" missing shares. {validation['flagged']} rows lie far outside the training data or are mostly missing."
+        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."
     )
     yield Table("shift", caption, validation["shift"], shown=12)
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from hwad.errors import listed
 from hwad.report.blocks import Block, Table
+from hwad.report.cohort import class_sizes
 from hwad.report.comparison import Comparison
 from hwad.report.methods import methods
 from hwad.report.result import Result
@@ -80,13 +83,13 @@ def _known(result: Result) -> dict[str, str]:
         "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
             [
-                *configuration.manifest["notes"],
+                *configuration.notes,
                 f"The audit raised: {listed(each['code'] for each in findings) or 'nothing'}.",
             ]
         ),
         "8a-c": f"The classes were {listed(data['classes'], 20)}.",
         "9a-c": f"{data['predictors']} candidate predictors. {parts['selection']}",
-        "10": f"The smallest class has {min(data['class_counts'])} rows.",
+        "10": f"The smallest class has {class_sizes(data)[data['classes'][np.argmin(data['class_counts'])]]} rows.",
         "11": (
             f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing'].split('. ')[0]}."
         ),
