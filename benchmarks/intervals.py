@@ -19,28 +19,15 @@ DESIGNS = [
 ]
 
 
+WORST = {"coverage": "min", "false verdicts": "max", "width": "mean", "folds' coverage": "min", "folds' width": "mean"}
+
+
 def main(cohorts=500):
-    rows = []
-    for design, found in zip(DESIGNS, Parallel(-1)(delayed(coverage)(each, cohorts) for each in DESIGNS), strict=True):
-        for seeds, (covered, different, width, (plain_width, plain_covered)) in found.items():
-            scores = {"coverage": covered, "false verdicts": different, "width": width}
-            rows.append(
-                design._asdict()
-                | {"seeds": seeds}
-                | scores
-                | {"folds' width": plain_width, "folds' coverage": plain_covered}
-            )
-    table = pd.DataFrame(rows)
-    print(table.round(3).to_string(index=False))
-    worst = {
-        "coverage": "min",
-        "false verdicts": "max",
-        "width": "mean",
-        "folds' width": "mean",
-        "folds' coverage": "min",
-    }
-    for keys in (["seeds", "people"], ["seeds"]):
-        print(table.groupby(keys).agg(worst).round(3).to_string())
+    found = Parallel(-1)(delayed(coverage)(each, cohorts) for each in DESIGNS)
+    table = pd.concat(found, keys=[tuple(each) for each in DESIGNS], names=Design._fields)
+    print(table.round(3).to_string())
+    print(table.xs("roc_auc", level="metric").groupby(["seeds", "people"]).agg(WORST).round(3).to_string())
+    print(table.groupby(["seeds", "metric"]).agg(WORST).round(3).to_string())
 
 
 if __name__ == "__main__":

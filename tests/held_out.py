@@ -1,17 +1,31 @@
-"""Synthetic cohorts with two equally good models and a known true AUC, for checking the intervals."""
+"""Synthetic cohorts with two equally good models and a known true scores, for checking the intervals."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.special import expit, ndtr, ndtri
 
 from hwad.stats.held_out import HeldOutScores, Predictions, joined, paired_spread
 from hwad.stats.intervals import difference_test
-from hwad.stats.metrics import auc, metrics
+from hwad.stats.metrics import weighted_metrics
 
 # Each model sees its own block of this many columns.
 COLUMNS = 5
+BLOCKS = slice(COLUMNS), slice(COLUMNS, None)
+# Weighted recall is the accuracy, and the ECE has no interval.
+SIMULATED = (
+    "roc_auc",
+    "accuracy",
+    "balanced_accuracy",
+    "macro_f1",
+    "sensitivity",
+    "specificity",
+    "brier",
+    "weighted_precision",
+    "weighted_f1",
+)
 
 
 class Design(NamedTuple):
@@ -49,27 +63,49 @@ def _logistic_regression(design, y):
     return weights
 
 
-def _cross_validated(data, block, seeds, only_auc):
-    """The held-out scores, and the mean true AUC of the folds' models."""
-    design, folds, scores, truths = np.column_stack([data.X[:, block], np.ones(len(data.y))]), [], [], []
+def true_scores(weights, shift, prevalence):
+    """What each fitted model would score on endless new people. Its linear score is normal within each class."""
+    width, centres = np.linalg.norm(weights[:, :-1], axis=1), weights[:, -1] + [[0], [shift]] * weights[:, :-1].sum(1)
+    specificity, sensitivity = ndtr(-centres[0] / width), ndtr(centres[1] / width)
+    shares, recalls = np.array([[1 - prevalence], [prevalence]]), np.array([specificity, sensitivity])
+    hits = shares * recalls
+    called = hits + (shares - hits)[::-1]
+    f1 = 2 * hits / (shares + called)
+    points, mass = np.polynomial.hermite_e.hermegauss(40)
+    errors = (expit(centres[..., None] + width[:, None] * points) - [[[0]], [[1]]]) ** 2 @ mass / mass.sum()
+    return {
+        "roc_auc": ndtr((centres[1] - centres[0]) / np.sqrt(2) / width),
+        "accuracy": hits.sum(axis=0),
+        "balanced_accuracy": recalls.mean(axis=0),
+        "macro_f1": f1.mean(axis=0),
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+        "brier": (shares * errors).sum(axis=0),
+        "weighted_precision": (shares * hits / called.clip(1e-300)).sum(axis=0),
+        "weighted_f1": (shares * f1).sum(axis=0),
+    }
+
+
+def _cross_validated(data, block, seeds):
+    """The held-out scores, and the weights of the folds' models."""
+    design, folds, scores, models = np.column_stack([data.X[:, block], np.ones(len(data.y))]), [], [], []
     labels = data.y[np.unique(data.who, return_index=True)[1]]
     for seed in seeds:
         fold_of = np.empty(len(labels), dtype=int)
         fold_of[np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))] = np.arange(len(labels)) % 5
-        for test in fold_of[data.who] == np.arange(5)[:, None]:
-            weights = _logistic_regression(design[~test], data.y[~test])
-            risk = expit(design[test] @ weights)
-            fold = Predictions(np.flatnonzero(test), data.y[test], np.column_stack([1 - risk, risk]), (risk >= 0.5) * 1)
-            folds.append(fold)
-            scores.append({"roc_auc": auc(*fold[1:3], np.ones((1, len(risk))))[0]} if only_auc else metrics(*fold[1:]))
-            truths.append(ndtr(data.shift * weights[:-1].sum() / np.sqrt(2) / np.linalg.norm(weights[:-1])))
-    by_metric = {name: np.array([each[name] for each in scores]) for name in scores[0]}
-    return HeldOutScores(folds, np.repeat(seeds, 5), by_metric, None, data.who, 1 / 4), np.mean(truths)
+        tests, risk = fold_of[data.who] == np.arange(5)[:, None], np.empty(len(data.y))
+        for test in tests:
+            models.append(_logistic_regression(design[~test], data.y[~test]))
+            risk[test] = expit(design[test] @ models[-1])
+        pooled = Predictions(np.arange(len(risk)), data.y, np.column_stack([1 - risk, risk]), (risk >= 0.5) * 1)
+        folds += [pooled.take(test) for test in tests]
+        scores.append(weighted_metrics(*pooled[1:], tests.astype(float)))
+    by_metric = {name: np.concatenate([each[name] for each in scores]) for name in scores[0]}
+    return HeldOutScores(folds, np.repeat(seeds, 5), by_metric, None, data.who, 1 / 4), np.array(models)
 
 
 def two_models(data, seeds, first_seed=0):
-    blocks = slice(COLUMNS), slice(COLUMNS, None)
-    return [_cross_validated(data, block, range(first_seed, first_seed + seeds), False)[0] for block in blocks]
+    return [_cross_validated(data, block, range(first_seed, first_seed + seeds))[0] for block in BLOCKS]
 
 
 def risks_by_row(scores):
@@ -77,16 +113,15 @@ def risks_by_row(scores):
     return pooled.proba[np.argsort(pooled.row), 1]
 
 
-def difference(first, second):
-    gaps = first.scores["roc_auc"] - second.scores["roc_auc"]
-    spread = paired_spread([first, second], "roc_auc", gaps[None], (np.array([0]), np.array([1])), first.seeds)
-    return difference_test(spread, first.people_behind("roc_auc"))
+def difference(first, second, metric="roc_auc"):
+    gaps = first.scores[metric] - second.scores[metric]
+    spread = paired_spread([first, second], metric, gaps[None], (np.array([0]), np.array([1])), first.seeds)
+    return difference_test(spread, first.people_behind(metric))
 
 
 def _first_seed(scores):
-    first = HeldOutScores(
-        scores.folds[:5], scores.seeds[:5], {"roc_auc": scores.scores["roc_auc"][:5]}, None, scores.people, 1 / 4
-    )
+    by_metric = {name: each[:5] for name, each in scores.scores.items()}
+    first = HeldOutScores(scores.folds[:5], scores.seeds[:5], by_metric, None, scores.people, 1 / 4)
     first.resampled = scores.resampled
     return first
 
@@ -97,22 +132,28 @@ def plain_interval(values):
     return np.clip(values.mean() + np.array([-margin, margin]), 0, 1)
 
 
-def coverage(design, cohorts):
-    """For 1 and 10 seeds: coverage, false verdicts, the mean width, and the folds' own width and coverage."""
-    found, truths = {1: [], 10: []}, []
-    for seed in range(cohorts):
-        data = cohort(*design, seed=10_000 + seed)
-        (first, truth), (second, _) = (
-            _cross_validated(data, block, range(10), True) for block in (slice(COLUMNS), slice(COLUMNS, None))
-        )
-        truths.append(truth)
+def coverage(design, cohorts, first_seed=10_000):
+    """By seeds and metric: coverage, false verdicts and the mean width, then those of the folds' own interval."""
+    found, models = [], []
+    for seed in range(first_seed, first_seed + cohorts):
+        data = cohort(*design, seed=seed)
+        (first, weights), (second, _) = (_cross_validated(data, block, range(10)) for block in BLOCKS)
+        models.append(weights)
         for seeds, pair in ((10, (first, second)), (1, (_first_seed(first), _first_seed(second)))):
-            _, low, high, _ = pair[0].interval("roc_auc")
-            found[seeds].append([low, high, difference(*pair).p[0] < 0.05, *plain_interval(pair[0].scores["roc_auc"])])
-
-    def summary(low, high, different, plain_low, plain_high):
-        truth = np.mean(truths)
-        plain = np.mean(plain_high - plain_low), np.mean((plain_low <= truth) & (truth <= plain_high))
-        return np.mean((low <= truth) & (truth <= high)), different.mean(), np.mean(high - low), plain
-
-    return {seeds: summary(*np.transpose(each)) for seeds, each in found.items()}
+            for metric in SIMULATED:
+                _, low, high, _ = pair[0].interval(metric)
+                different = difference(*pair, metric).p[0] < 0.05
+                found.append(
+                    [seeds, metric, float(low), float(high), different, *plain_interval(pair[0].scores[metric])]
+                )
+    truths = true_scores(np.concatenate(models), data.shift, round(design.people * design.prevalence) / design.people)
+    found = pd.DataFrame(found, columns=["seeds", "metric", "low", "high", "different", "plain_low", "plain_high"])
+    truth = found["metric"].map({name: each.mean() for name, each in truths.items()})
+    measured = {
+        "coverage": truth.between(found["low"], found["high"]),
+        "false verdicts": found["different"],
+        "width": found["high"] - found["low"],
+        "folds' coverage": truth.between(found["plain_low"], found["plain_high"]),
+        "folds' width": found["plain_high"] - found["plain_low"],
+    }
+    return pd.DataFrame(measured).groupby([found["seeds"], found["metric"]]).mean()

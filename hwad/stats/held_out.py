@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hwad.stats.bootstrap import resample_weights
-from hwad.stats.intervals import Spread, effective_people, fold_overlap, people_behind, score_interval, spread_of
+from hwad.stats.intervals import (
+    BY_CLASS,
+    CUT_OVERLAP,
+    Spread,
+    effective_people,
+    fold_overlap,
+    people_behind,
+    score_interval,
+    spread_of,
+)
 from hwad.stats.metrics import decision_metrics, weighted_metrics
 from hwad.stats.resampled import Estimate, defined_mean
 
@@ -71,10 +80,13 @@ class HeldOutScores:
         row, y, proba, _ = self._first_seed
         return people_behind(metric, y, self.people[row], proba.shape[1])
 
-    @cached_property
-    def overlap(self) -> float:
-        auc = float(defined_mean(self.scores["roc_auc"]))
-        return fold_overlap(self.test_to_train, auc, self.people_behind("roc_auc"))
+    def overlap(self, metric: str) -> float:
+        people, name = self.people_behind("roc_auc"), metric.removeprefix("threshold_")
+        if name not in BY_CLASS:
+            return fold_overlap(self.test_to_train, float(defined_mean(self.scores["roc_auc"])), people)
+        # The AUC of the decisions.
+        rates = [defined_mean(self.scores[metric.replace(name, each)]) for each in ("sensitivity", "specificity")]
+        return fold_overlap(self.test_to_train, float(np.mean(rates)), people, CUT_OVERLAP)
 
     @cached_property
     def smallest_class(self) -> float:
@@ -85,7 +97,7 @@ class HeldOutScores:
         # Further seeds hardly change the resampled variance.
         seeds = np.unique(self.seeds)[:3].tolist()
         resampled = np.mean([np.square(self.fold_deviations(metric, seed)).sum() for seed in seeds])
-        return spread_of(self.scores[metric], resampled, self.overlap, self.smallest_class)
+        return spread_of(self.scores[metric], resampled, self.overlap(metric), self.smallest_class)
 
     def interval(self, metric: str, around: float | None = None) -> Estimate:
         """The 95% interval of the mean score, or of another value that is as uncertain."""
@@ -114,6 +126,6 @@ def paired_spread(
             one, other = np.searchsorted(involved, first[wanted]), np.searchsorted(involved, second[wanted])
             total[wanted] += covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
             count[wanted] += 1
-    overlaps = np.array([each.overlap for each in results])
+    overlaps = np.array([each.overlap(metric) for each in results])
     overlap = np.maximum(overlaps[first], overlaps[second])
     return spread_of(gaps, total.clip(0) / count.clip(1), overlap, results[0].smallest_class)

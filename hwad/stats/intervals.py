@@ -17,6 +17,9 @@ RESAMPLING_WEIGHT = 16
 # Near chance a model learns mostly noise, which each fold's rows carry into the other folds' models. The overlap then
 # counts this much more, and half as much more for an AUC that lies WEAK_SIGNAL standard errors above 0.5.
 NOISE_OVERLAP, WEAK_SIGNAL = 0.6, 2.5
+# Decisions near chance also turn on where the fitted cut falls, which resampling fixed predictions cannot show.
+CUT_OVERLAP = 1.5
+BY_CLASS = {"balanced_accuracy", "macro_f1", "sensitivity", "specificity"}
 
 
 class Spread(NamedTuple):
@@ -27,10 +30,10 @@ class Spread(NamedTuple):
     freedom: np.ndarray
 
 
-def fold_overlap(test_to_train: float, auc: float, people: float) -> float:
+def fold_overlap(test_to_train: float, auc: float, people: float, noise: float = NOISE_OVERLAP) -> float:
     """The share of one fold's variance that no number of folds averages away; n_test/n_train for a clear signal."""
     signal = max(0.0, 2 * (np.nan_to_num(auc, nan=0.5) - 0.5) * np.sqrt(np.nan_to_num(people)))
-    return test_to_train * (1 + NOISE_OVERLAP / (1 + (signal / WEAK_SIGNAL) ** 4))
+    return test_to_train * (1 + noise / (1 + (signal / WEAK_SIGNAL) ** 4))
 
 
 def spread_of(values: np.ndarray, resampled: np.ndarray, overlap: np.ndarray | float, smallest_class: float) -> Spread:
@@ -90,4 +93,7 @@ def people_behind(metric: str, y: np.ndarray, people: np.ndarray, classes: int) 
         return float(3 / np.mean(1 / by_class + 1 / others))
     if classes == 2 and metric in {"sensitivity", "specificity"}:
         return float(by_class[int(metric == "sensitivity")])
-    return float(balanced) if metric in {"sensitivity", "balanced_accuracy", "macro_f1"} else everyone
+    if metric == "macro_f1":
+        # One hit in the smallest class can move it by that person's share.
+        return float(by_class.min())
+    return float(balanced) if metric in {"sensitivity", "balanced_accuracy"} else everyone

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
 from hwad.stats.held_out import paired_spread
 from hwad.stats.intervals import Spread, difference_test, score_interval, spread_of
+from hwad.stats.metrics import metrics
 from tests import held_out
 
 
@@ -71,6 +73,14 @@ def test_a_pair_is_tested_on_the_splits_that_it_shares():
 
 def test_small_cohorts_are_covered():
     """benchmarks/intervals.py has the whole grid."""
-    covered, different, _, _ = held_out.coverage(held_out.Design(30, 0.75, 0.5, False), 100)[1]
-    assert covered >= 0.92
-    assert different <= 0.07
+    found = held_out.coverage(held_out.Design(30, 0.75, 0.5, False), 100).loc[1]
+    assert found["coverage"].min() >= 0.92
+    assert found["false verdicts"].max() <= 0.07
+
+
+def test_the_simulations_truth_is_what_a_model_scores_on_many_people():
+    data, weights = held_out.cohort(200_000, 0.8, 0.2), np.array([0.5, 0.1, 0.9, -0.2, 0.4, -1.5])
+    risk = expit(data.X[:, :5] @ weights[:-1] + weights[-1])
+    scored = metrics(data.y, np.column_stack([1 - risk, risk]), (risk >= 0.5) * 1)
+    for name, truth in held_out.true_scores(weights[None], data.shift, 0.2).items():
+        assert truth[0] == pytest.approx(scored[name], abs=0.005)
