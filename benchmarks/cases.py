@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hwad.data.darwin_synthetic import synthetic_darwin_table
 from hwad.data.location import data_folder
+from hwad.studies.darwin.synthetic import synthetic_darwin_table
 from tests import cohorts, plain
 
 DARWIN = str(data_folder().absolute() / "darwin.csv")

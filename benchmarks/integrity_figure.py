@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 import hwad
 from hwad.data.people.copies import identical_rows
-from hwad.data.realign import realigned, task_blocks
 from hwad.report.canvas import COLOURS, render
+from hwad.studies.darwin.realign import realigned, task_blocks
 from tests import cohorts
 
 published = hwad.load_darwin()

@@ -14,10 +14,10 @@ from sklearn.naive_bayes import GaussianNB
 
 import hwad
 from hwad.audit.probe import probe_auc
-from hwad.data.realign import realigned
 from hwad.evaluation.experiment import Experiment
 from hwad.models.base import Model
 from hwad.stats import curves, ranks
+from hwad.studies.darwin.realign import realigned
 from tests import cohorts, held_out
 
 LEAN = {"selector": hwad.Anova("all"), "calibration": hwad.Calibration("none"), "threshold": hwad.Threshold(None)}

@@ -8,10 +8,10 @@ __version__ = "0.1.0"
 # Imported on first use, so that `hwad --help` does not wait for scikit-learn.
 _PUBLIC = {
     "hwad.audit.run": ["audit_dataset"],
-    "hwad.data.adni": ["load_adni"],
-    "hwad.data.adni_synthetic": ["load_adni_synthetic"],
-    "hwad.data.darwin": ["load_darwin", "load_darwin_realigned"],
-    "hwad.data.darwin_synthetic": ["load_darwin_synthetic"],
+    "hwad.studies.adni.table": ["load_adni"],
+    "hwad.studies.adni.synthetic": ["load_adni_synthetic"],
+    "hwad.studies.darwin.table": ["load_darwin", "load_darwin_realigned"],
+    "hwad.studies.darwin.synthetic": ["load_darwin_synthetic"],
     "hwad.data.dataset": ["Dataset"],
     "hwad.data.table": ["load_table"],
     "hwad.deploy.storage": ["load_model"],

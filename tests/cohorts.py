@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import hwad
-from hwad.data.realign import task_blocks
+from hwad.studies.darwin.realign import task_blocks
 
 
 def frame(rows=90, columns=6, classes=2, signal=1.2, seed=0):

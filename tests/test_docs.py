@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from hwad.cli.config import make_plan
-from hwad.data.adni_synthetic import synthetic_adni_table
+from hwad.studies.adni.synthetic import synthetic_adni_table
 from tests import cohorts
 
 ROOT = Path(__file__).parents[1]

@@ -3,7 +3,7 @@ defaults:
   - override /study: adni
 
 dataset:
-  _target_: hwad.data.adni.load_adni
+  _target_: hwad.load_adni
   path: null
   # With the label, the modalities make the paper's 35 columns, or 21 without cognition.
   cognition: true

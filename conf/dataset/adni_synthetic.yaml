@@ -4,6 +4,6 @@ defaults:
   - _self_
 
 dataset:
-  _target_: hwad.data.adni_synthetic.load_adni_synthetic
+  _target_: hwad.load_adni_synthetic
   participants: 2399
   seed: 0

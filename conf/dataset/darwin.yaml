@@ -3,6 +3,6 @@ defaults:
   - override /study: darwin
 
 dataset:
-  _target_: hwad.data.darwin.load_darwin
+  _target_: hwad.load_darwin
   path: null
   url: https://archive.ics.uci.edu/static/public/732/darwin.zip

@@ -4,4 +4,4 @@ defaults:
   - _self_
 
 dataset:
-  _target_: hwad.data.darwin.load_darwin_realigned
+  _target_: hwad.load_darwin_realigned

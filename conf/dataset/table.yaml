@@ -3,7 +3,7 @@ defaults:
   - override /study: table
 
 dataset:
-  _target_: hwad.data.table.load_table
+  _target_: hwad.load_table
   path: ???
   target: ???
   id: null

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.shifts import darwin_repair
 from hwad.data.dataset import Dataset
 from hwad.data.people.copies import chance_matches, identical_rows
 from hwad.leaks.finding import Finding, Repair
@@ -63,7 +62,7 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
         "serious" if surplus >= 3 and pure >= 0.8 * len(sets) else "warning",
         f"{len(sets)} groups of participants share an identical block of features: {surplus} surplus copies. "
         f"{pure} of the groups have a single class, which a model can memorise across folds.",
-        f"Set the copies to missing at the source.{darwin_repair(dataset)}",
+        "Set the copies to missing at the source.",
         {"groups": len(sets), "surplus": surplus, "pure_groups": pure}
         | {"surplus_by_feature_group": {group: sum(map(len, each)) - len(each) for group, each in copies.items()}},
         Repair("with the copies set to missing", blanked),

@@ -110,12 +110,11 @@ def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
 
 def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
     if names := [name for name in dataset.X.columns if DEFINING.search(name)]:
-        without = option("cognition", False) if "adni_csf" in dataset.reading else option("drop", names)
         yield Finding(
             "defining-predictors",
             "serious",
             f"Scores that define a clinical diagnosis are among the predictors: {listed(names)}.",
-            f"If the label is that diagnosis, the model repeats the rule. Leave them out with {without}.",
+            f"If the label is that diagnosis, the model repeats the rule. Leave them out with {option('drop', names)}.",
             {"columns": names},
             Repair("without them", dropped=names),
         )

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from hwad.data.dataset import Dataset
 from hwad.data.splits import stratified_folds
 from hwad.leaks.finding import Finding, Repair
-from hwad.models.fitting import fit
+from hwad.models.shortcuts.fitting import fit
 from hwad.selection.anova import Prepared
 from hwad.settings import Preprocessing
 from hwad.stats.metrics import auc_within

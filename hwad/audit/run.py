@@ -10,6 +10,7 @@ from hwad.data.dataset import Dataset
 from hwad.data.screening import screened
 from hwad.leaks.finding import SEVERITIES, Finding
 from hwad.leaks.guard import stopping_findings
+from hwad.studies import study_named
 
 CHECKS = (
     copies.duplicate_rows,
@@ -33,6 +34,9 @@ def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ()) -> list[
         findings = stopping_findings(dataset) + [finding for check in CHECKS for finding in check(dataset)]
         measure_repairs(dataset, findings)
     findings += columns.few_events(dataset, calibrations)
+    remedies = study_named(dataset.study).remedies
+    for finding in findings:
+        finding.remedy = f"{finding.remedy} {remedies.get(finding.code, '')}".strip()
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from hwad.data.dataset import Dataset
-from hwad.data.realign import MAX_ROWS, realigned
 from hwad.data.scores import normal_scores
 from hwad.errors import listed
 from hwad.leaks.finding import Finding, Repair
+from hwad.studies.darwin.realign import MAX_ROWS, realigned
 
 LAGS = (-3, -2, -1, 1, 2, 3)
 SHORTEST_RUN = 20
@@ -19,11 +19,6 @@ FALSE_ALARMS = 1e-4
 MOST_COLUMNS = 40
 # Realignment compares every task with every other.
 MOST_TASKS_TO_REALIGN = 100
-
-
-def darwin_repair(dataset: Dataset) -> str:
-    """A further remedy, for the one table that has it."""
-    return " Or compare with dataset=darwin_realigned." if dataset.study == "darwin" else ""
 
 
 def _scores(dataset: Dataset, names: list[str]) -> np.ndarray:
@@ -90,7 +85,7 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
         "shifted-groups",
         "serious",
         f"Rows appear to mix people: feature groups {named} agree better when one is shifted by a few rows.",
-        f"Rebuild the table by joining on participant IDs.{darwin_repair(dataset)}",
+        "Rebuild the table by joining on participant IDs.",
         {"shifts": shifts},
         repair,
     )

@@ -78,17 +78,17 @@ class Schema:
 
 @dataclass(frozen=True)
 class Rows:
-    """What fitting sees: predictors, class codes, and the groups that no split may part."""
+    """What fitting sees: predictors, class codes, and each row's person if people repeat."""
 
     X: np.ndarray
     y: np.ndarray
-    groups: np.ndarray | None = None
+    people: np.ndarray | None = None
 
     def take(self, index: np.ndarray) -> "Rows":
-        return Rows(self.X[index], self.y[index], None if self.groups is None else self.groups[index])
+        return Rows(self.X[index], self.y[index], None if self.people is None else self.people[index])
 
     def labels_only(self) -> "Rows":
-        return Rows(self.X[:, :0], self.y, self.groups)
+        return Rows(self.X[:, :0], self.y, self.people)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ class Dataset:
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
     confounders: tuple[str, ...] = ()
     synthetic: bool = False
-    # The paper that evaluated this very table, if one did.
+    # The published study whose table this is.
     study: str | None = None
     notes: tuple[str, ...] = ()
     # Rows by class after each step of loading.

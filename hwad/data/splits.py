@@ -13,7 +13,7 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 def stratified_folds(rows: Rows, count: int, seed: int | None) -> list[Fold]:
     """Without a seed the rows are not shuffled, which is what `cv=3` means in scikit-learn."""
-    groups = None if rows.groups is None else rows.groups.astype(np.int64).tobytes()
+    groups = None if rows.people is None else rows.people.astype(np.int64).tobytes()
     return list(_folds(rows.y.astype(np.int64).tobytes(), groups, count, seed))
 
 
@@ -27,7 +27,7 @@ def _folds(labels: bytes, groups: bytes | None, count: int, seed: int | None) ->
 
 
 def holdout(rows: Rows, share: float, seed: int | None) -> Fold:
-    if rows.groups is not None:
+    if rows.people is not None:
         # A share such as 0.2 is one of five folds.
         is_a_fold = abs(1 / share - round(1 / share)) < 0.05
         return stratified_folds(rows, round(1 / share), seed)[0] if is_a_fold else _people_held_out(rows, share, seed)
@@ -37,12 +37,12 @@ def holdout(rows: Rows, share: float, seed: int | None) -> Fold:
 
 def _people_held_out(rows: Rows, share: float, seed: int | None) -> Fold:
     """From each class, as many people in random order as come closest to that share of its rows."""
-    assert rows.groups is not None
-    people, first, sizes = np.unique(rows.groups, return_index=True, return_counts=True)
+    assert rows.people is not None
+    people, first, sizes = np.unique(rows.people, return_index=True, return_counts=True)
     order, chosen = np.random.default_rng(seed).permutation(len(people)), []
     for code in np.unique(rows.y[first]):
         own = order[rows.y[first][order] == code]
         count = 1 + np.abs(sizes[own].cumsum() - share * sizes[own].sum()).argmin()
         chosen.append(people[own[:count]])
-    held_out = np.isin(rows.groups, np.concatenate(chosen))
+    held_out = np.isin(rows.people, np.concatenate(chosen))
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)

@@ -27,7 +27,7 @@ MAX_ROWS = 200_000
 MAX_CELLS = 100_000_000
 
 # A reason for leaving rows out, and a function that marks the rows to keep.
-Step = tuple[str, Callable[[Cells], np.ndarray]]
+RowRule = tuple[str, Callable[[Cells], np.ndarray]]
 
 
 def load_table(
@@ -52,8 +52,8 @@ def build_dataset(
     cells: Cells,
     options: TableOptions,
     predictors: list[str] | None = None,
-    before: tuple[Step, ...] = (),
-    after: tuple[Step, ...] = (),
+    before: tuple[RowRule, ...] = (),
+    after: tuple[RowRule, ...] = (),
 ) -> Dataset:
     """`predictors` fixes the columns of a known format; `before` and `after` are its own rules for rows."""
     if len(cells) > MAX_ROWS or len(cells.columns) > MAX_COLUMNS or len(cells) * len(cells.columns) > MAX_CELLS:
@@ -127,13 +127,13 @@ def as_screened(dataset: Dataset) -> Dataset:
 
 
 def _select_rows(
-    cells: Cells, target: str, options: TableOptions, before: tuple[Step, ...], after: tuple[Step, ...]
+    cells: Cells, target: str, options: TableOptions, before: tuple[RowRule, ...], after: tuple[RowRule, ...]
 ) -> tuple[Cells, dict[str, str], tuple[dict[str, Any], ...], list[str]]:
     def labels(rows: Cells) -> list[str]:
         return [folded(label or "") for label in rows.labels(target)]
 
     mapping = class_map(cells.labels(target), options.classes)
-    steps: list[Step] = [*before]
+    steps: list[RowRule] = [*before]
     if where := options.where:
         steps.append(("outside dataset.where", lambda rows: matching_rows(rows, where)))
     steps.append(("no label", lambda rows: np.array(labels(rows)) != ""))

@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import sklearn
 
-from hwad.data.adni import standardise
 from hwad.data.cells import Cells
 from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Schema, folded
@@ -27,6 +26,7 @@ from hwad.errors import HwadError, listed
 from hwad.evaluation.trained import Trained
 from hwad.evaluation.training import fitting_context
 from hwad.explain.values import Background, explain
+from hwad.studies import study_named
 
 Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
@@ -72,8 +72,7 @@ class SavedModel:
             cells = read_cells(table, columns, sheet, decimal)
         else:
             raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
-        if "adni_csf" in reading:
-            cells = standardise(cells, columns, reading["adni_csf"])[0]
+        cells = study_named(reading.get("study")).standardised(cells, columns, reading)
         present = {folded(name) for name in cells.columns}
         if absent := [name for name in columns if folded(name) not in present]:
             raise HwadError(

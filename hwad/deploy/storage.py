@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -13,6 +14,7 @@ import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from hwad.data.dataset import Schema
+from hwad.deploy import stored
 from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
@@ -21,22 +23,11 @@ from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, write_bytes
 
+OWN_MODULE = re.compile(rb'(?<="__module__": ")hwad(\.[\w.]+)?(?=")')
 # Fixed: trusting whatever a file names would defeat the point. skops itself trusts scikit-learn's estimators.
-# hwad's names here are part of the format. Its forests store plain arrays, and its boosters and networks
-# XGBoost's and Keras's own formats.
+# hwad's forests store plain arrays, and its boosters and networks XGBoost's and Keras's own formats.
 TRUSTED = [
-    "hwad.evaluation.calibration.Calibrator",
-    "hwad.evaluation.trained.Member",
-    "hwad.evaluation.trained.Trained",
-    "hwad.models.boosting.Boosted",
-    "hwad.models.encoding.Encoder",
-    "hwad.models.encoding.Scaling",
-    "hwad.models.encoding.Transform",
-    "hwad.models.fitting.Stack",
-    "hwad.models.forest.Forest",
-    "hwad.models.network.Network",
-    "hwad.models.portfolio.Average",
-    "hwad.models.portfolio.NormalScores",
+    *(f"{stored.__name__}.{name}" for name in stored.HOMES),
     "numpy.dtype",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
@@ -53,11 +44,20 @@ TRUSTED = [
 ]
 
 
+def _with_own_module(content: bytes, module: str) -> bytes:
+    """skops finds a class by its module, so a file says only `hwad`, and loading looks in `stored`."""
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(buffer := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            part = source.read(name)
+            target.writestr(name, OWN_MODULE.sub(module.encode(), part) if name == "schema.json" else part)
+    return buffer.getvalue()
+
+
 def safely_dumped(fitted: Any) -> bytes:
     """Refuses whatever loading would refuse."""
     try:
-        content = skops.io.dumps(fitted)
-        foreign = set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED)
+        content = _with_own_module(skops.io.dumps(fitted), "hwad")
+        foreign = set(skops.io.get_untrusted_types(data=_with_own_module(content, stored.__name__))) - set(TRUSTED)
     except (TypeError, ValueError, AttributeError) as error:
         content, foreign = b"", {f"parts that skops cannot write ({error})"}
     if foreign:
@@ -104,14 +104,14 @@ def load_model(path: str | Path) -> SavedModel:
     about, content = read_archive(path)
     with refusing_damage(path), warnings.catch_warnings(action="ignore"):
         try:
-            fitted = skops.io.loads(content, trusted=TRUSTED)
+            fitted = skops.io.loads(_with_own_module(content, stored.__name__), trusted=TRUSTED)
         except UntrustedTypesFoundException:
             raise HwadError(f"{path.name} holds objects that hwad does not trust. Use a model from `fit`.") from None
         if about["format_version"] == 1:
             _upgrade_format_1(about, fitted)
-        stored = about.pop("schema")
-        categories = {name: tuple(levels) for name, levels in stored["categories"].items()}
-        schema = Schema(stored["columns"], categories, stored["feature_groups"], tuple(stored["confounders"]))
+        described = about.pop("schema")
+        categories = {name: tuple(levels) for name, levels in described["categories"].items()}
+        schema = Schema(described["columns"], categories, described["feature_groups"], tuple(described["confounders"]))
         remembered = Reference(**fitted["reference"]), Fingerprints.from_plain(fitted["fingerprints"])
         model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
         if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):

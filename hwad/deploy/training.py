@@ -21,8 +21,8 @@ from hwad.errors import HwadError, listed
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.values import explainer_kind, summarise_background
-from hwad.models.fitting import fit
 from hwad.models.network import Network
+from hwad.models.shortcuts.fitting import fit
 from hwad.report.redaction import shareable_config
 from hwad.report.result import Result
 from hwad.selection.anova import Prepared, ordered_sizes
@@ -58,7 +58,7 @@ def check_savable(experiment: Experiment) -> None:
     )
     rows, columns = dataset.rows.take(few), np.arange(dataset.X.shape[1])
     with fitting_context():
-        prepared = Prepared(replace(rows, groups=None), dataset.schema, protocol.preprocessing, columns)
+        prepared = Prepared(replace(rows, people=None), dataset.schema, protocol.preprocessing, columns)
         try:
             miniature = fit(candidate, prepared.select(ordered_sizes(protocol.selector.k, len(columns))[0])[1])
         except ValueError:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from hwad.audit.run import audit_record
-from hwad.data.adni import VISIT, is_baseline
 from hwad.data.cells import Cells
 from hwad.data.columns import Columns, sort_columns
 from hwad.data.dataset import Dataset, folded
@@ -27,6 +26,7 @@ from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import DATASETS, PLAN, library_versions, write_audit
 from hwad.stats.metrics import metrics, threshold_metrics
 from hwad.stats.privacy import FEWEST_PEOPLE, enough
+from hwad.studies import study_named
 
 
 def external_cohort(
@@ -50,8 +50,9 @@ def external_cohort(
 
     if where:
         cells = keep(matching_rows(cells, where), "outside --where")
-    if "adni_csf" in reading and VISIT in cells.columns:
-        cells = keep(is_baseline(cells), "not the baseline visit")
+    study = study_named(reading.get("study"))
+    for reason, rule in study.row_rules(cells):
+        cells = keep(rule(cells), reason)
     cells = keep(np.array([label is not None for label in cells.labels(target)]), "no label")
     labels = cells.labels(target)
     if unknown := sorted({label for label in labels if folded(label) not in codes}):
@@ -70,7 +71,7 @@ def external_cohort(
     frame, ids = model.predictors(cells), row_ids(cells, next(iter(model.id_columns(cells)), None))
     X, people = model.schema.encode(frame), people_in(model, cells)
     people.join_copies(X)
-    if "adni_csf" not in reading:
+    if not study.names_people:
         unscreened = Dataset(cells.source, frame, y, tuple(model.classes), ids)
         presume_people(people, unscreened, cells, _columns(model, cells, target))
     if sum(enough(people.codes[y == code]) for code in set(y)) < 2:

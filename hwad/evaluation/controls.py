@@ -42,7 +42,7 @@ def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.nda
     Permutation `number` is the same under every seed, so that its scores can be averaged over seeds.
     """
     random = np.random.default_rng(number)
-    units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
+    units = np.arange(len(rows.y)) if rows.people is None else rows.people
     members = list(pd.Series(units).groupby(units).indices.values())
     one_label_each = all(np.ptp(rows.y[each]) == 0 for each in members)
     # Groups whose rows differ in label can only exchange with groups of their own size.
@@ -57,7 +57,7 @@ def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.nda
 
 def smaller_training_part(rows: Rows, train: np.ndarray, share: float, seed: int) -> np.ndarray:
     """A share of each class's groups. A smaller share is part of a larger one."""
-    units = train if rows.groups is None else rows.groups[train]
+    units = train if rows.people is None else rows.people[train]
     names, first = np.unique(units, return_index=True)
     random = np.random.default_rng(seed)
     kept: list[int] = []

@@ -11,7 +11,7 @@ from hwad.data.dataset import Rows
 from hwad.errors import HwadError
 from hwad.models.base import Fitter
 from hwad.models.encoding import Transform
-from hwad.models.fitting import fitter_for
+from hwad.models.shortcuts.fitting import fitter_for
 from hwad.selection.anova import Prepared, Size
 from hwad.selection.scoring import Race, score_model
 from hwad.settings import Scoring

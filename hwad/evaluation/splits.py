@@ -84,8 +84,8 @@ def can_train(dataset: Dataset, train: np.ndarray, cv: CrossValidation, seed: in
     if np.bincount(rows.y, minlength=classes).min() < cv.inner_folds:
         return False
     # Plain stratification spreads each class over all folds; whole groups may not.
-    return rows.groups is None or (
-        len(np.unique(rows.groups)) >= cv.inner_folds
+    return rows.people is None or (
+        len(np.unique(rows.people)) >= cv.inner_folds
         and all(len(np.unique(rows.y[test])) == classes for _, test in stratified_folds(rows, cv.inner_folds, seed))
     )
 

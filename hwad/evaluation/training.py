@@ -20,7 +20,7 @@ from hwad.evaluation.calibration import Calibrator, cross_calibrated, operating_
 from hwad.evaluation.search import FoldModel, InnerFold, search
 from hwad.evaluation.trained import Member, Trained
 from hwad.models.base import Model, response
-from hwad.models.fitting import fit
+from hwad.models.shortcuts.fitting import fit
 from hwad.results.files import write_json
 from hwad.selection.anova import Prepared, Size, ordered_sizes
 from hwad.selection.scoring import score_outputs

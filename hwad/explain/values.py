@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from hwad.explain.kernel import kernel_values
 from hwad.models.base import response
 from hwad.models.encoding import Transform
-from hwad.models.forest import Forest
+from hwad.models.shortcuts.forest import Forest
 
 # Centres of training rows, and the share of the rows behind each.
 Background = tuple[np.ndarray, np.ndarray]

@@ -86,7 +86,7 @@ class Fitter:
 
     def fit(self, estimator: Any) -> Any:
         estimator, rows = clone(estimator), self.rows
-        if rows.groups is None:
+        if rows.people is None:
             return estimator.fit(rows.X, rows.y)
         splitting = [
             key for key, cv in estimator.get_params().items() if key.split("__")[-1] == "cv" and cv != "prefit"
@@ -98,7 +98,7 @@ class Fitter:
                 raise HwadError("A cross-validating estimator inside another cannot keep groups whole. Remove one.")
             count = cv.get_n_splits() if hasattr(cv, "n_splits") else cv if isinstance(cv, int) else 5
             estimator.set_params(**{key: stratified_folds(rows, count, None)})
-        extra = {"groups": rows.groups} if has_fit_parameter(estimator, "groups") and not splitting else {}
+        extra = {"groups": rows.people} if has_fit_parameter(estimator, "groups") and not splitting else {}
         return estimator.fit(rows.X, rows.y, **extra)
 
 

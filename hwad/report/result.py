@@ -14,6 +14,7 @@ from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
 from hwad.stats.privacy import enough, withheld
 from hwad.stats.resampled import Estimate, defined_mean
+from hwad.studies import Study, study_named
 
 DESCRIPTIVE = {"leave_site_out", "same_cohort"}
 # Of two classes, the metric that describes each alone.
@@ -39,6 +40,10 @@ class Result:
     def protocol(self) -> Protocol:
         """The settings as they ran, with the defaults that the config left unsaid."""
         return protocol_of(self.config)
+
+    @property
+    def study(self) -> Study:
+        return study_named(self.configuration.data["study"])
 
     @property
     def classes(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # A spreadsheet would run such a cell as a formula. Leading apostrophes count, so that the guard can be undone.
 FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 

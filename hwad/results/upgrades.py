@@ -17,3 +17,5 @@ def upgrade_config(config: dict[str, Any], format_version: int) -> None:
         config["threshold"] |= {"ties": "highest", "ceiling": None}
         if "independent" in config["dataset"]:
             config["dataset"] |= {"runs": None, "accept": []}
+    if format_version < 3 and config["dataset"].get("_target_", "").startswith("hwad."):
+        config["dataset"]["_target_"] = "hwad." + config["dataset"]["_target_"].rpartition(".")[2]

@@ -50,4 +50,4 @@ class Prepared:
         columns = np.arange(self.width) if self.keeps_all(k) else np.sort(self._ranking[-int(k) :])
         scaling = Scaling.of(self.encoded[:, columns]) if self.options.scale == "selected" else None
         transform = Transform(self.encoder, columns, scaling)
-        return transform, Rows(transform.narrow(self.encoded), self.rows.y, self.rows.groups)
+        return transform, Rows(transform.narrow(self.encoded), self.rows.y, self.rows.people)

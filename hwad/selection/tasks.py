@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from hwad.data.dataset import Rows, Schema, find_name
 from hwad.data.splits import Fold
 from hwad.errors import HwadError
-from hwad.models.forest import ForestFitter
+from hwad.models.shortcuts.forest import ForestFitter
 from hwad.selection.anova import Prepared
 from hwad.selection.scoring import Race, score_model
 from hwad.settings import Anova, GfsSr, Protocol, Selector, Tasks

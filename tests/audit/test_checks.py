@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import hwad
-from hwad.data.realign import task_blocks
 from hwad.data.table import as_screened
+from hwad.studies.darwin.realign import task_blocks
 from tests import cohorts
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hwad
-from hwad.data.adni_synthetic import synthetic_adni_table
+from hwad.studies.adni.synthetic import synthetic_adni_table
 
 
 @pytest.fixture(scope="module")

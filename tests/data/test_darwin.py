@@ -9,8 +9,8 @@ import pytest
 
 import hwad
 from hwad.audit.probe import probe_auc
-from hwad.data.darwin_synthetic import synthetic_darwin_table
-from hwad.data.realign import realigned, task_blocks
+from hwad.studies.darwin.realign import realigned, task_blocks
+from hwad.studies.darwin.synthetic import synthetic_darwin_table
 from tests import cohorts
 
 

@@ -17,12 +17,12 @@ from sklearn.metrics import roc_auc_score
 
 import hwad
 from hwad.cli import fitting
-from hwad.data.adni_synthetic import synthetic_adni_table
 from hwad.deploy.parts import parts_of
 from hwad.deploy.storage import save_model
 from hwad.report.comparison import Comparison
 from hwad.report.words import verdict
 from hwad.results.sweep import load_sweep
+from hwad.studies.adni.synthetic import synthetic_adni_table
 from tests import cohorts, plain, simulated
 
 ROOT = Path(__file__).parents[2]
@@ -90,7 +90,7 @@ def test_the_network_predicts_the_same_in_a_new_process(tmp_path):
     rows = cohorts.dataset().rows
     network = hwad.Network((8,), dropout=0.1, max_epochs=3, random_state=0).fit(rows.X, rows.y)
     (tmp_path / "net").write_bytes(safely_dumped([network, rows.X]))
-    script = "import numpy, skops.io; from hwad.deploy.storage import TRUSTED\n"
+    script = "import numpy, skops.io; TRUSTED = skops.io.get_untrusted_types(file='net')\n"
     in_new_process(script + "net, X = skops.io.load('net', TRUSTED); numpy.save('p', net.predict_proba(X))", tmp_path)
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), network.predict_proba(rows.X))
 

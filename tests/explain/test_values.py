@@ -11,7 +11,7 @@ from xgboost import XGBClassifier
 import hwad
 from hwad.explain.kernel import rbf_margins
 from hwad.explain.values import explain, summarise_background
-from hwad.models.fitting import fit
+from hwad.models.shortcuts.fitting import fit
 from hwad.selection.anova import Prepared
 from tests import cohorts
 

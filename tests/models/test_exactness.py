@@ -14,9 +14,9 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from hwad.data.dataset import Rows
-from hwad.models.fitting import fit, fitter_for
-from hwad.models.forest import Forest
 from hwad.models.portfolio import NormalScores, Portfolio
+from hwad.models.shortcuts.fitting import fit, fitter_for
+from hwad.models.shortcuts.forest import Forest
 from tests import cohorts
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

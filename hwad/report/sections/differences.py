@@ -25,7 +25,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         if family.tested:
             yield Heading(family_title(family))
             yield from _tests(family)
-            yield from _cognition(family)
+            yield from _contrast(family)
             if len(family.common) > 1:
                 yield from _rank_tests(family)
     if len({family.evaluation for family in comparison.families}) > 1:
@@ -107,35 +107,28 @@ def _forest_plot(pairs: pd.DataFrame, label: str) -> Any:
     return figure
 
 
-def _cognition(family: Family) -> Iterator[Block]:
-    """The ADNI paper's Table 3: each model with and without the cognitive tests."""
+def _contrast(family: Family) -> Iterator[Block]:
+    """Each configuration with and without the predictors that its study sets side by side."""
+    if not (contrast := family.results[0].study.contrast):
+        return
+    key, what = contrast
     twins: dict[str, dict[str, int]] = {}
     for position, result in enumerate(family.results):
         settings = dict(result.configuration.settings)
-        if cognition := settings.pop("dataset.cognition", None):
-            twins.setdefault(repr(settings), {})[cognition] = position
+        if value := settings.pop(f"dataset.{key}", None):
+            twins.setdefault(repr(settings), {})[value] = position
     rows = []
     for twin in (each for each in twins.values() if len(each) == 2):
         having, lacking = family.results[twin["true"]], family.results[twin["false"]]
-        for name in main_metrics(having)[:-1]:
-            rows.append(
-                {
-                    "Configuration": (
-                        having.name.replace("dataset.cognition=true", "").strip()
-                        or having.configuration.choices["model"]
-                    )
-                }
-                | {"evaluation": family.evaluation, "Metric": METRIC_NAMES[name]}
-                | {
-                    label: f"{number(each.mean(name))} {interval(*each.intervals[name])}"
-                    for label, each in (("With", having), ("Without", lacking))
-                }
-                | {"Difference": _described(family, name, np.array([twin["true"]]), np.array([twin["false"]]))[0]}
-            )
+        name = having.name.replace(f"dataset.{key}=true", "").strip() or having.configuration.choices["model"]
+        for metric in main_metrics(having)[:-1]:
+            row = {"Configuration": name, "evaluation": family.evaluation, "Metric": METRIC_NAMES[metric]}
+            for label, each in (("With", having), ("Without", lacking)):
+                row[label] = f"{number(each.mean(metric))} {interval(*each.intervals[metric])}"
+            row["Difference"] = _described(family, metric, np.array([twin["true"]]), np.array([twin["false"]]))[0]
+            rows.append(row)
     if rows:
-        yield Table(
-            "cognition", "With and without the cognitive tests, on the same people, with 95% intervals.", rows, shown=24
-        )
+        yield Table(key, f"With and without {what}, on the same people, with 95% intervals.", rows, shown=24)
 
 
 def _rank_tests(family: Family) -> Iterator[Block]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hwad.report import published
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, listing, short, title
 from hwad.report.importance import Explained, Profile, combined_profiles, settings_apart_from
@@ -75,10 +74,11 @@ def _stacked(
 ) -> Iterator[dict[str, Any]]:
     for index, each in members.items():
         profile = profiles[index]
-        in_paper = "rf+xgb" in profile.name and bool(published.published(profile.result)) and label == "Feature type"
+        published = profile.result.study.published_details(profile.result).get("type_importance")
+        in_paper = "rf+xgb" in profile.name and label == "Feature type"
         for row in profile.table(each).iloc[:most].itertuples():
             start = {"Configuration": profile.name, "evaluation": profile.result.evaluation}
-            paper = {"Published": published.DARWIN_TYPE_IMPORTANCE.get(row.feature)} if in_paper else {}
+            paper = {"Published": published.get(row.feature)} if published and in_paper else {}
             spread = {"SD across folds": row.importance_sd} if len(profile.by_fold) > 1 else {}
             yield start | {label: row.feature, "Importance": row.importance} | spread | paper
 

@@ -8,7 +8,6 @@ import numpy as np
 from hwad.report.blocks import Block, Heading, Table
 from hwad.report.comparison import Comparison
 from hwad.report.family import Family
-from hwad.report.published import published
 from hwad.report.result import Result
 from hwad.report.sections.subgroups import site_table
 from hwad.report.words import METRIC_NAMES, family_title, interval, mean_and_sd, number, row_start
@@ -42,7 +41,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [
         row_start(result) | {"Metric": METRIC_NAMES[metric], "Here": result.mean(metric), "Published": value}
         for result in comparison.results
-        for metric, value in published(result).items()
+        for metric, value in result.study.published(result).items()
     ]
     if rows:
         yield Heading("Beside the published figures")

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hwad.report import published
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, panels, short, title
 from hwad.report.comparison import Comparison
@@ -60,7 +59,8 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
             "Accuracy": best.mean("accuracy"),
             "Macro-F1": best.mean("macro_f1"),
         }
-        rows.append(row | ({"Published best": published.DARWIN_TASKS[group]} if published.on_darwin(best) else {}))
+        published = best.study.published_details(best).get("best_by_group")
+        rows.append(row | ({"Published best": published[group]} if published else {}))
     caption = "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic."
     yield Table("taskwise", caption, rows, shown=25)
     yield Figure("taskwise", "ROC-AUC of each model on each task alone.", partial(_taskwise, by_group))
@@ -92,8 +92,8 @@ def _nested(results: list[Result]) -> Iterator[Block]:
     for result in results:
         sets = selections(result, "selected_groups")
         row = row_start(result) | {"ROC-AUC": mean_and_sd(result, "roc_auc"), "Mean Jaccard": mean_jaccard(sets)}
-        if published.published(result):
-            row["Published Jaccard"] = published.DARWIN_JACCARD
+        if published := result.study.published_details(result).get("jaccard"):
+            row["Published Jaccard"] = published
         shown = " | ".join(",".join(_in_table_order(result, one)) for one in sets[:5])
         rows.append(
             row

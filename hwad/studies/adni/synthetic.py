@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hwad.data.adni import STAGES, adni_dataset, adni_options
-from hwad.data.adni_synthetic_parameters import (
+from hwad.data.dataset import Dataset
+from hwad.data.reading.frames import cells_of_frame
+from hwad.errors import HwadError
+from hwad.studies.adni.synthetic_parameters import (
     AMYLOID_POSITIVE,
     APOE4,
     CATEGORIES,
@@ -20,9 +22,7 @@ from hwad.data.adni_synthetic_parameters import (
     PHASES,
     PRESENT,
 )
-from hwad.data.dataset import Dataset
-from hwad.data.reading.frames import cells_of_frame
-from hwad.errors import HwadError
+from hwad.studies.adni.table import STAGES, adni_dataset, adni_options
 
 PAPER_SIZE = 2399
 Columns = dict[str, Any]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hwad.data.darwin import COLUMNS, FEATURES, TASKS, darwin_dataset
 from hwad.data.dataset import Dataset
 from hwad.data.reading.frames import cells_of_frame
 from hwad.errors import HwadError
+from hwad.studies.darwin.table import COLUMNS, FEATURES, TASKS, darwin_dataset
 
 # Typical size, spread on the log scale, and response to impairment. Times rise and speeds fall.
 SHAPES = {

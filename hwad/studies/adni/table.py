@@ -18,7 +18,7 @@ from hwad.data.feature_groups import matching_columns
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
 from hwad.data.reading.files import read_cells
-from hwad.data.table import Step, build_dataset
+from hwad.data.table import RowRule, build_dataset
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CHECKED, CONFIG_FOLDER, Names, Share
 
@@ -105,6 +105,9 @@ def is_baseline(cells: Cells) -> np.ndarray:
     return np.array([folded(visit or "") == "bl" for visit in cells.text(cells.find(VISIT))])
 
 
+BASELINE: RowRule = ("not the baseline visit", is_baseline)
+
+
 def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     every_predictor = [column for columns in options.modalities.values() for column in columns]
     if forbidden := [column for column in every_predictor if _key(column) in NEVER_PREDICTORS]:
@@ -143,10 +146,10 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
         missing_values=options.missing_values,
         accept=options.accept,
     )
-    baseline: Step = ("not the baseline visit", is_baseline)
-    complete: Step = (f"more than {options.max_missing:.0%} of the predictors missing", mostly_present)
-    dataset = build_dataset(name, cells, table, predictors, (baseline,), (complete,))
+    complete: RowRule = (f"more than {options.max_missing:.0%} of the predictors missing", mostly_present)
+    dataset = build_dataset(name, cells, table, predictors, (BASELINE,), (complete,))
     notes = [f"{censored} censored CSF values were read as their limits."] if censored else []
     if empty := [column for column in predictors if dataset.X[column].isna().all()]:
         notes.append(f"Without any value, and so unused: {listed(empty)}.")
-    return replace(dataset, notes=(*dataset.notes, *notes), reading=dataset.reading | {"adni_csf": options.csf})
+    reading = dataset.reading | {"study": "adni", "adni_csf": options.csf}
+    return replace(dataset, notes=(*dataset.notes, *notes), reading=reading, study="adni")

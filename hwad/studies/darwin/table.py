@@ -15,10 +15,10 @@ from hwad.data.dataset import Dataset, digest_of, folded
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
 from hwad.data.reading.files import read_cells
-from hwad.data.realign import realigned
 from hwad.data.table import as_screened, build_dataset
 from hwad.errors import HwadError, listed
 from hwad.settings import LOADER_OPTIONS, explained
+from hwad.studies.darwin.realign import realigned
 
 URL = "https://archive.ics.uci.edu/static/public/732/darwin.zip"
 CREDIT = "DARWIN: Cilia et al. 2022, UCI Machine Learning Repository, DOI 10.24432/C55D0K, CC BY 4.0."

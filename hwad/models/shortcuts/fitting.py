@@ -10,16 +10,16 @@ from sklearn.neural_network import MLPClassifier
 from hwad.data.dataset import Rows
 from hwad.data.splits import stratified_folds
 from hwad.models.base import Fitter, ProbabilityModel, response
-from hwad.models.forest import ForestFitter
-from hwad.models.perceptron import PerceptronFitter
 from hwad.models.portfolio import Average, Portfolio
+from hwad.models.shortcuts.forest import ForestFitter
+from hwad.models.shortcuts.perceptron import PerceptronFitter
 
 
 def fitter_for(estimator: Any, rows: Rows) -> Fitter:
     """Exact types only: a user's subclass may fit differently."""
     kind = type(estimator)
     if (kind.__module__, kind.__name__) == ("xgboost.sklearn", "XGBClassifier"):
-        from hwad.models.boosting import BoostingFitter
+        from hwad.models.shortcuts.boosting import BoostingFitter
 
         return BoostingFitter(rows)
     return FITTERS.get(kind, Fitter)(rows)
@@ -65,7 +65,7 @@ class StackingFitter(Fitter):
             ]
         )
         in_row_order = scores[np.argsort(np.concatenate([test for _, test in folds]))]
-        final = fit(estimator.final_estimator, Rows(in_row_order, rows.y, rows.groups))
+        final = fit(estimator.final_estimator, Rows(in_row_order, rows.y, rows.people))
         return Stack([fit(member, rows) for member in members], final)
 
 

@@ -1,0 +1,1 @@
+"""The ADNI five-stage study."""

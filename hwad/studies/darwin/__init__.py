@@ -1,0 +1,1 @@
+"""The DARWIN handwriting study."""
