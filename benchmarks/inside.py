@@ -14,7 +14,8 @@ import numpy as np
 import hwad
 from benchmarks.plain import nested_cv
 from hwad.data.splits import stratified_folds
-from hwad.selection.anova import Prepared
+from hwad.steps.preprocessing import Scaling
+from hwad.steps.step import Stage
 from tests import cohorts, plain
 
 
@@ -45,8 +46,8 @@ def _one_core_matrices(name):
     data = hwad.load_adni_synthetic() if name == "adni" else hwad.load_darwin()
     part = data.rows.take(stratified_folds(data.rows, 5, 42)[0][0])
     train, watch = map(part.take, stratified_folds(part, 3, 42)[0])
-    transform, rows = Prepared(train, data.schema, hwad.Preprocessing(), np.arange(data.X.shape[1])).select(60)
-    return rows, type(rows)(transform(watch.X), watch.y)
+    stage = Stage(train, watch).after([hwad.Preprocessing(), hwad.Anova(60), Scaling()])
+    return stage.rows, stage.validation
 
 
 def tuner(trials):

@@ -54,7 +54,7 @@ def conformal(cohorts_drawn=100):
             trained = (
                 Experiment(data, Model("lr", LogisticRegression()), hwad.Protocol()).procedure(42).train(data.rows)
             )
-            sets = trained.predict_proba(new.rows.X) >= cutoffs
+            sets = trained[0].output(new.rows) >= cutoffs
             return [sets[new.y == code, code].mean() for code in range(classes)]
 
         coverage = repeated(one_cohort, cohorts_drawn)

@@ -3,6 +3,7 @@ defaults:
   - _self_
   - preprocessing: median
   - selector: anova
+  - resampling: none
   - calibration: isotonic
   - threshold: specificity
   - cv: nested
@@ -13,16 +14,18 @@ defaults:
   - model: rf
   - optional study_model: ${study}/${model}
   - experiment: null
+  - scoring: null
+  - override hydra/job_logging: file
 
 seed: 42
 
-# What the inner search maximises: roc_auc, balanced_accuracy or accuracy.
+# What the inner search maximises: a metric, the name of a scikit-learn scorer, or a file of your own in scoring/.
 scoring: roc_auc
 # Three or more classes: the highest probability, or the highest probability over prevalence.
 decision: probability
 
 evidence:
-  _target_: hwad.settings.Evidence
+  _target_: hwad.Evidence
   permutations: 0
   learning_curve: []
   subgroups: null
@@ -43,4 +46,4 @@ hydra:
   run:
     dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}
   sweep:
-    dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}
+    dir: ${hydra.run.dir}

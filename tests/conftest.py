@@ -4,6 +4,7 @@ import os
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import contextlib
+import gc
 import io
 import shlex
 import subprocess
@@ -17,6 +18,8 @@ from hypothesis import settings
 from hwad.cli.main import run
 from tests import cohorts
 
+# As hwad's own entry point does. Composing configs makes many objects, and each collection visits every library.
+gc.set_threshold(50_000, 20, 20)
 ROOT = Path(__file__).parents[1]
 os.environ["HWAD_DATA"] = str(Path(os.environ.get("HWAD_DATA") or ROOT.parent / "shared" / "data").absolute())
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -7,12 +7,14 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit, ndtr, ndtri
 
+import hwad
 from hwad.stats.held_out import HeldOutScores, Predictions, joined, paired_spread
 from hwad.stats.intervals import difference_test
-from hwad.stats.metrics import weighted_metrics
+from tests.scores import weighted_metrics
 
 # Each model sees its own block of this many columns.
 COLUMNS = 5
+OUTCOME = hwad.Classification(("0", "1"))
 BLOCKS = slice(COLUMNS), slice(COLUMNS, None)
 # Weighted recall is the accuracy, and the ECE has no interval.
 SIMULATED = (
@@ -101,7 +103,9 @@ def _cross_validated(data, block, seeds):
         folds += [pooled.take(test) for test in tests]
         scores.append(weighted_metrics(*pooled[1:], tests.astype(float)))
     by_metric = {name: np.concatenate([each[name] for each in scores]) for name in scores[0]}
-    return HeldOutScores(folds, np.repeat(seeds, 5), by_metric, None, data.who, 1 / 4), np.array(models)
+    return HeldOutScores(
+        OUTCOME, folds, np.repeat(seeds, 5), np.arange(len(folds)), by_metric, data.who, 1 / 4
+    ), np.array(models)
 
 
 def two_models(data, seeds, first_seed=0):
@@ -110,18 +114,22 @@ def two_models(data, seeds, first_seed=0):
 
 def risks_by_row(scores):
     pooled = joined(scores.folds)
-    return pooled.proba[np.argsort(pooled.row), 1]
+    return pooled.output[np.argsort(pooled.row), 1]
 
 
 def difference(first, second, metric="roc_auc"):
     gaps = first.scores[metric] - second.scores[metric]
-    spread = paired_spread([first, second], metric, gaps[None], (np.array([0]), np.array([1])), first.seeds)
+    spread = paired_spread(
+        [first, second], metric, gaps[None], (np.array([0]), np.array([1])), first.seeds, first.splits
+    )
     return difference_test(spread, first.people_behind(metric))
 
 
 def _first_seed(scores):
     by_metric = {name: each[:5] for name, each in scores.scores.items()}
-    first = HeldOutScores(scores.folds[:5], scores.seeds[:5], by_metric, None, scores.people, 1 / 4)
+    first = HeldOutScores(
+        OUTCOME, scores.folds[:5], scores.seeds[:5], scores.splits[:5], by_metric, scores.people, 1 / 4
+    )
     first.resampled = scores.resampled
     return first
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hwad.cli.config import make_plan
+from hwad.cli.plan import make_plan
 from hwad.studies.adni.synthetic import synthetic_adni_table
 from tests import cohorts
 
@@ -57,7 +57,7 @@ def small_plan(*arguments):
     plan = make_plan(*arguments)
     jobs = [job for job in plan.jobs if job.choices["model"] != "fnn"]
     plan.jobs = [jobs[index] for index in sorted({0, min(1, len(jobs) - 1), len(jobs) // 2, len(jobs) - 1})]
-    plan.hydra.runtime.choices["hydra/launcher"] = "basic"
+    plan.master.hydra.runtime.choices["hydra/launcher"] = "basic"
     for job in plan.jobs:
         shrink(job.config)
     return plan
@@ -80,7 +80,7 @@ def test_the_other_pages(page, cli, real, tmp_path, monkeypatch):
         table.rename(columns={"y": "diagnosis"}).to_csv(tmp_path / f"{name}.csv", index=False)
     pd.read_csv(tmp_path / "cohort.csv").to_excel(tmp_path / "cohort.xlsx", index=False)
     monkeypatch.setenv("HWAD_DATA", str(tmp_path))
-    for module in ("sweep", "execution"):
+    for module in ("commands", "execution"):
         monkeypatch.setattr(f"hwad.cli.{module}.make_plan", small_plan)
     if page.stem != "papers":
         monkeypatch.setattr("hwad.report.page._save_figures", lambda *_: None)

@@ -26,7 +26,10 @@ def test_a_stored_sweep_gives_its_stored_summaries(folder, cli):
 
 def test_a_stored_sweep_keeps_its_evidence_and_its_methods(cli, tmp_path):
     result = cli(["compare", FORMAT_1 / "sweep"])
-    assert "of equal ones, the highest was taken. Variances" in (result.folder / "methods.txt").read_text()
+    assert (
+        "of equal ones, the highest was taken. Held-out rows were explained"
+        in (result.folder / "methods.txt").read_text()
+    )
     assert {"permutation_test.csv", "learning_curve.csv", "subgroups.csv"} <= {
         each.name for each in result.folder.glob("tables/*")
     }

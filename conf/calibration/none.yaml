@@ -1,2 +1,2 @@
-_target_: hwad.settings.Calibration
+_target_: hwad.Calibration
 method: none

@@ -1,4 +1,4 @@
 # For small samples: one sigmoid on all out-of-fold scores, over a model of all training rows.
-_target_: hwad.settings.Calibration
+_target_: hwad.Calibration
 method: sigmoid
 ensemble: false

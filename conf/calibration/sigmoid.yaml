@@ -1,3 +1,3 @@
-_target_: hwad.settings.Calibration
+_target_: hwad.Calibration
 method: sigmoid
 ensemble: true

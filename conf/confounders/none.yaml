@@ -1,3 +1,3 @@
-_target_: hwad.settings.Confounders
+_target_: hwad.Confounders
 use: none
 columns: []

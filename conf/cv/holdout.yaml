@@ -1,5 +1,4 @@
-_target_: hwad.settings.CrossValidation
-scheme: holdout
+_target_: hwad.Holdout
 test_size: 0.2
 # Also cross-validate within the training part.
 nested: true

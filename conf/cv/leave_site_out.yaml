@@ -1,3 +1,2 @@
-_target_: hwad.settings.CrossValidation
-scheme: leave_site_out
+_target_: hwad.LeaveSiteOut
 inner_folds: 3

@@ -1,4 +1,3 @@
-_target_: hwad.settings.CrossValidation
-scheme: nested
+_target_: hwad.NestedCV
 outer_folds: 5
 inner_folds: 3

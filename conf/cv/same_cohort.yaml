@@ -1,4 +1,3 @@
 # Exploratory: feature groups are chosen on all rows and scored on the folds that chose them.
-_target_: hwad.settings.CrossValidation
-scheme: same_cohort
+_target_: hwad.SameCohort
 inner_folds: 3

@@ -1,2 +1,2 @@
-_target_: hwad.settings.Explainer
+_target_: hwad.Explainer
 method: none

@@ -1,4 +1,4 @@
-_target_: hwad.settings.Explainer
+_target_: hwad.Explainer
 method: shap
 max_rows: 500
 # The kernel explainer's k-means centres and its samples per row.

@@ -1,11 +1,11 @@
-_target_: hwad.models.network.Network
+_target_: hwad.Network
 max_epochs: 500
 patience: 5
 batch_size: 32
 validation_share: 0.2
 class_weight: null
 tuner:
-  _target_: hwad.settings.Tuner
+  _target_: hwad.Tuner
   trials: 100
   executions: 5
   layers: [1, 10]

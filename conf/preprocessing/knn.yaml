@@ -1,5 +1,5 @@
 # Nearest-neighbour imputation; numbers are scaled and one-hot columns are not.
-_target_: hwad.settings.Preprocessing
+_target_: hwad.Preprocessing
 imputer: knn
 neighbours: 5
 scale: numeric

@@ -1,5 +1,5 @@
 # Median imputation; every selected column is scaled.
-_target_: hwad.settings.Preprocessing
+_target_: hwad.Preprocessing
 imputer: median
 scale: selected
 drop_constant: false

@@ -1,2 +1,2 @@
-_target_: hwad.settings.Anova
+_target_: hwad.Anova
 k: ${study.k}

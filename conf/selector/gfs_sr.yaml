@@ -1,4 +1,4 @@
-_target_: hwad.settings.GfsSr
+_target_: hwad.GfsSr
 budget: 7
 trees: 100
 depth: 5

@@ -1,3 +1,3 @@
-_target_: hwad.settings.Tasks
+_target_: hwad.Tasks
 tasks: ???
 k: ${study.k}

@@ -1,4 +1,4 @@
-_target_: hwad.settings.Threshold
+_target_: hwad.Threshold
 min: null
 ties: highest
 ceiling: null

@@ -1,5 +1,5 @@
 # The DARWIN paper's rule.
-_target_: hwad.settings.Threshold
+_target_: hwad.Threshold
 min: 0.8
 ties: highest
 ceiling: null

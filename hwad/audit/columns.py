@@ -1,6 +1,6 @@
 """Columns that are not what they seem, and samples too small for the method."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import qr
@@ -107,15 +107,15 @@ def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def few_events(dataset: Dataset, calibrations: Collection[str]) -> Iterator[Finding]:
+def few_events(dataset: Dataset, isotonic: bool) -> Iterator[Finding]:
     events, name = min((len(set(dataset.people[dataset.y == code])), name) for code, name in enumerate(dataset.classes))
     reasons = {
         "for a stable estimate": events < FEWEST_EVENTS,
         f"for {dataset.X.shape[1]} predictors": events < EVENTS_PER_PREDICTOR * dataset.X.shape[1],
-        "for isotonic calibration": "isotonic" in calibrations and events < EVENTS_FOR_ISOTONIC,
+        "for isotonic calibration": isotonic and events < EVENTS_FOR_ISOTONIC,
     }
     if applying := [reason for reason, applies in reasons.items() if applies]:
-        calibration = " and calibration=sigmoid" if "isotonic" in calibrations else ""
+        calibration = " and calibration=sigmoid" if isotonic else ""
         yield Finding(
             "few-events",
             "warning" if events < FEWEST_EVENTS else "note",

@@ -10,9 +10,10 @@ from hwad.data.dataset import Dataset
 from hwad.data.splits import stratified_folds
 from hwad.leaks.finding import Finding, Repair
 from hwad.models.shortcuts.fitting import fit
-from hwad.selection.anova import Prepared
-from hwad.settings import Preprocessing
 from hwad.stats.metrics import auc_within
+from hwad.steps.anova import Anova
+from hwad.steps.preprocessing import Preprocessing, Scaling
+from hwad.steps.step import Stage
 
 TREES, COLUMNS, FOLDS, SEEDS = 100, 90, 5, (42, 43)
 MOST_ROWS = 1000
@@ -37,10 +38,9 @@ def probe_auc(dataset: Dataset, X: pd.DataFrame | None = None, within_sites: boo
     for seed in SEEDS if len(rows.y) < 400 else SEEDS[:1]:
         for train, test in stratified_folds(rows, FOLDS, seed):
             if len(set(rows.y[test])) == len(set(rows.y[train])) == len(dataset.classes):
-                prepared = Prepared(rows.take(train), dataset.schema, Preprocessing(), np.arange(rows.X.shape[1]))
-                transform, narrowed = prepared.select(COLUMNS)
-                forest = fit(RandomForestClassifier(TREES, max_depth=10, random_state=seed), narrowed)
-                scores.append(auc_within(rows.y[test], forest.predict_proba(transform(rows.X[test])), sites[test]))
+                stage = Stage(rows.take(train), rows.take(test)).after([Preprocessing(), Anova((COLUMNS,)), Scaling()])
+                forest = fit(RandomForestClassifier(TREES, max_depth=10, random_state=seed), stage.rows)
+                scores.append(auc_within(rows.y[test], forest.predict_proba(stage.validation.X), sites[test]))
     return round(float(np.nanmean(scores)), 4) if np.isfinite(scores).any() else None
 
 

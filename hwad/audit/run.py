@@ -1,7 +1,6 @@
 """Runs every check."""
 
 import warnings
-from collections.abc import Collection
 from typing import Any
 
 from hwad.audit import columns, copies, giveaways, shifts
@@ -27,24 +26,36 @@ CHECKS = (
 )
 
 
-def audit_dataset(dataset: Dataset, calibrations: Collection[str] = ()) -> list[Finding]:
-    """The findings, most serious first. `calibrations` names the methods that will be used."""
+def audit_dataset(dataset: Dataset, stepwise_calibration: bool = False) -> list[Finding]:
+    """Looks for leaks and defects in a table, and returns the findings with the most serious first.
+
+    Parameters
+    ----------
+    dataset : Dataset
+    stepwise_calibration : bool
+        Whether isotonic calibration will be used, which needs more cases.
+
+    Examples
+    --------
+    >>> [finding.code for finding in hwad.audit_dataset(hwad.load_table(cohort.assign(empty=0.0), "diagnosis"))]
+    ['constant-columns']
+    """
     dataset = screened(dataset)
     with warnings.catch_warnings(action="ignore"):
         findings = stopping_findings(dataset) + [finding for check in CHECKS for finding in check(dataset)]
         measure_repairs(dataset, findings)
-    findings += columns.few_events(dataset, calibrations)
+    findings += columns.few_events(dataset, stepwise_calibration)
     remedies = study_named(dataset.study).remedies
     for finding in findings:
         finding.remedy = f"{finding.remedy} {remedies.get(finding.code, '')}".strip()
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def audit_record(dataset: Dataset, calibrations: Collection[str]) -> dict[str, Any]:
+def audit_record(dataset: Dataset, stepwise_calibration: bool = False) -> dict[str, Any]:
     """One dataset's entry in audit.json."""
     findings = [
         {key: value for key, value in vars(finding).items() if key != "repair"}
-        for finding in audit_dataset(dataset, calibrations)
+        for finding in audit_dataset(dataset, stepwise_calibration)
     ]
     return {
         "dataset": dataset.name,

@@ -15,6 +15,7 @@ GROUPS = (
     "dataset",
     "model",
     "selector",
+    "resampling",
     "calibration",
     "cv",
     "explainer",
@@ -25,11 +26,11 @@ GROUPS = (
 )
 COMMANDS = {
     "compare": ("reports:compare", "compare finished or partial sweeps; nothing is refitted"),
-    "resume": ("sweep:resume", "run what an interrupted sweep left unfinished"),
+    "resume": ("commands:resume", "run what an interrupted sweep left unfinished"),
     "audit": ("tables:audit", "look for leaks and defects in a table"),
     "export": ("tables:export", "write a dataset as CSV, such as the realigned DARWIN"),
     "waterfall": ("reports:waterfall", "plot one participant's stored SHAP values"),
-    "fit": ("sweep:fit", "evaluate a model, train it on all rows and save it"),
+    "fit": ("commands:fit", "evaluate a model, train it on all rows and save it"),
     "predict": ("models:predict", "apply a saved model to a table"),
     "validate": ("models:validate", "score a saved model on another labelled cohort"),
 }
@@ -75,17 +76,26 @@ def _parser(command: str | None) -> Parser:
         parser = Parser(program(), description=hwad.__doc__, epilog=_overview())
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values: a,b or A..B (inclusive)")
-        parser.add_argument("-c", "--cfg", choices=["job"], help="print the first job's config and stop")
+        questions = parser.add_argument_group("questions to Hydra about the first job; nothing is run").add_argument
+        questions("-c", "--cfg", choices=["job", "hydra", "all"], help="print its config")
+        questions("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
+        questions("-p", "--package", help="with --cfg: print only this part, such as model")
+        questions("-i", "--info", nargs="?", const="all", metavar="TOPIC", help="print how it is composed")
+        questions("-sc", "--shell-completion", action="store_true", help="tab completion, as in -sc install=bash")
+        questions("--hydra-help", action="store_true", help="Hydra's own help")
         parser.add_argument("--version", action="version", version=f"hwad {hwad.__version__}")
     else:
         parser = Parser(f"{program()} {command}", description=COMMANDS[command][1])
     add = parser.add_argument
     if command in {None, "audit", "export", "fit"}:
         add("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
-        add("-cd", "--config-dir", type=path, metavar="DIR", help="a folder with your own model/ or dataset/ files")
+        add("-cd", "--config-dir", type=path, metavar="DIR", help="a folder with your own options, such as model/")
+        add("-cn", "--config-name", default="config", metavar="NAME", help="another primary config")
+        add("-cp", "--config-path", type=path, metavar="DIR", help="the primary config's folder, such as JOB/.hydra")
     if command in {"predict", "validate"}:
         add("model", type=path, metavar="MODEL")
         add("table", type=path, metavar="TABLE")
+        add("--trust", default="", metavar="TYPES", help="further types that the model may hold, separated by commas")
         add("--sheet", help="the sheet of a workbook")
         add("--decimal", choices=["point", "comma"], help="the decimal mark, where the file leaves it open")
     if command in {"export", "waterfall", "fit", "predict"}:
@@ -120,7 +130,9 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     if command is None and argv and argv[0].isalpha():
         raise HwadError(f"There is no command '{argv[0]}'. {suggestion(argv[0], COMMANDS)}")
     arguments = _parser(command).parse_intermixed_args(argv[1:] if command else argv)
-    arguments.handler = COMMANDS[command][0] if command else "sweep:start"
+    if command is None and (arguments.resolve or arguments.package) and not arguments.cfg:
+        raise HwadError("--resolve and --package only change what --cfg prints. Add `--cfg job`.")
+    arguments.handler = COMMANDS[command][0] if command else "commands:start"
     # Without the output folder, so that the command can be run again.
     repeatable = [each for each in argv if not each.startswith(("hydra.sweep.dir=", "hydra.run.dir="))]
     arguments.command_line = f"{program()} {shlex.join(repeatable)}".strip()

@@ -1,149 +1,160 @@
-"""Instantiates a resolved config: first the protocol, which is quick to check, then the data and the model."""
+"""Instantiates each config group's component."""
 
 import dataclasses
 import inspect
-import json
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
+from sklearn.multiclass import OneVsRestClassifier
 
 from hwad.cli.changes import Config
-from hwad.cli.config import SEED
-from hwad.errors import HwadError, suggestion
-from hwad.settings import LOADER_OPTIONS, Protocol, explained
+from hwad.components import asks_for
+from hwad.data.advice import in_python
+from hwad.data.dataset import Dataset
+from hwad.data.screening import screened
+from hwad.errors import HwadError, nearest, suggestion
+from hwad.evaluation.experiment import Experiment
+from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
+from hwad.models.base import Model, checked_candidates
+from hwad.settings import LOADER_OPTIONS, explained
 
-if TYPE_CHECKING:
-    from hwad.data.dataset import Dataset
-    from hwad.evaluation.experiment import Experiment
-    from hwad.models.base import Model
-
-PROTOCOL_KEYS = [field.name for field in dataclasses.fields(Protocol)]
+EXAMPLES = {"model": "sklearn.svm.SVC", "dataset": "my_package.load_cohort", "cv": "sklearn.model_selection.KFold"}
 
 
-@cache
-def _instance(group: str, text: str) -> Any:
-    config = json.loads(text)
-    if "_target_" not in config:
-        return instantiate(config, _convert_="all")
-    # The config is already resolved, so what still looks like an interpolation is text, such as a file's name.
-    literal = {key: value for key, value in config.items() if "${" in json.dumps(value)}
-    rest = {key: value for key, value in config.items() if key not in literal}
+def _target(config: Any, group: str) -> Any:
+    if not isinstance(config, dict) or "_target_" not in config:
+        example = EXAMPLES.get(group, "my_package.MyClass")
+        raise HwadError(f"The {group}'s file has no _target_. Add one, such as `_target_: {example}`.")
     try:
-        build = instantiate(rest, _convert_="all", _partial_=True)
-        with explained(group, build.func if dataclasses.is_dataclass(build.func) else set(config) - {"_target_"}):
+        return get_object(config["_target_"])
+    except (ImportError, ValueError) as error:
+        missing = getattr(error.__cause__, "name", None)
+        raise HwadError(
+            f"Cannot import {group}._target_ '{config['_target_']}'. Check its spelling"
+            + (f", and that '{missing}' is installed or lies in --config-dir." if missing else ".")
+        ) from None
+
+
+def _check_parameters(config: Config, group: str) -> None:
+    """XGBoost, for one, accepts any keyword and ignores those that it does not know."""
+    target = _target(config, group)
+    parameters = inspect.signature(target).parameters
+    known, is_open = set(parameters), any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if dataclasses.is_dataclass(target):
+        known, is_open = {each.name for each in dataclasses.fields(target)}, False
+    elif is_open:
+        known = {
+            name for kind in getattr(target, "__mro__", ()) for name in inspect.signature(kind.__init__).parameters
+        }
+    for name in (name for name in config if name not in known and not name.startswith("_")):
+        # Some classes do take further keywords, so there only a near miss counts.
+        if not is_open or nearest(name, known, 0.8):
+            raise HwadError(f"Unknown key '{group}.{name}'. {suggestion(name, sorted(known))}")
+
+
+def _instance(config: Any, group: str) -> Any:
+    if not isinstance(config, dict):
+        return config
+    try:
+        if "_target_" not in config or config.get("_partial_"):
+            return instantiate(config, _convert_="all")
+        _check_parameters(config, group)
+        # The config is already resolved, so what still looks like an interpolation is text, such as a file's name.
+        literal = {key: value for key, value in config.items() if "${" in str(value)}
+        build = instantiate({key: config[key] for key in config if key not in literal}, _convert_="all", _partial_=True)
+        with explained(group, set(config) - {"_target_"}):
             return build(**literal)
-    except (InstantiationException, TypeError) as error:
+    except HwadError:
+        raise
+    except (InstantiationException, TypeError, ValueError) as error:
         raise HwadError(f"Cannot build the {group}: {' '.join(str(error.__cause__ or error).split())[:250]}") from None
 
 
+def _grid(config: Config, group: str) -> Config:
+    """Takes it out of the config."""
+    grid = config.pop("grid", None) or {}
+    if not isinstance(grid, dict):
+        raise HwadError(f"{group}.grid must map parameters to lists, as in {group}.grid={{C:[1,10]}}.")
+    return _instance(grid, f"{group}.grid")
+
+
+def _estimator(config: Config, group: str) -> Any:
+    """Members are named in YAML so that each can be overridden; scikit-learn wants pairs."""
+    _target(config, group)
+    lists = [key for key in ("estimators", "steps", "transformers", "transformer_list") if key in config]
+    for key in (key for key in lists if isinstance(config[key], dict)):
+        for member in config[key].values():
+            _check_parameters(member, group)
+        config = config | {key: list(map(list, config[key].items()))}
+    estimator = _instance(config, group)
+    for key in (key for key in lists if isinstance(getattr(estimator, key, None), list)):
+        setattr(estimator, key, list(map(tuple, getattr(estimator, key))))
+    return estimator
+
+
 def build_protocol(config: Config) -> Protocol:
-    parts: dict[str, Any] = {
-        key: _instance(key, json.dumps(value)) if isinstance(value := config.get(key), dict) else value
-        for key in PROTOCOL_KEYS
+    parts: Config = {
+        key: _instance(config[key], key) for key in ("confounders", "evidence", "scoring", "decision") if key in config
     }
-    with explained(""):
-        return Protocol(**parts)
+    step_grid: Config = {}
+    for group in (group for group in GROUPS if group in config):
+        own = dict(config[group]) if isinstance(config[group], dict) else config[group]
+        if own and group in STEP_GROUPS:
+            step_grid |= {f"{group}__{key}": values for key, values in _grid(own, group).items()}
+        if own and group == "cv" and "inner_folds" in own and "inner_folds" not in asks_for(_target(own, group)):
+            parts["inner_folds"] = own.pop("inner_folds")
+        parts[group] = _estimator(own, group) if own else None
+    return Protocol(**parts, step_grid=step_grid)
 
 
-def build_dataset(config: Config) -> "Dataset":
-    return _dataset(json.dumps(config["dataset"]))
-
-
-@cache
-def _dataset(text: str) -> "Dataset":
+def build_dataset(config: Config) -> Dataset:
     """The table options that a user's own loader does not take are applied to what it returns."""
-    from hwad.data.advice import in_python
-    from hwad.data.screening import screened
-
-    config = json.loads(text)
     parameters = inspect.signature(_target(config, "dataset")).parameters
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        return screened(_instance("dataset", text))
-    options = {key: config.pop(key) for key in LOADER_OPTIONS if key in config and key not in parameters}
+        return screened(_instance(config, "dataset"))
+    options = {key: config[key] for key in LOADER_OPTIONS if key in config and key not in parameters}
     try:
-        loaded = _instance("dataset", json.dumps(config))
+        loaded = _instance({key: value for key, value in config.items() if key not in options}, "dataset")
     except HwadError as error:
-        if "dataset." not in str(error) or config["_target_"].startswith("hwad."):
+        if (
+            "dataset." not in str(error)
+            or config["_target_"].startswith("hwad.")
+            or str(error).startswith("Unknown key")
+        ):
             raise
         raise HwadError(f"{in_python(error)} These are arguments of hwad.load_table in your loader.") from None
     return screened(loaded, **options)
 
 
-def _target(config: Config, group: str) -> Any:
-    if "_target_" not in config:
-        example = "sklearn.svm.SVC" if group == "model" else "my_package.load_cohort"
-        raise HwadError(f"The {group}'s file has no _target_. Add one, such as `_target_: {example}`.")
-    try:
-        return get_object(config["_target_"])
-    except (ImportError, ValueError):
-        raise HwadError(
-            f"Cannot import {group}._target_ '{config['_target_']}'. Check its spelling and installation."
-        ) from None
-
-
-def _check_parameters(config: Config) -> None:
-    """XGBoost, for one, accepts any keyword and ignores those that it does not know."""
-    target = _target(config, "model")
-    parameters = inspect.signature(target).parameters
-    known = set(parameters)
-    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        known = set(target().get_params()) if hasattr(target, "get_params") else set(config)
-    for name in config:
-        if name not in known and not name.startswith("_"):
-            raise HwadError(f"Unknown key 'model.{name}'. {suggestion(name, sorted(known))}")
-
-
-@cache
-def _model(name: str, text: str) -> "Model":
-    from sklearn.multiclass import OneVsRestClassifier
-
-    from hwad.models.base import Model
-
-    config = json.loads(text)
-    grid, tuner, one_vs_rest = (config.pop(key, None) for key in ("grid", "tuner", "one_vs_rest"))
-    if not isinstance(grid or {}, dict):
-        raise HwadError("model.grid must map parameters to lists, as in model.grid={C:[1,10]}.")
-    _check_parameters(config)
-    # Members are named in YAML so that each can be overridden; scikit-learn wants pairs.
-    if isinstance(config.get("estimators"), dict):
-        for member in config["estimators"].values():
-            _check_parameters(member)
-        config["estimators"] = list(config["estimators"].items())
-    estimator = _instance("model", json.dumps(config))
-    if isinstance(getattr(estimator, "estimators", None), list):
-        estimator.estimators = [tuple(pair) for pair in estimator.estimators]
-    model = Model(
-        name,
-        estimator,
-        _instance("model.grid", json.dumps(grid or {})),
-        tuner and _instance("model.tuner", json.dumps(tuner)),
-    )
+def build_model(config: Config, name: str) -> Model:
+    config = dict(config)
+    grid, tuner, one_vs_rest = _grid(config, "model"), config.pop("tuner", None), config.pop("one_vs_rest", None)
+    estimator = _estimator(config, "model")
     if one_vs_rest:
-        return Model(
-            name, OneVsRestClassifier(estimator), {f"estimator__{key}": each for key, each in model.grid.items()}
+        checked_candidates(estimator, grid, f"Model '{name}'", "model")
+        estimator, grid = OneVsRestClassifier(estimator), {f"estimator__{key}": each for key, each in grid.items()}
+    return Model(name, estimator, grid, _instance(tuner, "model.tuner"))
+
+
+class Builder:
+    """Equal settings give the same object, so that a sweep reads each table and makes each split once."""
+
+    def __init__(self) -> None:
+        self._built: dict[tuple[Callable[..., Any], str], Any] = {}
+
+    def _once(self, build: Callable[..., Any], *settings: Any) -> Any:
+        if (key := (build, repr(settings))) not in self._built:
+            self._built[key] = build(*settings)
+        return self._built[key]
+
+    def experiment(self, config: Config, choices: dict[str, str]) -> Experiment:
+        return self._once(self._experiment, config, choices.get("model", "model"))
+
+    def _experiment(self, config: Config, name: str) -> Experiment:
+        protocol = self._once(
+            build_protocol, {key: value for key, value in config.items() if key not in {"dataset", "model"}}
         )
-    return model
-
-
-@cache
-def _experiment(name: str, text: str) -> "Experiment":
-    from hwad.evaluation.experiment import Experiment
-
-    config = json.loads(text)
-    return Experiment(build_dataset(config), _model(name, json.dumps(config["model"])), build_protocol(config))
-
-
-def with_seed(config: Config, seed: int) -> Config:
-    return json.loads(json.dumps(config).replace(f'"{SEED}"', str(seed)))
-
-
-def build_experiment(config: Config, model_name: str, seed: int) -> "Experiment":
-    return _experiment(model_name, json.dumps(with_seed(config, seed)))
-
-
-def forget() -> None:
-    """Tables may change between two commands in one process."""
-    for cached in (_instance, _dataset, _model, _experiment):
-        cached.cache_clear()
+        model = self._once(build_model, config["model"], name)
+        return Experiment(self._once(build_dataset, config["dataset"]), model, protocol)

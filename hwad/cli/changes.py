@@ -1,65 +1,75 @@
-"""Applies value overrides to a composed config."""
+"""Turns a typed change of a value into plain Hydra overrides."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from hwad.cli.arguments import GROUPS
+from hwad.cli.overrides import override_text
 from hwad.errors import HwadError, nearest, suggestion
-from hwad.settings import LOADER_OPTIONS, Protocol, one_or_many
+from hwad.settings import LOADER_OPTIONS, one_or_many
 
 Config = dict[str, Any]
-# Mappings whose keys are the user's own.
-OPEN = {
-    "model.grid",
-    *(f"dataset.{name}" for name in ("classes", "missing_values", "feature_groups", "where", "modalities")),
-}
+# Mappings whose keys are the user's own, and keys that need no + even where the option's file lacks them.
+OPEN = re.compile(r"\w+\.grid|dataset\.(classes|missing_values|feature_groups|where|modalities)")
+ALWAYS_KNOWN = {"cv.inner_folds", *(f"dataset.{name}" for name in LOADER_OPTIONS)}
+ROOT_KEYS = (*GROUPS, "evidence", "scoring", "decision", "seed", "workers", "exploratory", "study", "sweep")
 
 
-ROOT_KEYS = (*Protocol.__dataclass_fields__, "dataset", "model", "seed", "workers", "exploratory", "study")
-
-
-def apply_change(config: Config, prefix: str, key: str, value: Any) -> bool:
-    """False if the config has no such key."""
-    *parents, name = key.split(".")
-    is_open = ".".join(parents) in OPEN
-    node = config
-    for depth, parent in enumerate(parents, start=1):
-        if node.get(parent) is None and ("+" in prefix or (is_open and depth == len(parents))):
-            node[parent] = {}
-        if not isinstance(node.get(parent), dict):
-            return False
-        node = node[parent]
-    # Fixing a parameter takes it out of the grid, which would otherwise overrule it in silence.
-    tuned = parents == ["model"] and name in (node.get("grid") or {})
-    any_loader = parents == ["dataset"] and name in LOADER_OPTIONS
-    if name not in node and not tuned and not is_open and not any_loader and "+" not in prefix:
-        return False
-    if tuned:
-        del node["grid"][name]
+def plain_overrides(config: Config, prefix: str, key: str, value: Any) -> list[str] | None:
+    """None if the config has no such key. A mapping replaces the old one, and a fixed parameter leaves the grid."""
+    parent, _, name = key.rpartition(".")
+    node: Any = config
+    for part in parent.split(".") if parent else ():
+        if not isinstance(node, dict) or (part not in node and "+" not in prefix and not OPEN.fullmatch(parent)):
+            return None
+        node = node.get(part) or {}
+    if not isinstance(node, dict):
+        return None
+    tuned = name in (node.get("grid") or {})
+    if not (
+        name in node
+        or tuned
+        or "+" in prefix
+        or key in ALWAYS_KNOWN
+        or OPEN.fullmatch(parent)
+        or (OPEN.fullmatch(key) and name == "grid")
+    ):
+        return None
+    # Or the grid would overrule the value in silence.
+    overrides = [f"~{parent}.grid.{name}"] if tuned else []
     if prefix == "~":
-        node.pop(name, None)
-        return True
-    # scikit-learn's parameters take words and numbers alike, and it checks them itself.
-    by_sklearn = str(node.get("_target_")).startswith("sklearn.")
-    if isinstance(node.get(name), int | float) and isinstance(value, str) and "${" not in value and not by_sklearn:
-        kind = "true or false" if isinstance(node[name], bool) else "a number"
-        if not key.startswith("explainer."):
-            raise HwadError(f"{key} must be {kind}, not '{value}'.")
-    node[name] = (one_or_many(value) or [value]) if parents == ["model", "grid"] and value != [] else value
-    return True
+        return [*overrides, f"~{key}"] if name in node else overrides
+    _check_kind(node, name, key, value)
+    value = (one_or_many(value) or [value]) if parent.endswith(".grid") and value != [] else value
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        # Hydra's keys cannot hold a column's name.
+        return [f"++{parent}=null", override_text("++", parent, node | {name: value})]
+    if isinstance(value, dict) and node.get(name):
+        overrides.append(f"{key}=null")
+    return [*overrides, override_text("" if name in node else "++", key, value)]
+
+
+def _check_kind(node: Config, name: str, key: str, value: Any) -> None:
+    """scikit-learn's classes check their own parameters, many of which take words and numbers alike."""
+    checks_itself = str(node.get("_target_")).startswith(("sklearn.", "hwad.Explainer"))
+    if isinstance(node.get(name), int | float) and isinstance(value, str) and "${" not in value and not checks_itself:
+        raise HwadError(
+            f"{key} must be {'true or false' if isinstance(node[name], bool) else 'a number'}, not '{value}'."
+        )
 
 
 def check_changes(config: Config, keys: list[str]) -> None:
     """Refuses changes that would be accepted and then have no effect."""
-    model = config["model"]
-    searched = dict.fromkeys(model.get("grid") or {}, "grid")
-    searched |= dict.fromkeys(
-        ["units", "activation", "dropout", "learning_rate"] if model.get("tuner") else [], "tuner"
-    )
     for key in keys:
         root, _, name = key.partition(".")
-        if root == "model" and name in searched:
+        node = config[root] if isinstance(config.get(root), dict) else {}
+        searched = dict.fromkeys(node.get("grid") or {}, "grid")
+        if node.get("tuner"):
+            searched |= dict.fromkeys(["units", "activation", "dropout", "learning_rate"], "tuner")
+        if name in searched:
             raise HwadError(
-                f"{key} is fixed, but model.{searched[name]} searches it. Set model.{searched[name]}.{name} alone."
+                f"{key} is fixed, but {root}.{searched[name]} searches it. Set {root}.{searched[name]}.{name} alone."
             )
         if root not in ROOT_KEYS and "${" + root not in str(config):
             raise HwadError(f"Nothing uses the key '{root}'. {suggestion(root, ROOT_KEYS)}")
@@ -75,7 +85,7 @@ def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
 
 def unknown_key(key: str, configs: list[Config]) -> HwadError:
     known = {each for config in configs for each in all_keys(config)}
-    known |= {each.replace("model.grid.", "model.") for each in known}
+    known |= {each.replace(".grid.", ".") for each in known}
     if key == "dataset.target":
         return HwadError("dataset.target belongs to your own table. Add dataset=table.")
     parent, _, name = key.rpartition(".")
@@ -85,6 +95,6 @@ def unknown_key(key: str, configs: list[Config]) -> HwadError:
     match = f"{parent}.{sibling}".lstrip(".") if sibling else next(iter(elsewhere), None) or nearest(key, known, 0.8)
     if match:
         return HwadError(f"Unknown key '{key}'. Did you mean '{match}'?")
-    if parent == "model":
-        return HwadError(f"Unknown key '{key}'. To pass another parameter to the model, write +{key}=VALUE.")
+    if parent in {"model", "selector", "preprocessing", "resampling"}:
+        return HwadError(f"Unknown key '{key}'. To pass another parameter to the {parent}, write +{key}=VALUE.")
     return HwadError(f"Unknown key '{key}'. Add `--cfg job` to see the keys of the options that you chose.")

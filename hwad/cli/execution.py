@@ -1,41 +1,118 @@
-"""A sweep from its saved job list to its report, whether new or resumed."""
+"""A sweep from its plan to its report, whether new or resumed."""
 
+import contextlib
+import os
 import shlex
 import sys
-from argparse import Namespace
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
+from hydra._internal.callbacks import Callbacks
+from hydra.errors import InstantiationException
+from hydra.types import RunMode
 
 from hwad.cli.arguments import program
-from hwad.cli.changes import all_keys
-from hwad.cli.config import Plan, make_plan
-from hwad.cli.folder import LOCK, check_unchanged, checked_entries, exclusive, save_plan
-from hwad.cli.pool import available_cores
-from hwad.cli.runner import Entry, run_jobs
+from hwad.cli.build import Builder
+from hwad.cli.composing import Request
+from hwad.cli.job_config import escaped, of_this_job
+from hwad.cli.launcher import enter_job, launch, shares_one_pool
+from hwad.cli.plan import Plan, make_plan
+from hwad.data.location import data_folder
 from hwad.errors import HwadError, counted
-from hwad.results.sweep import AUDIT, claim_folder, load_sweep
+from hwad.results.sweep import AUDIT, Sweep, claim_folder, job_folder_name, load_sweep
+from hwad.sweep.jobs import PlannedJob, audits_of
+from hwad.sweep.pool import own_pool
+from hwad.sweep.resuming import LOCK, check_same_config, check_unchanged, exclusive
+from hwad.sweep.runner import run_into
 
 
-def named_folder(plan: Plan) -> Path | None:
-    """The sweep's folder, if the command line names it."""
-    for key in ("sweep", "run"):
-        if any(each.startswith(f"hydra.{key}.dir=") for each in plan.hydra_overrides):
-            return Path(OmegaConf.select(plan.hydra, f"{key}.dir")).expanduser().absolute()
-    return None
+class Execution:
+    """Builds every job and its folds at once, so that bad input stops before anything is written or fitted."""
 
+    def __init__(self, plan: Plan, folder: Path | None = None, names: list[str] | None = None) -> None:
+        """A resumed sweep brings its `folder` and its jobs' `names`."""
+        self.plan, self.builder = plan, Builder()
+        self.folder = folder or Path(plan.master.hydra.sweep.dir).expanduser().absolute()
+        self.names = names or [job_folder_name(index, job.label) for index, job in enumerate(plan.jobs)]
+        self.jobs = self._built()
+        try:
+            self.callbacks = Callbacks(plan.master)
+        except InstantiationException as error:
+            raise HwadError(f"Cannot build a callback: {' '.join(str(error).split())[:250]}") from None
 
-def run_new(plan: Plan, arguments: Namespace) -> tuple[Path, bool]:
-    """The sweep's folder, and whether everything in it succeeded."""
-    entries = checked_entries(plan)
-    named = named_folder(plan)
-    folder = claim_folder(named or Path(plan.hydra.sweep.dir), exact=named is not None)
-    with exclusive(folder):
-        saved = save_plan(folder, plan, entries, arguments)
-        print(f"{counted(len(entries), 'job')} in {folder}", file=sys.stderr)
-        return folder, _run(folder, saved, entries, plan)
+    @property
+    def is_named(self) -> bool:
+        """Whether the command line names the folder."""
+        return any(
+            each.lstrip("+").startswith(("hydra.sweep.dir=", "hydra.run.dir="))
+            for each in self.plan.composer.hydra_overrides
+        )
+
+    def _built(self) -> list[PlannedJob]:
+        jobs = []
+        for index, (job, name) in enumerate(zip(self.plan.jobs, self.names, strict=True)):
+            config = (
+                of_this_job(job.config, job.activate(index, self.folder / name))
+                if "${" in str(job.config)
+                else job.config
+            )
+            given = {"seed": job.seed, "overrides": job.typed, "choices": job.choices, "config": job.config}
+            jobs.append(PlannedJob.of(index, name, self.builder.experiment(config, job.choices), **given))
+            jobs[-1].enter = partial(enter_job, job, index, self.folder / name)
+        return jobs
+
+    def start(self, command: str) -> bool:
+        """Whether everything succeeded."""
+        if (folder := claim_folder(self.folder, exact=self.is_named)) != self.folder:
+            self.folder = folder
+            self.jobs = self._built()
+        with exclusive(folder):
+            entries, datasets = [job.entry for job in self.jobs], [job.experiment.given for job in self.jobs]
+            origin = asdict(self.plan.request) | {"data_folder": str(data_folder().absolute())}
+            Sweep.planned(entries, datasets, command, **origin).write(folder)
+            print(f"{counted(len(entries), 'job')} in {folder}", file=sys.stderr)
+            return self.finish(self.jobs)
+
+    def finish(self, left: list[PlannedJob]) -> bool:
+        plan, folder, master = self.plan, self.folder, self.plan.master
+        single = len(self.jobs) == 1 and not plan.request.multirun
+        for cfg in (master, *{id(job.cfg): job.cfg for job in plan.jobs}.values()):
+            cfg.hydra.mode = RunMode.RUN if single else RunMode.MULTIRUN
+        master.hydra.run.dir = master.hydra.sweep.dir = escaped(folder)
+        told: dict[str, Any] = {"config": master, "config_name": plan.request.config_name}
+        (self.callbacks.on_run_start if single else self.callbacks.on_multirun_start)(**told)
+        resume = f"To finish the sweep, run: {program()} resume {shlex.quote(str(folder))}"
+        try:
+            returns = self._run(left)
+            sweep = load_sweep(folder)
+            if sweep.jobs:
+                from hwad.cli.reports import summarise
+
+                summarise([sweep], folder, plan.workers)
+        except BrokenPipeError:
+            raise  # The summary's reader left early, as `head` does; the files are complete.
+        except (KeyboardInterrupt, OSError):
+            print(f"\n{resume}", file=sys.stderr)
+            raise
+        if not single:
+            self.callbacks.on_multirun_end(**told)
+        elif returns:
+            self.callbacks.on_run_end(**told, job_return=returns[0])
+        complete = not sweep.problems and (folder / AUDIT).exists()
+        if not complete:
+            print(f"{len(sweep.problems)} of {len(self.jobs)} jobs failed or did not finish. {resume}", file=sys.stderr)
+        return complete
+
+    def _run(self, left: list[PlannedJob]) -> list[object]:
+        audits, pooled = [] if (self.folder / AUDIT).exists() else audits_of(self.jobs), shares_one_pool(self.plan)
+        try:
+            run_into(self.folder, left if pooled else [], audits, own_pool(self.plan.workers))
+        except BrokenProcessPool:
+            print("A worker was killed, perhaps for lack of memory; workers=1 needs the least.", file=sys.stderr)
+        return [] if pooled or not left else list(launch(self.plan, self.callbacks, self.folder, left, self.builder))
 
 
 def run_rest(folder: Path, overrides: list[str]) -> bool:
@@ -44,7 +121,7 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
         sweep = load_sweep(folder)
         saved = sweep.plan
         if "overrides" not in saved:
-            raise HwadError(f"{folder} holds a validation, which has nothing to resume. Run `validate` again.")
+            raise HwadError(f"{folder} comes from `validate` or from Python, and cannot be resumed. Run that again.")
         for problem in sweep.problems:
             if (problem.folder / LOCK).exists():
                 with exclusive(problem.folder):  # A cluster job can outlive the process that submitted it.
@@ -55,64 +132,28 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
             for each in saved["overrides"]
             if each.split("=")[0] not in replaced and not ("hydra/launcher" in replaced and "hydra.launcher." in each)
         ]
-        config_dir = saved["config_dir"] and Path(saved["config_dir"])
-        plan = make_plan([*kept, *overrides], saved["multirun"], config_dir, Path(saved["cwd"]))
-        _check_same_config(saved, plan)
-        check_unchanged(saved, saved["jobs"])
-        print(f"{len(sweep.problems)} of {len(saved['jobs'])} jobs are left in {folder}", file=sys.stderr)
-        return _run(folder, saved, [problem.entry for problem in sweep.problems], plan)
+        asked: Any = {each.name: saved[each.name] for each in fields(Request) if each.name in saved}
+        os.environ["HWAD_DATA"] = saved["data_folder"]
+        # Relative paths in the config mean what they meant at the start.
+        with contextlib.chdir(saved["cwd"] if Path(saved["cwd"]).is_dir() else "."):
+            plan = make_plan(Request(**asked | {"overrides": [*kept, *overrides]}))
+            _check_same_jobs(plan, saved)
+            execution = Execution(plan, folder, [entry["folder"] for entry in saved["jobs"]])
+            for entry, job in zip(saved["jobs"], execution.jobs, strict=True):
+                check_unchanged(entry, job)
+                job.entry |= {key: entry[key] for key in ("config", "choices")}
+            print(f"{len(sweep.problems)} of {len(saved['jobs'])} jobs are left in {folder}", file=sys.stderr)
+            return execution.finish([execution.jobs[problem.entry["index"]] for problem in sweep.problems])
 
 
-def _check_same_config(saved: dict[str, Any], plan: Plan) -> None:
-    entries = saved["jobs"]
-
-    def value(config: Any, key: str) -> Any:
-        for part in key.split("."):
-            config = config.get(part) if isinstance(config, dict) else None
-        return config
-
-    if [entry["seed"] for entry in entries] != [job.seed for job in plan.jobs]:
+def _check_same_jobs(plan: Plan, saved: dict[str, Any]) -> None:
+    if [entry["seed"] for entry in saved["jobs"]] != [job.seed for job in plan.jobs]:
         raise HwadError(
             "The config files now give other jobs than when the sweep began. Restore them, or start a new sweep."
         )
-    for entry, job in zip(entries, plan.jobs, strict=True):
-        then, now = entry["config"], job.config
+    for entry, job in zip(saved["jobs"], plan.jobs, strict=True):
         if saved["format_version"] == 1:
             # Those sweeps keep the defaults with which they began.
-            now = now | {key: then[key] for key in ("calibration", "threshold")}
-        if then != now:
-            changed = [key for key in (*all_keys(then), *all_keys(now)) if value(then, key) != value(now, key)]
-            key = max(changed, key=lambda key: key.count("."), default="_target_")
-            raise HwadError(
-                f"The config changed since the sweep began: {key} was {value(then, key)} and is "
-                f"{value(now, key)}. Restore it, or start a new sweep."
-            )
-
-
-def _run(folder: Path, saved: dict[str, Any], entries: list[Entry], plan: Plan) -> bool:
-    resume = f"To finish the sweep, run: {program()} resume {shlex.quote(str(folder))}"
-    workers, audit = plan.workers or available_cores(), not (folder / AUDIT).exists()
-    local = plan.hydra.runtime.choices["hydra/launcher"] == "basic"
-    try:
-        try:
-            run_jobs(folder, saved, entries if local else [], workers, audit)
-        except BrokenProcessPool:
-            print("A worker was killed, perhaps for lack of memory; workers=1 needs the least.", file=sys.stderr)
-        if entries and not local:
-            from hwad.cli.launcher import launch
-
-            launch(folder, entries, plan.hydra_overrides, saved["config_dir"])
-        from hwad.cli.reports import summarise
-
-        sweep = load_sweep(folder)
-        if sweep.jobs:
-            summarise([sweep], folder, workers)
-    except BrokenPipeError:
-        raise  # The summary's reader left early, as `head` does; the files are complete.
-    except (KeyboardInterrupt, OSError):
-        print(f"\n{resume}", file=sys.stderr)
-        raise
-    complete = not sweep.problems and (folder / AUDIT).exists()
-    if not complete:
-        print(f"{len(sweep.problems)} of {len(saved['jobs'])} jobs failed or did not finish. {resume}", file=sys.stderr)
-    return complete
+            for group in ("calibration", "threshold"):
+                job.config[group] = job.cfg[group] = entry["config"][group]
+        check_same_config(entry["config"], job.config)

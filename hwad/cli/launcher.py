@@ -1,51 +1,105 @@
-"""Hands a saved sweep's jobs to one of Hydra's launchers, such as Slurm or joblib."""
+"""Runs jobs as Hydra's: each with its own `.hydra` folder and log, under the chosen launcher and callbacks."""
 
+import logging
 import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-import hydra
+from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.core.utils import configure_log, run_job, setup_globals
+from hydra.types import HydraContext
+from omegaconf import DictConfig, read_write
 
-from hwad.cli.folder import check_unchanged, exclusive
-from hwad.cli.overrides import override_text
-from hwad.cli.pool import available_cores
-from hwad.cli.runner import run_jobs
+from hwad.cli.build import Builder
+from hwad.cli.job_config import JobConfig, of_this_job
+from hwad.cli.plan import Plan
+from hwad.errors import HwadError
 from hwad.results.job import Job, open_job
 from hwad.results.sweep import read_plan
-from hwad.settings import CONFIG_FOLDER
+from hwad.sweep.jobs import PlannedJob
+from hwad.sweep.pool import available_cores, own_pool
+from hwad.sweep.resuming import check_unchanged, exclusive
+from hwad.sweep.runner import run_into
 
-LOGS = ".launcher"
+
+def enter_job(job: JobConfig, index: int, folder: Path, piece: int) -> None:
+    """For the one pool, in which the pieces of all jobs mix. Hydra writes its own files before the first."""
+    setup_globals()
+    cfg = job.activate(index, folder)
+    if piece == 0:
+        run_job(lambda _: None, cfg, "hydra.sweep.dir", "hydra.sweep.subdir", HydraContext(None, Callbacks()))  # type: ignore[arg-type]
+    else:
+        folder.mkdir(exist_ok=True)
+        configure_log(cfg.hydra.job_logging, cfg.hydra.verbose)
 
 
-def launch(folder: Path, entries: list[dict[str, Any]], overrides: list[str], config_dir: str | None) -> None:
-    """Hydra sweeps over the jobs' numbers; each job takes everything else from sweep.json."""
-    own = {"hydra.sweep.dir": str(folder / LOGS), "+saved_sweep": str(folder)}
-    argv = ["hwad", "--multirun", *(["--config-dir", config_dir] if config_dir else [])]
-    argv += [each for each in overrides if not each.startswith(("hydra.sweep.", "hydra.run."))]
-    argv += [override_text("", key, value.replace("${", r"\${")) for key, value in own.items()]
-    argv += ["hydra/hydra_logging=disabled", "+saved_job=" + ",".join(str(entry["index"]) for entry in entries)]
-    print(f"Waiting for the launcher. Its logs are in {folder / LOGS}", file=sys.stderr)
-    # Jobs on other nodes must import this very hwad, which in a checkout is not installed.
-    search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-    with patch.object(sys, "argv", argv), patch.dict(os.environ, PYTHONPATH=search_path), redirect_stdout(sys.stderr):
+def is_local(plan: Plan) -> bool:
+    return plan.master.hydra.runtime.choices["hydra/launcher"] == "basic"
+
+
+def shares_one_pool(plan: Plan) -> bool:
+    """Callbacks, a working directory and an environment belong to one job at a time."""
+    hydra = plan.master.hydra
+    return is_local(plan) and not (hydra.callbacks or hydra.job.chdir or hydra.job.env_set)
+
+
+@contextmanager
+def _hydras_output() -> Iterator[None]:
+    """Hydra logs to standard output, where the summary belongs, and would leave its handlers behind."""
+    root = logging.getLogger()
+    handlers, level = root.handlers[:], root.level
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        root.handlers[:], root.level = handlers, level
+
+
+def launch(plan: Plan, callbacks: Callbacks, folder: Path, jobs: list[PlannedJob], builder: Builder) -> Any:
+    """Returns Hydra's account of each job."""
+    task = partial(_run_saved_job, builder if is_local(plan) else None, plan.workers)
+    overrides = [plan.jobs[job.entry["index"]].overrides(folder / job.entry["folder"]) for job in jobs]
+    # Jobs on other nodes must import this very hwad, which in a checkout is not installed, and the user's classes.
+    folders = [
+        str(Path(__file__).parents[2]),
+        *os.environ.get("PYTHONPATH", "").split(os.pathsep),
+        *plan.request.code_folders,
+    ]
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
+    with _hydras_output():
         try:
-            hydra.main(str(CONFIG_FOLDER), "config", version_base="1.3")(run_saved_job)()
-        except SystemExit:
-            # Hydra has printed why. Whatever is unfinished is listed with the summary.
-            return
+            launcher = Plugins.instance().instantiate_launcher(
+                HydraContext(plan.composer.loader, callbacks), task, plan.master
+            )
+            return launcher.launch(overrides, initial_job_idx=0)
+        except Exception as error:
+            # A launcher can fail in any way. Whatever is unfinished is listed with the summary.
+            print(f"The launcher stopped: {type(error).__name__}: {error}", file=sys.stderr)
+            return []
 
 
-def run_saved_job(config: Any) -> None:
-    folder = Path(config.saved_sweep)
-    plan = read_plan(folder)
-    entry = plan["jobs"][config.saved_job]
-    (folder / entry["folder"]).mkdir(exist_ok=True)
-    with exclusive(folder / entry["folder"]):
-        if not isinstance(open_job(folder / entry["folder"]), Job):
-            check_unchanged(plan, [entry])
-            granted = HydraConfig.get().launcher.get("cpus_per_task") or 1
-            run_jobs(folder, plan, [entry], min(granted, available_cores()), audit=False)
+def _run_saved_job(builder: Builder | None, workers: int | None, cfg: DictConfig) -> float:
+    """Returns the job's mean score. Its settings come from sweep.json, in case the config files have changed."""
+    hydra: Any = HydraConfig.get()
+    folder = Path(hydra.runtime.output_dir)
+    saved = read_plan(folder.parent)
+    entry = next(each for each in saved["jobs"] if each["folder"] == folder.name)
+    os.environ["HWAD_DATA"] = saved["data_folder"]
+    with read_write(hydra):
+        hydra.job.num = entry["index"]  # A resumed sweep's launcher counts only what is left.
+    with exclusive(folder):
+        if not isinstance(open_job(folder), Job):
+            experiment = (builder or Builder()).experiment(of_this_job(entry["config"], cfg), entry["choices"])
+            check_unchanged(entry, job := PlannedJob(entry | experiment.account(entry["seed"]), experiment))
+            granted = min(hydra.launcher.get("cpus_per_task") or 1, available_cores())
+            run_into(folder.parent, [job], [], own_pool(workers if builder else granted))
+    if not isinstance(finished := open_job(folder), Job):
+        raise HwadError(f"Job {folder.name} {finished}")
+    description, folds = finished.manifest["description"], finished.table("folds.csv")
+    return float(folds.loc[folds["evaluation"] == description["evaluation"], description["scoring"]].mean())

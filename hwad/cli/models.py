@@ -1,5 +1,7 @@
 """The commands that use a saved model: `predict` and `validate`."""
 
+import os
+import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
@@ -7,13 +9,13 @@ from typing import TYPE_CHECKING
 import pyarrow
 
 from hwad.cli.output import output_folder, output_table
-from hwad.cli.pool import available_cores
 from hwad.cli.terminal import say
 from hwad.data.cells import Cells
 from hwad.data.reading.files import read_cells
 from hwad.deploy.archive import read_archive
 from hwad.errors import HwadError, counted, listed
 from hwad.results.files import write_csv
+from hwad.sweep.pool import available_cores
 
 if TYPE_CHECKING:
     from hwad.deploy.model import SavedModel
@@ -27,7 +29,9 @@ def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
         cells = background.submit(read_cells, arguments.table, columns, arguments.sheet, arguments.decimal)
         from hwad.deploy.storage import load_model
 
-        return load_model(arguments.model), cells.result()
+        trusted = [name.strip() for name in arguments.trust.split(",") if name.strip()]
+        sys.path += [os.getcwd()] if trusted else []  # Where a user's own classes often lie.
+        return load_model(arguments.model, trusted), cells.result()
 
 
 def predict(arguments: Namespace) -> None:
@@ -52,13 +56,12 @@ def validate(arguments: Namespace) -> None:
     if arguments.prevalence is not None and not 0 < arguments.prevalence < 1:
         raise HwadError(f"--prevalence must lie between 0 and 1, not {arguments.prevalence}. For 10%, write 0.1.")
     from hwad.cli.reports import summarise
-    from hwad.deploy.validation import Validation, external_cohort
+    from hwad.deploy.validation import external_cohort, validation
     from hwad.results.sweep import load_sweep
 
     model, cells = _model_and_table(arguments)
-    if arguments.prevalence and len(model.classes) > 2:
-        raise HwadError("--prevalence needs a model of two classes. Leave it out.")
+    model.outcome.deployment.check_prevalence(model, arguments.prevalence)
     cohort = external_cohort(model, model.read(cells), arguments.target, arguments.where, arguments.shared_ids)
-    folder = output_folder(arguments.out, "validate")
-    Validation(model, cohort, arguments.prevalence).save(folder, arguments.command_line)
+    sweep = validation(model, cohort, arguments.prevalence, arguments.command_line)
+    sweep.write(folder := output_folder(arguments.out, "validate"))
     summarise([load_sweep(folder)], folder)

@@ -1,14 +1,17 @@
 """`key=value` arguments: Hydra's grammar, plus inclusive ranges and text that works as typed."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
 
 from hwad.errors import HwadError
 
@@ -43,7 +46,7 @@ def parse_override(argument: str, multirun: bool) -> Axis:
         values = _parsed(key, RANGE.sub(_spelled_out, text))
     if not values:
         raise HwadError(f"'{argument}' holds no value. Put the lower number first.")
-    if len(values) > 1 and not multirun:
+    if (len(values) > 1 or isinstance(values[0], Glob)) and not multirun:
         raise HwadError(f"'{argument}' has several values. Add -m to sweep over them, or write a list as {key}=[a,b].")
     return Axis(key, tuple(values), prefix)
 
@@ -62,7 +65,7 @@ def _texts(key: str, text: str, multirun: bool) -> list[str]:
     if re.fullmatch(rf"({quoted})(,({quoted}))*", text):
         parts = [part[1:-1] for part in re.findall(quoted, text)]
     elif multirun and key in NAMES and not (key == "dataset.path" and Path(text).expanduser().is_file()):
-        parts = text.split(",")
+        parts = re.split(r",(?![^{]*})", text)
     else:
         parts = [text]
     # A file that is really named ${x} is no interpolation.
@@ -76,6 +79,8 @@ def _parsed(key: str, text: str) -> list[Any]:
         return _parsed_leniently(key, text)
     if not override.is_sweep_override():
         return [override.value()]
+    if isinstance(override._value, Glob):
+        return [override._value]
     if not override.is_choice_sweep() and not override.is_range_sweep():
         raise HwadError(
             f"{key}={text} needs an optimising sweeper, which would tune on held-out rows. List the values."
@@ -110,15 +115,40 @@ def override_text(prefix: str, key: str, value: Any) -> str:
     return f"{prefix}{key}" if prefix == "~" else f"{prefix}{key}={value_text(value)}"
 
 
+def _mapping(text: str) -> Any:
+    return OmegaConf.create(json.loads(unquote(text)))
+
+
+OmegaConf.register_new_resolver("mapping", _mapping, replace=True)
+
+
+def _is_bare(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_/][\w./-]*", text, re.ASCII)) and text.lower() not in {
+        "true",
+        "false",
+        "null",
+        "inf",
+        "nan",
+    }
+
+
+def _has_bare_keys(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(not isinstance(key, str) or all(map(_is_bare, key.split(" "))) for key in value) and _has_bare_keys(
+            list(value.values())
+        )
+    return not isinstance(value, list) or all(map(_has_bare_keys, value))
+
+
 def value_text(value: Any) -> str:
+    """In Hydra's own grammar."""
+    if not _has_bare_keys(value):
+        # That grammar cannot quote a key, so a resolver reads the mapping instead.
+        value = f"${{mapping:{quote(json.dumps(value), safe='').replace('~', '%7E')}}}"
     if isinstance(value, list):
         return f"[{','.join(map(value_text, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{value_text(each)}" for key, each in value.items()) + "}"
     if isinstance(value, str):
-        return (
-            value
-            if re.fullmatch(r"[A-Za-z_/][\w./-]*", value, re.ASCII)
-            else QuotedString(value, Quote.single).with_quotes()
-        )
+        return value if _is_bare(value) else QuotedString(value, Quote.single).with_quotes()
     return "null" if value is None else str(value).lower()

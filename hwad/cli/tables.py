@@ -1,32 +1,38 @@
 """The commands that read a table and fit no study: `audit` and `export`."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hwad.cli.build import build_dataset, with_seed
 from hwad.cli.changes import Config
-from hwad.cli.sweep import checked_plan
+from hwad.cli.commands import planned, request_of
+from hwad.cli.job_config import of_this_job
 
 if TYPE_CHECKING:
     from hwad.data.dataset import Dataset
 
 
 def _chosen(arguments: Namespace) -> tuple["Dataset", Config]:
-    job = checked_plan(arguments).jobs[0]
-    return build_dataset(with_seed(job.config, job.seed)), job.config
+    job = planned(request_of(arguments)).jobs[0]
+    from hwad.cli.build import build_dataset
+
+    config = of_this_job(job.config, job.activate(0, Path.cwd() / "0"))
+    return build_dataset(config["dataset"]), config
 
 
 def audit(arguments: Namespace) -> None:
     dataset, config = _chosen(arguments)
     from hwad.audit.run import audit_record
+    from hwad.cli.build import build_protocol
     from hwad.cli.output import output_folder
     from hwad.cli.terminal import say
     from hwad.data.describe import describe
     from hwad.report.words import dataset_sentence, finding_sentence
     from hwad.results.sweep import AUDIT, write_audit
 
+    facts = getattr(build_protocol(config).calibration, "facts", {})
     folder = output_folder(arguments.out, "audit")
-    record = audit_record(dataset, [config["calibration"]["method"]])
+    record = audit_record(dataset, facts.get("stepwise_calibration", False))
     write_audit(folder, [record])
     say(" ".join([dataset_sentence(describe(dataset)), *dataset.notes]) + "\n")
     for finding in record["findings"]:

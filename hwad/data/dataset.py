@@ -2,17 +2,21 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+import hwad
 from hwad.errors import HwadError, suggestion
 
-MISSING_CATEGORY = "Missing"
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome
+
+MISSING_CATEGORY, UNKNOWN_SITE = "Missing", "(unknown)"
 
 
 def folded(text: str) -> str:
@@ -36,6 +40,11 @@ def digest_of(*parts: Any) -> str:
         content = np.where(np.isnan(part), np.nan, part + 0.0).astype("<f8").tobytes() if numeric else None
         hasher.update(content or repr(part.tolist() if isinstance(part, np.ndarray) else part).encode())
     return hasher.hexdigest()[:16]
+
+
+def outcome_of(described: Mapping[str, Any]) -> "Outcome":
+    """From a manifest, a table's description or a saved model. Outcomes build on every layer, so they come by name."""
+    return hwad.Classification(tuple(described["classes"]))
 
 
 def hashed_level(level: str) -> str:
@@ -75,25 +84,75 @@ class Schema:
             coded[name] = column
         return coded.to_numpy(dtype=float)
 
+    def decode(self, X: np.ndarray) -> pd.DataFrame:
+        """The table behind a matrix. An unknown category counts as missing."""
+        frame = pd.DataFrame(X, columns=list(self.columns))
+        for name, levels in self.categories.items():
+            frame[name] = np.array([*levels, MISSING_CATEGORY], dtype=object)[frame[name].to_numpy(int)]
+        return frame
+
+    def narrowed(self, positions: Iterable[int]) -> "Schema":
+        names = tuple(self.columns[position] for position in positions)
+        categories = {name: self.categories[name] for name in names if name in self.categories}
+        return Schema(names, categories, self.feature_groups, self.confounders)
+
+
+NO_COLUMNS = Schema((), {})
+
 
 @dataclass(frozen=True)
 class Rows:
-    """What fitting sees: predictors, class codes, and each row's person if people repeat."""
+    """What fitting sees: the predictors as a matrix, and what is known about each row."""
 
     X: np.ndarray
-    y: np.ndarray
+    y: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
+    # A code for each row's person; None if nobody has two rows in the table.
     people: np.ndarray | None = None
+    sites: np.ndarray | None = None
+    # Each row's position in the table.
+    positions: np.ndarray | None = None
+    schema: Schema = NO_COLUMNS
+    # What a step has worked out about these very rows, for the candidates that follow.
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def take(self, index: np.ndarray) -> "Rows":
-        return Rows(self.X[index], self.y[index], None if self.people is None else self.people[index])
+    def take(self, index: np.ndarray | slice) -> "Rows":
+        known = (self.people, self.sites, self.positions)
+        people, sites, positions = (None if each is None else each[index] for each in known)
+        return Rows(self.X[index], self.y[index] if len(self.y) else self.y, people, sites, positions, self.schema)
 
-    def labels_only(self) -> "Rows":
-        return Rows(self.X[:, :0], self.y, self.people)
+    def with_columns(self, X: np.ndarray, schema: Schema = NO_COLUMNS) -> "Rows":
+        return Rows(X, self.y, self.people, self.sites, self.positions, schema)
+
+    @property
+    def metadata(self) -> dict[str, np.ndarray | None]:
+        """What a component can ask for by naming it as a parameter. `groups` is scikit-learn's word for the people."""
+        people = self.positions if self.people is None else self.people
+        return {"people": people, "groups": people, "sites": self.sites}
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Predictors (float64 or text) with a class for each row. Of two classes, the second is positive."""
+    """Predictors with a label for each row. `load_table` makes one, and one that is made by hand gets the same checks.
+
+    Parameters
+    ----------
+    name : str
+    X : DataFrame
+    y : array
+        Each row's position in `classes`.
+    classes : tuple of str
+        Of two, the second is positive.
+    ids : array
+    groups, sites : array, optional
+        Each row's person and site.
+    feature_groups : dict, optional
+        The columns of each task or modality.
+
+    Examples
+    --------
+    >>> hwad.load_table(cohort, "diagnosis").X.shape
+    (200, 6)
+    """
 
     name: str
     X: pd.DataFrame
@@ -128,7 +187,17 @@ class Dataset:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(np.ascontiguousarray(self.schema.encode(self.X)), self.y, self.groups)
+        X = np.ascontiguousarray(self.schema.encode(self.X))
+        return Rows(X, self.y, self.groups, self.sites, np.arange(len(X)), self.schema)
+
+    @cached_property
+    def outcome(self) -> "Outcome":
+        return outcome_of({"classes": self.classes})
+
+    @cached_property
+    def strata(self) -> Rows:
+        """The rows as a splitter needs them: without predictors, and with each row's stratum as its label."""
+        return Rows(np.empty((len(self.y), 0)), self.outcome.strata(self.y), self.groups)
 
     @cached_property
     def digest(self) -> str:

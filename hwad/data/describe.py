@@ -54,7 +54,10 @@ def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
 
     A wide table shows only its first predictors.
     """
-    parts = [np.ones(len(dataset.y), dtype=bool), *(dataset.y == code for code in range(len(dataset.classes)))]
+    parts = [
+        np.ones(len(dataset.y), dtype=bool),
+        *(dataset.strata.y == code for code in range(len(dataset.outcome.strata_names))),
+    ]
 
     def people(described: np.ndarray, missing: np.ndarray) -> list[int]:
         return [len(np.unique(dataset.people[rows])) for rows in (*(described & part for part in parts), missing)]
@@ -93,8 +96,9 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "name": dataset.name,
         "synthetic": dataset.synthetic,
         "study": dataset.study,
-        "classes": dataset.classes,
-        "class_counts": np.bincount(dataset.y),
+        "rows": len(X),
+        "classes": list(dataset.classes),
+        "class_counts": np.bincount(dataset.strata.y).tolist(),
         "participants": len(dataset.first_rows),
         "predictors": X.shape[1],
         "missing_share": float(dataset.X.isna().to_numpy().mean()),

@@ -87,6 +87,9 @@ def _with_origin(found: Dataset, given: Dataset) -> Dataset:
         return {group: names for group, names in kept.items() if names}
 
     reading = given.reading | found.reading
+    reading["site"] = given.reading.get("site") if reading["site"] == SITES else reading["site"]
+    if found.classes == tuple(given.classes):
+        reading["chose_classes"] = given.reading.get("chose_classes", False)
     if "classes" in given.reading:
         merged = found.reading["classes"]
         labels = given.reading["classes"].items()

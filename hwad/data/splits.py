@@ -1,4 +1,4 @@
-"""Stratified splits that keep groups whole, for every level of the protocol."""
+"""Stratified splits that keep people whole, for every level of the protocol."""
 
 import warnings
 from functools import lru_cache
@@ -13,17 +13,17 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 def stratified_folds(rows: Rows, count: int, seed: int | None) -> list[Fold]:
     """Without a seed the rows are not shuffled, which is what `cv=3` means in scikit-learn."""
-    groups = None if rows.people is None else rows.people.astype(np.int64).tobytes()
-    return list(_folds(rows.y.astype(np.int64).tobytes(), groups, count, seed))
+    people = None if rows.people is None else rows.people.astype(np.int64).tobytes()
+    return list(_folds(rows.y.astype(np.int64).tobytes(), people, count, seed))
 
 
 # Splitting by group is a slow Python loop, and every model and candidate asks for the same folds.
 @lru_cache(maxsize=64)
-def _folds(labels: bytes, groups: bytes | None, count: int, seed: int | None) -> tuple[Fold, ...]:
+def _folds(labels: bytes, people: bytes | None, count: int, seed: int | None) -> tuple[Fold, ...]:
     y = np.frombuffer(labels, np.int64)
-    splitter = (StratifiedGroupKFold if groups else StratifiedKFold)(count, shuffle=seed is not None, random_state=seed)
+    splitter = (StratifiedGroupKFold if people else StratifiedKFold)(count, shuffle=seed is not None, random_state=seed)
     with warnings.catch_warnings(action="ignore"):
-        return tuple(splitter.split(y, y, np.frombuffer(groups, np.int64) if groups else None))
+        return tuple(splitter.split(y, y, np.frombuffer(people, np.int64) if people else None))
 
 
 def holdout(rows: Rows, share: float, seed: int | None) -> Fold:

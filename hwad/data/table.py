@@ -10,7 +10,7 @@ import pandas as pd
 
 from hwad.data.cells import Cells
 from hwad.data.columns import personal_text, sort_columns
-from hwad.data.dataset import Dataset, folded
+from hwad.data.dataset import UNKNOWN_SITE, Dataset, folded
 from hwad.data.feature_groups import declared_groups, numbered_groups
 from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids, with_joined_ids
@@ -38,7 +38,25 @@ def load_table(
     decimal: Literal["point", "comma"] | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a file or a DataFrame. `options` are the fields of TableOptions."""
+    """Reads a table, finds its people and gives each column its role.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+    target : str
+        The label's column.
+    sheet : str, optional
+        The sheet of a workbook.
+    decimal : "point" or "comma", optional
+        The decimal mark, where the file leaves it open.
+    **options
+        The keys of `dataset=table`, such as `id`, `group`, `site`, `positive`, `drop` and `where`.
+
+    Examples
+    --------
+    >>> hwad.load_table(cohort, "diagnosis", drop=["x5"]).classes
+    ('CN', 'AD')
+    """
     with explained("dataset", TableOptions):
         checked = TableOptions(target=target, **options)
     if isinstance(path, pd.DataFrame):
@@ -80,7 +98,7 @@ def build_dataset(
         y,
         classes,
         row_ids(cells, None),
-        sites=None if sites is None else np.where(pd.isna(sites), "(unknown)", sites),
+        sites=None if sites is None else np.where(pd.isna(sites), UNKNOWN_SITE, sites),
     )
     people = find_people(dataset, cells, columns, options)
     notes += [*columns.notes, *people.notes]
@@ -93,6 +111,8 @@ def build_dataset(
     reading: dict[str, Any] = {
         "id": people.id_column,
         "target": target,
+        "site": columns.site,
+        "chose_classes": options.classes is not None,
         "classes": mapping,
         "missing_values": options.missing_codes,
         "id_patterns": {people.source: options.group_pattern} if options.group_pattern else {},

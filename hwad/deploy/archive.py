@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from hwad.errors import HwadError
-from hwad.results.upgrades import check_format, upgrade_config
+from hwad.results.upgrades import check_format, upgrade_entry
 
 ABOUT, CARD, FITTED = "model.json", "card.md", "fitted.skops"
+# What skops cannot write is stored under this name, and is opened only if "pickle" is trusted.
+PICKLED = "fitted.pickle"
 LARGEST_UNPACKED = 2**32
 
 
@@ -28,8 +30,15 @@ def refusing_damage(path: Path) -> Iterator[None]:
         ) from None
 
 
-def read_archive(path: Path) -> tuple[dict[str, Any], bytes]:
-    """The model's description with its card, and its fitted objects as they are stored."""
+def trust_sentence(types: list[str]) -> str:
+    return (
+        "It holds types that hwad does not load unasked, since they could run code. If you trust the file, add "
+        f"--trust {','.join(types)} or in Python trusted={types}."
+    )
+
+
+def read_archive(path: Path) -> tuple[dict[str, Any], str, bytes]:
+    """The model's description with its card, and the name and content of the file with its fitted objects."""
     if not path.is_file():
         raise HwadError(f"There is no model file {path}. Name the file that `fit --out` wrote.")
     with refusing_damage(path), zipfile.ZipFile(path) as archive:
@@ -37,6 +46,7 @@ def read_archive(path: Path) -> tuple[dict[str, Any], bytes]:
             raise ValueError("it unpacks to more than 4 GiB")
         about = json.loads(archive.read(ABOUT)) | {"card": archive.read(CARD).decode()}
         check_format(about, path.name)
-        upgrade_config(about["entry"]["config"], about["format_version"])
+        upgrade_entry(about["entry"], about["format_version"])
         about["schema"]["columns"] = tuple(about["schema"]["columns"])
-        return about, archive.read(FITTED)
+        name = PICKLED if PICKLED in archive.namelist() else FITTED
+        return about, name, archive.read(name)

@@ -1,28 +1,29 @@
 """The model card, in Markdown."""
 
-import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwad.deploy.archive import trust_sentence
 from hwad.errors import listed, unconverged_sentence
-from hwad.evaluation.trained import Trained
 from hwad.report.inflation import inflation_sentences
 from hwad.report.methods import methods
+from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import (
-    EVALUATION_NAMES,
-    METRIC_NAMES,
     dataset_name,
     dataset_sentence,
+    evaluation_name,
     finding_sentence,
     interval,
     number,
 )
 
+if TYPE_CHECKING:
+    from hwad.outcomes import Trained
+
 DEFAULT_USE = "Research on cohorts like the training cohort. The author gave no more specific use."
-SHOWN = ("roc_auc", "accuracy", "balanced_accuracy", "brier", "threshold_sensitivity", "threshold_specificity")
 
 
 def _plain(text: str) -> str:
@@ -36,7 +37,7 @@ def privacy_sentence(about: dict[str, Any]) -> str:
     return "No part of this model is known to keep training rows. It holds each column's range and mean."
 
 
-def model_card(about: dict[str, Any], trained: Trained, results: list[Result], use: str | None) -> str:
+def model_card(about: dict[str, Any], trained: "Trained", params: str, results: list[Result], use: str | None) -> str:
     main = next(each for each in results if each.is_main)
     configuration = main.configuration
     parts = [f"# {_plain(configuration.choices['model'])} on {_plain(dataset_name(configuration.data))}"]
@@ -56,32 +57,27 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         + (", as given and so inflated." if inflated else "."),
     ]
     for result in results:
-        rows = [
-            f"| {METRIC_NAMES[name]} | {number(result.mean(name))} | {interval(*result.intervals[name])} |"
-            for name in SHOWN
+        report = result.outcome.report
+        estimates = {
+            result.metric(name).label: (result.mean(name), *result.intervals[name])
+            for name in dict.fromkeys([result.scoring, *report.CARD_METRICS])
             if np.isfinite(result.mean(name))
+        }
+        estimates |= {
+            name.replace("_", " ").capitalize(): each for name, each in report.pooled_estimates(result).items()
+        }
+        rows = [
+            f"| {name} | {number(value)} | {interval(low, high)} |" for name, (value, low, high) in estimates.items()
         ]
-        if len(result.classes) == 2 and not result.small_classes:
-            for name, value, low, high, _ in zip(("slope", "intercept"), *result.calibration(), strict=True):
-                rows.append(f"| Calibration {name} | {number(value)} | {interval(low, high)} |")
-        parts.append(
-            "\n".join(
-                [f"| {EVALUATION_NAMES[result.evaluation].capitalize()} | Mean | 95% CI |", "|---|---|---|", *rows]
-            )
-        )
-    stored = "" if trained.threshold is None else f" The stored threshold is {trained.threshold:.4f}."
-    stored += f" No risk comes closer to 0 or 1 than {trained.risk_limit:.2g}."
+        parts.append("\n".join([f"| {evaluation_name(result).capitalize()} | Mean | 95% CI |", "|---|---|---|", *rows]))
+    stored = main.outcome.deployment.card_sentences(trained, about["coverage"])
     if about["unconverged_fits"]:
         stored += f" {unconverged_sentence(about['unconverged_fits'], 'on all rows')}"
     parts += [
         "## Training",
         _plain(" ".join([dataset_sentence(configuration.data), *configuration.notes])),
         _plain(" ".join(text for part, text in methods(main).items() if part != "warning")),
-        _plain(
-            "The procedure was then repeated on all rows, and chose"
-            f" {json.dumps(trained.params, default=repr)}.{stored} Conformal sets aim at {about['coverage']:.0%}"
-            " coverage in each class, for people like those in training."
-        ),
+        _plain(f"The procedure was then repeated on all rows, and chose {without_folders(params)}. {stored}"),
         "## Audit",
         "\n".join(f"- {each['severity']}: {_plain(finding_sentence(each))}" for each in configuration.findings)
         or "No findings.",
@@ -90,4 +86,6 @@ def model_card(about: dict[str, Any], trained: Trained, results: list[Result], u
         + " One-way fingerprints of the rows and IDs let `validate` recognise them, and let anyone who has one test"
         " whether it was used.",
     ]
+    if about["extra_types"]:
+        parts.append(_plain(trust_sentence(about["extra_types"])))
     return "\n\n".join(parts) + "\n"

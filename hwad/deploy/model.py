@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,22 @@ import sklearn
 
 from hwad.data.cells import Cells
 from hwad.data.columns import LARGEST_VALUE
-from hwad.data.dataset import Schema, folded
+from hwad.data.dataset import UNKNOWN_SITE, Rows, Schema, folded, outcome_of
 from hwad.data.ids import row_ids, with_joined_ids
 from hwad.data.names import names_a_person, names_an_id, words
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
 from hwad.deploy.fingerprints import Fingerprints
+from hwad.deploy.overlap import people_in
 from hwad.deploy.reference import Reference
 from hwad.errors import HwadError, listed
-from hwad.evaluation.trained import Trained
 from hwad.evaluation.training import fitting_context
-from hwad.explain.values import Background, explain
+from hwad.explain.by_source import Explanations
+from hwad.explain.values import Explainer
 from hwad.studies import study_named
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome, Trained
 
 Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
@@ -41,17 +45,36 @@ def _in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[An
         return list(threads.map(function, items))
 
 
-@dataclass
+@dataclass(repr=False)
 class SavedModel:
+    """A trained model, from `fit` or `load_model`. Its `card` is Markdown.
+
+    Parameters
+    ----------
+    about, schema, trained, reference, fingerprints, cutoffs, background
+        Set by `fit` and `load_model`.
+
+    Examples
+    --------
+    >>> model = hwad.fit(GaussianNB(), hwad.load_table(cohort, "diagnosis"))
+    >>> list(model.predict(cohort))
+    ['id', 'p_CN', 'p_AD', 'decision', 'conformal_set', 'flag']
+    """
+
     # Plain data: the classes, the job's config, how tables are read, and the card.
     about: dict[str, Any]
     schema: Schema
-    trained: Trained
+    trained: "Trained"
     reference: Reference
     fingerprints: Fingerprints
     # A class enters the conformal set from this probability.
     cutoffs: np.ndarray
-    background: Background
+    # Centres of training rows for SHAP, and the share of the rows behind each.
+    background: tuple[np.ndarray, np.ndarray]
+
+    @property
+    def outcome(self) -> "Outcome":
+        return outcome_of(self.about)
 
     @property
     def classes(self) -> list[str]:
@@ -116,7 +139,7 @@ class SavedModel:
         """Of the columns that reach the model, those that are not as in training. A few rows cannot show that."""
         if len(X) < FEWEST_TO_COMPARE:
             return {}
-        used = {self.schema.columns[column] for each in self.trained.members for column in each.transform.sources}
+        used = {self.schema.columns[column] for each in self.trained.members for column in each.used_columns()}
         step = len(X) // MOST_COMPARED + 1
         found = self.reference.incomparable(frame[::step], X[::step], self.schema)
         return {name: reason for name, reason in found.items() if name in used or name in self.schema.confounders}
@@ -132,15 +155,27 @@ class SavedModel:
             dict(zip(self.schema.columns, _in_threads(parsed, self.schema.columns), strict=True)), copy=False
         )
 
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
+    def rows(self, cells: Cells, frame: pd.DataFrame) -> Rows:
+        """With the sites and people, if a step needs them."""
+        needs, sites, people = {name for each in self.trained.members for name in each.transform.needs()}, None, None
+        if "sites" in needs:
+            labels = cells.labels(cells.find(self.about["reading"].get("site") or "site"))
+            sites = np.where(pd.isna(labels), UNKNOWN_SITE, labels)
+        if needs - {"sites"}:
+            people = people_in(self, cells).codes
+        return Rows(self.schema.encode(frame), sites=sites, people=people, schema=self.schema)
+
+    def output(self, rows: Rows) -> np.ndarray:
         def of_block(start: int) -> np.ndarray:
-            block = X[start : start + BLOCK_ROWS]
-            if (np.abs(block) > LARGEST_VALUE).any():
+            block = rows.take(slice(start, start + size))
+            if (np.abs(block.X) > LARGEST_VALUE).any():
                 raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
             with sklearn.config_context(working_memory=64):
-                return self.trained.predict_proba(block)
+                return self.trained.output(block)
 
-        return np.vstack(_in_threads(of_block, range(0, len(X), BLOCK_ROWS)))
+        # A step that looks at a row's site or person may need their other rows too.
+        size = BLOCK_ROWS if rows.sites is None and rows.people is None else len(rows.X)
+        return np.vstack(_in_threads(of_block, range(0, len(rows.X), size)))
 
     def flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
         missing = frame.isna().to_numpy()
@@ -149,48 +184,62 @@ class SavedModel:
             _in_threads(lambda rows: self.reference.flags(X[rows], missing[rows], self.schema), blocks)
         )
 
-    def decisions(self, proba: np.ndarray) -> np.ndarray:
-        threshold = self.trained.threshold
-        return self.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
-
     def predict(
         self, table: Source, explain: int = 0, sheet: str | None = None, decimal: str | None = None
     ) -> pd.DataFrame:
-        """Probabilities, the decision, the conformal set and a flag for each row, and `explain` leading features."""
+        """Applies the model to a table, whose columns are matched by name.
+
+        Parameters
+        ----------
+        table : path or DataFrame
+        explain : int
+            The number of leading SHAP features to add for each row.
+        sheet, decimal : as in `load_table`
+
+        Returns
+        -------
+        DataFrame
+            The columns of the `predict` command. Its `attrs["doubts"]` says what is wrong with the table as a whole.
+        """
         cells = self.read(table, sheet, decimal)
         if explain < 0 or (explain and len(cells) > MOST_EXPLAINED_ROWS):
             raise HwadError(
                 f"--explain takes a positive number, and at most {MOST_EXPLAINED_ROWS:,} rows. Split the table."
             )
         frame = self.predictors(cells)
-        X, classes = self.schema.encode(frame), np.array(self.classes, dtype=object)
-        proba = self.probabilities(X)
-        decided = self.decisions(proba)
-        members, which = np.unique(proba >= self.cutoffs, axis=0, return_inverse=True)
+        rows = self.rows(cells, frame)
+        X, output = rows.X, self.output(rows)
         # Without IDs, the row's position in the file, so that skipping an empty row shifts nobody.
         id_column = next(iter(self.id_columns(cells)), None)
         columns = {"id": row_ids(cells, id_column) if id_column else (cells.lines - cells.header_line).astype(str)}
-        columns |= {f"p_{name}": proba[:, code] for code, name in enumerate(classes)}
-        columns["decision"] = classes[decided]
-        columns["conformal_set"] = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)[
-            which
-        ]
+        columns |= self.outcome.deployment.prediction_columns(self, output)
         columns["flag"] = self.flags(frame, X)
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
-        predictions = pd.DataFrame(columns | (self._leading_features(X, decided, explain) if explain else {}))
+        predictions = pd.DataFrame(columns | (self._leading_features(rows, output, explain) if explain else {}))
         predictions.attrs["doubts"] = [*cells.notes, *self.doubts(frame, X, columns["flag"])]
         if faults := [f"{name} ({reason})" for name, reason in self.incomparable(frame, X).items()]:
             predictions.attrs["doubts"].insert(0, f"Not comparable with the training data: {listed(faults)}.")
         return predictions
 
-    def _leading_features(self, X: np.ndarray, decided: np.ndarray, count: int) -> dict[str, np.ndarray]:
-        """Towards the positive class, or with more classes towards the decided one."""
-        tuned, rows = self.trained.tuned, np.arange(len(X))
-        assert tuned is not None
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Writes the model to `path`, and its card beside it. An existing file is replaced only with `overwrite`."""
+        from hwad.deploy.storage import save_model
+
+        save_model(self, Path(path).expanduser(), overwrite)
+
+    def _repr_markdown_(self) -> str:
+        return self.card
+
+    def _leading_features(self, given: Rows, output: np.ndarray, count: int) -> dict[str, np.ndarray]:
+        X, rows = given.X, np.arange(len(given.X))
+        explanations = Explanations(
+            explainer := Explainer(random_state=self.about["entry"]["seed"]), self.trained.tuned
+        )
+        explainer.model_, explainer.background_ = explanations.model, self.background
         with fitting_context():
-            found = explain(tuned.fitted, tuned.transform, self.background, X, "auto", self.about["entry"]["seed"])
-        values = found["values"][rows, :, decided if len(self.classes) > 2 else 0]
+            found = explanations.of(given)
+        values = found["values"][rows, :, self.outcome.deployment.explained_output(self, output)]
         columns = {"shap_unit": np.full(len(X), found["unit"])}
         for rank, features in enumerate(np.argsort(-np.abs(values), axis=1)[:, :count].T, start=1):
             columns |= {

@@ -1,6 +1,7 @@
 """The objects inside a trained model, and the checks on those that compiled code trusts."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,9 @@ from sklearn.neighbors import KDTree
 from sklearn.svm._base import BaseLibSVM
 from sklearn.tree._tree import Tree
 
-from hwad.models.links import check_links
+from hwad.models.links import LEAF, check_links
+
+LIGHT_FIELDS = ("left_child", "right_child", "split_feature")
 
 
 def parts_of(value: Any) -> Iterator[Any]:
@@ -26,7 +29,7 @@ def parts_of(value: Any) -> Iterator[Any]:
             waiting.extend(part)
         elif isinstance(part, np.ndarray):
             waiting.extend(part.ravel() if part.dtype == object else [])
-        elif type(part).__module__.startswith(("hwad.", "sklearn.", "xgboost.")):
+        elif type(part).__module__.partition(".")[0] not in {"builtins", "numpy", "pandas", "keras"}:
             yield part
             waiting.extend(getattr(part, "__dict__", {}).values())
 
@@ -44,6 +47,8 @@ def check_parts(trained: Any) -> None:
             _check_svm(part)
         elif isinstance(part, KDTree):
             _check_neighbour_tree(part)
+        elif (type(part).__module__, type(part).__name__) == ("lightgbm.basic", "Booster"):
+            _check_light_booster(part)
         elif type(part).__name__ == "Booster":
             _check_booster(part)
 
@@ -72,6 +77,16 @@ def _check_neighbour_tree(tree: Any) -> None:
         and ((nodes["idx_start"] >= 0) & (nodes["idx_end"] <= len(data))).all()
     ):
         raise ValueError("a neighbour tree links to a node or row that does not exist")
+
+
+def _check_light_booster(booster: Any) -> None:
+    """Its text lists each tree's inner nodes, and numbers the leaves from -1 downwards."""
+    lines = [re.findall(rf"^{key}=(.*)$", booster.model_to_string(), re.MULTILINE) for key in LIGHT_FIELDS]
+    for texts in zip(*lines, strict=True):
+        left, right, features = (np.array(text.split(), dtype=int) for text in texts)
+        leaves = np.full(len(left) + 1, LEAF)
+        children = (np.append(np.where(each < 0, len(left) + ~each, each), leaves) for each in (left, right))
+        check_links(next(children), next(children), np.append(features, leaves), booster.num_feature())
 
 
 def _check_booster(booster: Any) -> None:

@@ -1,34 +1,46 @@
-"""Saves and loads models, in a form whose loading runs no code from the file."""
+"""Saves and loads models. Loading runs no code from the file, unless the user trusts it."""
 
 import dataclasses
 import io
 import json
+import pickle
 import re
 import warnings
 import zipfile
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import cloudpickle
 import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
-from hwad.data.dataset import Schema
+from hwad.data.dataset import Rows, Schema
 from hwad.deploy import stored
-from hwad.deploy.archive import ABOUT, CARD, FITTED, read_archive, refusing_damage
+from hwad.deploy.archive import ABOUT, CARD, FITTED, PICKLED, read_archive, refusing_damage, trust_sentence
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
 from hwad.deploy.parts import check_parts
 from hwad.deploy.reference import Reference
-from hwad.errors import HwadError, listed
-from hwad.results.files import FORMAT_VERSION, write_bytes
+from hwad.deploy.upgrades import upgrade_model
+from hwad.errors import HwadError
+from hwad.results.files import FORMAT_VERSION, write_bytes, write_text
+from hwad.settings import one_or_many
 
 OWN_MODULE = re.compile(rb'(?<="__module__": ")hwad(\.[\w.]+)?(?=")')
 # Fixed: trusting whatever a file names would defeat the point. skops itself trusts scikit-learn's estimators.
-# hwad's forests store plain arrays, and its boosters and networks XGBoost's and Keras's own formats.
+# hwad's forests store plain arrays, and boosters and networks their libraries' own formats.
 TRUSTED = [
     *(f"{stored.__name__}.{name}" for name in stored.HOMES),
+    "collections.OrderedDict",
+    "collections.defaultdict",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
     "numpy.dtype",
+    "sklearn.feature_selection._mutual_info.mutual_info_classif",
+    "sklearn.feature_selection._univariate_selection.chi2",
+    "sklearn.feature_selection._univariate_selection.f_classif",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.calibration._TemperatureScaling",
@@ -53,22 +65,60 @@ def _with_own_module(content: bytes, module: str) -> bytes:
     return buffer.getvalue()
 
 
-def safely_dumped(fitted: Any) -> bytes:
-    """Refuses whatever loading would refuse."""
-    try:
+def _untrusted(content: bytes) -> list[str]:
+    return sorted(set(skops.io.get_untrusted_types(data=_with_own_module(content, stored.__name__))) - set(TRUSTED))
+
+
+def _dumped(fitted: Any) -> tuple[str, bytes, list[str]]:
+    """The file's name and content, and what must be trusted by name in order to load it."""
+    # skops fails in any way on what it does not know, such as a DataFrame or a lambda.
+    with suppress(Exception):
         content = _with_own_module(skops.io.dumps(fitted), "hwad")
-        foreign = set(skops.io.get_untrusted_types(data=_with_own_module(content, stored.__name__))) - set(TRUSTED)
-    except (TypeError, ValueError, AttributeError) as error:
-        content, foreign = b"", {f"parts that skops cannot write ({error})"}
-    if foreign:
-        raise HwadError(
-            "This model cannot be saved in a form that loads without running code: it holds"
-            f" {listed(sorted(foreign), 3)}. It can still be evaluated; to save one, choose another model."
+        if extra := _untrusted(content):
+            skops.io.loads(_with_own_module(content, stored.__name__), trusted=[*TRUSTED, *extra])
+        # A notebook's classes cannot be imported elsewhere, but a pickle carries them.
+        if not any(name.startswith("__main__.") for name in extra):
+            return FITTED, content, extra
+    try:
+        return PICKLED, cloudpickle.dumps(fitted), ["pickle"]
+    except (pickle.PicklingError, TypeError) as error:
+        raise HwadError(f"This model cannot be saved ({error}). Keep files and connections out of its parts.") from None
+
+
+def extra_types(fitted: Any) -> list[str]:
+    return _dumped(fitted)[2]
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(
+            stored.__name__ if module.startswith("hwad.") and name in stored.HOMES else module, name
         )
-    return content
 
 
-def save_model(model: SavedModel, path: Path) -> None:
+def _loaded(path: Path, name: str, content: bytes, trusted: list[str]) -> Any:
+    try:
+        if name == FITTED:
+            return skops.io.loads(_with_own_module(content, stored.__name__), trusted=[*TRUSTED, *trusted])
+        if "pickle" in trusted:
+            return _Unpickler(io.BytesIO(content)).load()
+        extra = ["pickle"]
+    except UntrustedTypesFoundException:
+        extra = _untrusted(content)
+    except ModuleNotFoundError as error:
+        raise HwadError(
+            f"{path.name} needs the module '{error.name}'. Install it, or add its folder to PYTHONPATH."
+        ) from None
+    raise HwadError(f"{path.name} was not opened. {trust_sentence(extra)}")
+
+
+def card_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.card.md")
+
+
+def save_model(model: SavedModel, path: Path, overwrite: bool) -> None:
+    if not overwrite and (existing := [each for each in (path, card_path(path)) if each.exists()]):
+        raise HwadError(f"{existing[0]} exists. Name another file, or allow it to be overwritten.")
     fitted = {
         "trained": model.trained,
         "reference": vars(model.reference),
@@ -77,46 +127,49 @@ def save_model(model: SavedModel, path: Path) -> None:
         "background": model.background,
     }
     about = {
-        "format_version": FORMAT_VERSION,
         "kind": "hwad model",
         **model.about,
+        "format_version": FORMAT_VERSION,
         "schema": dataclasses.asdict(model.schema),
     }
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(CARD, about.pop("card"))
         archive.writestr(ABOUT, json.dumps(about, indent=1, default=lambda value: value.tolist()))
-        archive.writestr(FITTED, safely_dumped(fitted))
+        archive.writestr(*_dumped(fitted)[:2])
     write_bytes(path, buffer.getvalue())
+    write_text(card_path(path), model.card)
 
 
-def _upgrade_format_1(about: dict[str, Any], fitted: dict[str, Any]) -> None:
-    """Format 1 knew people by their ID column alone, and no rounded rows."""
-    reading, reference = about["reading"], fitted["reference"]
-    people = {reading["group"]: np.array([], "<u8"), reading["id"]: reference.pop("people")}
-    people.pop(None, None)
-    fitted["fingerprints"] = {"rows": reference.pop("fingerprints"), "people": people, "grid": None}
-    reading["id_patterns"] = dict.fromkeys(people, reading["group_pattern"])
-    reading["joined_ids"] = {}
+def load_model(path: str | Path, trusted: Collection[str] = ()) -> SavedModel:
+    """Opens a saved model. That runs no code from the file, unless you trust further types.
 
+    Parameters
+    ----------
+    path : path
+        The file that `fit` wrote.
+    trusted : list of str
+        The full names of further types, such as your own step's class. A model that needs any names them in its error.
 
-def load_model(path: str | Path) -> SavedModel:
+    Examples
+    --------
+    >>> hwad.fit(GaussianNB(), hwad.load_table(cohort, "diagnosis")).save("model.hwad")
+    >>> len(hwad.load_model("model.hwad").predict(cohort)) == len(cohort)
+    True
+    """
     path = Path(path).expanduser()
-    about, content = read_archive(path)
+    about, name, content = read_archive(path)
     with refusing_damage(path), warnings.catch_warnings(action="ignore"):
-        try:
-            fitted = skops.io.loads(_with_own_module(content, stored.__name__), trusted=TRUSTED)
-        except UntrustedTypesFoundException:
-            raise HwadError(f"{path.name} holds objects that hwad does not trust. Use a model from `fit`.") from None
-        if about["format_version"] == 1:
-            _upgrade_format_1(about, fitted)
+        fitted = _loaded(path, name, content, list(one_or_many(trusted)))
+        upgrade_model(about, fitted)
         described = about.pop("schema")
-        categories = {name: tuple(levels) for name, levels in described["categories"].items()}
+        categories = {column: tuple(levels) for column, levels in described["categories"].items()}
         schema = Schema(described["columns"], categories, described["feature_groups"], tuple(described["confounders"]))
         remembered = Reference(**fitted["reference"]), Fingerprints.from_plain(fitted["fingerprints"])
         model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
-        if not len(model.cutoffs) == len(model.trained.divisors) == len(model.classes):
+        if not model.outcome.deployment.is_whole(model):
             raise ValueError("its parts disagree")
         check_parts(model.trained)
         # Whatever else is wrong shows on any row.
-        model.trained.predict_proba(model.reference.low[None])
+        if not any(member.transform.needs() for member in model.trained.members):
+            model.trained.output(Rows(model.reference.low[None]))
         return model

@@ -3,20 +3,23 @@
 from importlib import import_module
 from typing import Any
 
-HOMES = {
-    "Average": "hwad.models.portfolio",
-    "Boosted": "hwad.models.shortcuts.boosting",
-    "Calibrator": "hwad.evaluation.calibration",
-    "Encoder": "hwad.models.encoding",
-    "Forest": "hwad.models.shortcuts.forest",
-    "Member": "hwad.evaluation.trained",
-    "Network": "hwad.models.network",
-    "NormalScores": "hwad.models.portfolio",
-    "Scaling": "hwad.models.encoding",
-    "Stack": "hwad.models.shortcuts.fitting",
-    "Trained": "hwad.evaluation.trained",
-    "Transform": "hwad.models.encoding",
+_BY_MODULE = {
+    "hwad.deploy.upgrades": ["Calibrator"],
+    "hwad.data.dataset": ["Schema"],
+    "hwad.evaluation.trained": ["Member"],
+    "hwad.models.network": ["Network"],
+    "hwad.models.portfolio": ["Average", "NormalScores", "Portfolio"],
+    "hwad.models.shortcuts.boosting": ["Boosted"],
+    "hwad.models.shortcuts.fitting": ["Stack"],
+    "hwad.models.shortcuts.forest": ["Forest"],
+    "hwad.outcomes.classification.calibration": ["ByClass", "Calibration", "Temperature"],
+    "hwad.outcomes.classification.trained": ["Trained"],
+    "hwad.steps.adapters": ["Transformer"],
+    "hwad.steps.anova": ["Anova"],
+    "hwad.steps.preprocessing": ["Encoder", "OneHot", "Preprocessing", "Scaling"],
+    "hwad.steps.step": ["Keep", "Transform"],
 }
+HOMES = {name: module for module, names in _BY_MODULE.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,10 @@
 """Trains the model to be saved: the evaluated procedure, once more, on all rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.impute import KNNImputer
-from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 
@@ -16,29 +15,25 @@ from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
 from hwad.deploy.parts import parts_of
 from hwad.deploy.reference import Reference
-from hwad.deploy.storage import safely_dumped
+from hwad.deploy.storage import extra_types
 from hwad.errors import HwadError, listed
-from hwad.evaluation.experiment import Experiment
-from hwad.evaluation.training import Procedure, fitting_context
-from hwad.explain.values import explainer_kind, summarise_background
-from hwad.models.network import Network
-from hwad.models.shortcuts.fitting import fit
+from hwad.evaluation.experiment import Experiment, params_text
+from hwad.evaluation.training import fitting_context
+from hwad.explain.by_source import Explanations
+from hwad.explain.values import Explainer, explainer_kind
 from hwad.report.redaction import shareable_config
 from hwad.report.result import Result
-from hwad.selection.anova import Prepared, ordered_sizes
-from hwad.stats.curves import conformal_cutoffs
 from hwad.stats.privacy import enough
 
 ROW_KEEPERS = {KNeighborsClassifier: "KNN", SVC: "the SVM", NuSVC: "the SVM", KNNImputer: "the KNN imputer"}
-TRIAL_ROWS_PER_CLASS = 30
-# Far from the training rows a sigmoid rounds to 0 or 1.
-SMALLEST_RISK = 1e-9
 
 
-def check_savable(experiment: Experiment) -> None:
-    """Fits and saves a miniature, so that an unsavable model is refused before the real training."""
+def check_savable(experiment: Experiment, coverage: float) -> None:
+    """So that a model is refused before its training rather than after it."""
     protocol, model, dataset = experiment.protocol, experiment.model, experiment.dataset
-    if protocol.cv.scheme == "same_cohort":
+    if not 0.5 <= coverage < 1:
+        raise HwadError(f"The coverage must be at least 0.5 and below 1, not {coverage}.")
+    if experiment.exploratory:
         raise HwadError("A saved model needs a held-out estimate. Use cv=nested.")
     texts = {name: dataset.X[name].iloc[dataset.first_rows].dropna() for name in dataset.schema.categories}
     # Numbers as categories, as in the ADNI paper, are no names.
@@ -50,20 +45,7 @@ def check_savable(experiment: Experiment) -> None:
             f"Nearly everyone has their own text in {listed(names)}, and a saved model would store it all. "
             "Take it out of dataset.keep or dataset.categorical."
         )
-    if isinstance(model.estimator, Network):
-        return
-    candidate = model.candidate(ParameterGrid(dict(model.grid))[0], 0)
-    few = np.concatenate(
-        [np.flatnonzero(dataset.y == code)[:TRIAL_ROWS_PER_CLASS] for code in range(len(dataset.classes))]
-    )
-    rows, columns = dataset.rows.take(few), np.arange(dataset.X.shape[1])
-    with fitting_context():
-        prepared = Prepared(replace(rows, people=None), dataset.schema, protocol.preprocessing, columns)
-        try:
-            miniature = fit(candidate, prepared.select(ordered_sizes(protocol.selector.k, len(columns))[0])[1])
-        except ValueError:
-            miniature = candidate  # It needs more rows than these; its own type is still checked.
-    safely_dumped(miniature)
+    extra_types([model.estimator, protocol.preprocessing, protocol.selector, protocol.calibration])
 
 
 def _shareable_schema(dataset: Dataset) -> Schema:
@@ -80,40 +62,43 @@ def _shareable_schema(dataset: Dataset) -> Schema:
 
 
 def train_final(
-    procedure: Procedure, experiment: Experiment, results: list[Result], coverage: float, use: str | None
+    experiment: Experiment,
+    results: list[Result],
+    coverage: float,
+    use: str | None,
+    tick: Callable[[], None] = lambda: None,
 ) -> SavedModel:
-    """`results` are the stored evaluations of the same experiment."""
+    """`results` are the evaluations of the same experiment. The model gets the first of their seeds."""
     dataset, configuration = experiment.dataset, results[0].configuration
-    # Isotonic calibration gives its outermost steps a risk of exactly 0 and 1, which no cohort can justify.
-    isotonic = experiment.protocol.calibration.method == "isotonic"
-    risk_limit = 0.5 / (len(dataset.first_rows) + 1) if isotonic else SMALLEST_RISK
+    seed = configuration.sweep.plan["jobs"][0]["seed"]
     with fitting_context() as unconverged:
-        trained = procedure.train(dataset.rows, refit=True).with_risk_limit(risk_limit)
+        trained, choice = replace(experiment.procedure(seed), tick=tick).train(dataset.rows, refit=True)
         unconverged_fits = len(unconverged)
-        assert trained.tuned is not None
-        fitted, inputs = trained.tuned.fitted, trained.tuned.transform(dataset.rows.X)
-        background = summarise_background(fitted, inputs, experiment.protocol.explainer.background)
-    # The cut-offs need predictions by models that had not seen the row, and as many rows as there are.
+        explainer = Explainer(background=getattr(experiment.protocol.explainer, "background", Explainer().background))
+        Explanations(explainer, trained.tuned).fit(dataset.rows)
+    # Uncertainty needs predictions by models that had not seen the row, and as many rows as there are.
     honest = max(
         (each for each in results if each.evaluation != "frozen_cv"), key=lambda each: len(set(each.pooled.row))
     )
-    row, y, proba, _ = honest.pooled
-    cutoffs = conformal_cutoffs(y, trained.bounded(proba), honest.people[row], coverage)
+    trained, cutoffs = dataset.outcome.deployment.for_saving(trained, honest, coverage)
     keepers = {name for part in parts_of(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)}
-    if explainer_kind(fitted) == "kernel" and (background[1] * len(inputs) < 1.5).any():
+    background = explainer.background_
+    if explainer_kind(explainer.model_) == "kernel" and (background[1] * len(dataset.y) < 1.5).any():
         keepers.add("the SHAP background")
+    kept = ("choices", "config", "versions", "own_splits", "description")
     about: dict[str, Any] = {
         "classes": list(dataset.classes),
         "coverage": coverage,
         "reading": dataset.reading,
         "data": {"name": dataset.name, "synthetic": dataset.synthetic},
-        "entry": {key: configuration.manifest[key] for key in ("seed", "choices", "config", "versions", "own_splits")},
+        "entry": {"seed": seed} | {key: configuration.manifest[key] for key in kept},
+        "extra_types": extra_types(trained),
         "unconverged_fits": unconverged_fits,
         "holds_training_rows": sorted(keepers),
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
-    about["entry"]["config"] = shareable_config(about["entry"]["config"], list(dataset.person_keys))
-    about["card"] = model_card(about, trained, results, use)
+    about["entry"] = shareable_config(about["entry"], list(dataset.person_keys))
+    about["card"] = model_card(about, trained, params_text(choice.params), results, use)
     return SavedModel(
         about, _shareable_schema(dataset), trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background
     )

@@ -2,14 +2,40 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pydantic.dataclasses import dataclass
 
 from hwad.data.dataset import Dataset, Rows
 from hwad.errors import HwadError, listed
-from hwad.models.encoding import FEWEST_VALUES_TO_ADJUST
-from hwad.settings import Confounders
+from hwad.settings import CHECKED, Names
+from hwad.steps.preprocessing import FEWEST_VALUES_TO_ADJUST
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Confounders:
+    """Adjusts the predictors for some columns within each fold, or uses those columns alone.
+
+    Parameters
+    ----------
+    use : "none", "adjust" or "only"
+    columns : list of str
+
+    Examples
+    --------
+    >>> hwad.Confounders("adjust", ["age"])
+    Confounders(use='adjust', columns=('age',))
+    """
+
+    use: Literal["none", "adjust", "only"] = "none"
+    columns: Names = ()
+
+    def describe(self) -> str:
+        names = listed(self.columns)
+        adjusted = f"Predictors with more than ten distinct values were replaced by their residuals on {names}."
+        return {"none": "", "adjust": adjusted, "only": f"The only predictors were {names}."}[self.use]
 
 
 @lru_cache(maxsize=16)
@@ -37,7 +63,7 @@ def with_confounders(dataset: Dataset, confounders: Confounders) -> Dataset:
 
 
 def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.ndarray:
-    """Labels exchanged between whole groups, and only within a site if `sites` is given.
+    """Labels exchanged between whole people, and only within a site if `sites` is given.
 
     Permutation `number` is the same under every seed, so that its scores can be averaged over seeds.
     """
@@ -45,7 +71,7 @@ def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.nda
     units = np.arange(len(rows.y)) if rows.people is None else rows.people
     members = list(pd.Series(units).groupby(units).indices.values())
     one_label_each = all(np.ptp(rows.y[each]) == 0 for each in members)
-    # Groups whose rows differ in label can only exchange with groups of their own size.
+    # People whose rows differ in label can only exchange with people who have as many.
     strata = [f"{sites is not None and sites[each[0]]} {one_label_each or len(each)}" for each in members]
     y = rows.y.copy()
     for alike in pd.Series(strata).groupby(strata).indices.values():
@@ -56,7 +82,7 @@ def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.nda
 
 
 def smaller_training_part(rows: Rows, train: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """A share of each class's groups. A smaller share is part of a larger one."""
+    """A share of each stratum's people. A smaller share is part of a larger one."""
     units = train if rows.people is None else rows.people[train]
     names, first = np.unique(units, return_index=True)
     random = np.random.default_rng(seed)

@@ -1,34 +1,46 @@
-"""One model under one protocol on one dataset, cut into tasks that can run in any order and process."""
+"""One model under one protocol on one dataset, cut into pieces that can run in any order and process."""
 
 import json
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
+from hwad.components import asks_for, config_of, in_words, seeded
 from hwad.data.dataset import Dataset
+from hwad.data.describe import participants_table
 from hwad.errors import HwadError
 from hwad.evaluation.controls import permuted_labels, smaller_training_part, with_confounders
-from hwad.evaluation.splits import Split, can_train, outer_splits
-from hwad.evaluation.trained import Trained
+from hwad.evaluation.protocol import STEP_GROUPS, Protocol
+from hwad.evaluation.scoring import scorer_of
+from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
+from hwad.evaluation.trained import Choice
 from hwad.evaluation.training import Procedure, fitting_context
-from hwad.explain.values import explain, summarise_background
+from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
-from hwad.models.base import Model
+from hwad.models.base import Model, checked_candidates, parts_of
 from hwad.models.network import Network, require_keras
 from hwad.models.own_splits import own_splits_sentence
 from hwad.results.records import HeldOut, Records
-from hwad.selection.tasks import check_selector
-from hwad.settings import Protocol
-from hwad.stats.metrics import metrics, threshold_metrics
+from hwad.results.versions import library_versions
+from hwad.stats.held_out import Predictions, joined
+from hwad.steps.adapters import members_of
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Trained
+
+log = logging.getLogger("hwad")
+MOST_EXPLAINED = 500
 
 
 @dataclass(frozen=True)
-class Task:
+class Piece:
     """Runs with a folder for its checkpoints and a function to call after each tuner trial."""
 
     run: Callable[[Path | None, Callable[[], None]], Records]
@@ -39,136 +51,189 @@ class Task:
 
 class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
-        self.given = guarded(dataset)
-        self.model, self.protocol = model.for_classes(self.given.classes), protocol
-        self.dataset = with_confounders(self.given, protocol.confounders)
-        # A sentence for the methods, if the estimator can part a person's rows by itself.
-        self.own_splits = None if self.given.groups is None else own_splits_sentence(model, len(self.given.y))
-        estimator = model.estimator
-        if isinstance(estimator, Network):
+        self.given, self.protocol = guarded(dataset), protocol
+        self.dataset, self.outcome = with_confounders(self.given, protocol.confounders), self.given.outcome
+        self.scorer = scorer_of(protocol.scoring, self.outcome)
+        self.model = self.outcome.training.checked_model(self.outcome, model, protocol)
+        self._estimators = checked_candidates(self.model.estimator, self.model.grid, f"Model '{model.name}'", "model")
+        self._as_given = model
+        for group, component in protocol.components.items():
+            if group in STEP_GROUPS:
+                self._estimators += checked_candidates(component, protocol.grid_of(group), f"The {group}", group)
+        for member in (member for each in self._estimators for member in members_of(each)):
+            self._check_step(member)
+        if isinstance(model.estimator, Network):
             require_keras()
         elif model.tuner is not None:
             raise HwadError(f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid.")
-        # A stack without a final estimator gets a logistic regression only when it is fitted.
-        if not hasattr(estimator, "predict_proba") and getattr(estimator, "final_estimator", True) is not None:
-            if not hasattr(estimator, "decision_function"):
-                raise HwadError(f"Model '{model.name}' gives neither probabilities nor scores. Choose one that does.")
-            if protocol.calibration.method == "none":
-                raise HwadError(f"Model '{model.name}' gives no probabilities of its own. Use calibration=sigmoid.")
-        evidence = protocol.evidence
-        if protocol.cv.scheme == "same_cohort" and (
-            protocol.explainer.method != "none" or evidence.permutations or evidence.learning_curve
+        self.exploratory = getattr(protocol.cv, "selects_on_all_rows", False)
+        if self.exploratory and (
+            protocol.explainer or protocol.evidence.permutations or protocol.evidence.learning_curve
         ):
             raise HwadError("cv=same_cohort holds no rows out, so it takes no explainer or evidence. Use cv=nested.")
-        check_selector(protocol.selector, self.dataset.schema)
+
+    def _check_step(self, step: Any) -> None:
+        if hasattr(step, "check"):
+            step.check(self.dataset.schema)
+        methods = [getattr(step, name) for name in ("fit", "transform", "fit_resample") if hasattr(step, name)]
+        if self.dataset.sites is None and any("sites" in asks_for(method) for method in methods):
+            raise HwadError(f"{type(step).__name__} asks for each row's site. Name that column with dataset.site.")
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        return participants_table(self.given, self.protocol.evidence.subgroups)
+
+    @cached_property
+    def _account(self) -> dict[str, Any]:
+        model, repeated = self._as_given, self.given.groups is not None
+        parts = [part for each in (*self._estimators, *self.protocol.components.values()) for part in parts_of(each)]
+        return {
+            "data_digest": self.given.digest,
+            "versions": library_versions(parts),
+            # A sentence for the methods, if an estimator can part a person's rows by itself.
+            "own_splits": own_splits_sentence(self._estimators, len(self.given.y)) if repeated else None,
+            "description": self.protocol.describe(config_of(model.estimator), model.grid, model.tuner),
+        }
+
+    def account(self, seed: int) -> dict[str, Any]:
+        """What a job's entry says about it. This makes the splits, so that bad input stops before any fit."""
+        splits, _ = self.splits(seed), self.participants
+        design = {"evaluation": splits[0].evaluation, **inference_of(self.protocol.cv, splits, self.dataset.people)}
+        if design["pooled"] and (self.protocol.evidence.permutations or self.protocol.evidence.learning_curve):
+            raise HwadError("Permutations and the learning curve need folds of several people. Use cv=nested.")
+        return self._account | {"description": self._account["description"] | design | {"scoring": self.scorer.name}}
 
     def splits(self, seed: int) -> list[Split]:
-        splits = outer_splits(self.dataset, self.protocol.cv, seed)
-        frozen = self.model.tuner is not None and self.protocol.cv.scheme == "holdout"
+        splits = outer_splits(self.dataset, self.protocol.cv, self.protocol.inner_folds, seed)
+        # A tuner's search is too long to repeat for the folds that accompany a hold-out.
         return [
-            replace(each, evaluation="frozen_cv") if frozen and each.evaluation == "nested" else each for each in splits
+            replace(each, evaluation="frozen_cv")
+            if self.model.tuner and each.evaluation != splits[0].evaluation
+            else each
+            for each in splits
         ]
 
     def _main_splits(self, seed: int) -> list[Split]:
-        return [split for split in self.splits(seed) if split.evaluation == self.protocol.cv.scheme]
+        splits = self.splits(seed)
+        return [split for split in splits if split.evaluation == splits[0].evaluation]
 
-    def tasks(self, seed: int) -> list[Task]:
+    def pieces(self, seed: int) -> list[Piece]:
         splits, main, evidence = self.splits(seed), self._main_splits(seed), self.protocol.evidence
-        trials = self.model.tuner.trials if self.model.tuner else 0
-        # Frozen and same-cohort folds need what was chosen before them, so they run as one task.
-        chained = splits[-1].evaluation in {"frozen_cv", "same_cohort"}
-        tasks = [
-            Task(
-                partial(self._evaluate, batch, seed),
-                len(batch),
-                trials * sum(s.evaluation != "frozen_cv" for s in batch),
-            )
-            for batch in ([splits] if chained else [[split] for split in splits])
+        trials, pieces = self.model.tuner.trials if self.model.tuner else 0, []
+        # Frozen and exploratory folds need what was chosen before them, so they run as one piece.
+        chained = self.exploratory or splits[-1].evaluation == "frozen_cv"
+        for batch in [splits] if chained else [[split] for split in splits]:
+            searches = sum(split.evaluation != "frozen_cv" for split in batch)
+            pieces.append(Piece(partial(self._evaluate, batch, seed), len(batch), trials * searches))
+        pieces += [
+            Piece(partial(self._learn, split, share, seed)) for share in evidence.learning_curve for split in main
         ]
-        for share in evidence.learning_curve:
-            tasks += [Task(partial(self._learn, split, share, seed)) for split in main]
-        return tasks + [
-            Task(partial(self._permute, number, seed), len(main)) for number in range(evidence.permutations)
+        return pieces + [
+            Piece(partial(self._permute, number, seed), len(main)) for number in range(evidence.permutations)
         ]
+
+    def joined(self, parts: list[Records]) -> Records:
+        """One job's records, from those of its pieces."""
+        records = Records.joined(parts)
+        for evaluation in dict.fromkeys(each.evaluation for each in records.held_out) if self.scorer.external else ():
+            pooled = joined([each.predictions for each in records.held_out if each.evaluation == evaluation])
+            with fitting_context():
+                whole = self.scorer.held_out(self.outcome, self.dataset.rows.X, pooled)[self.scorer.name]
+                scores = self.scorer.resampled(self.outcome, self.dataset.rows.X, pooled, self.dataset.people)
+            records.resamples += [
+                {"evaluation": evaluation, "seed": records.held_out[0].seed, "pooled": whole, "resampled": each}
+                for each in scores
+            ]
+        return records
 
     def procedure(self, seed: int) -> Procedure:
-        return Procedure(self.model, self.protocol, self.dataset.schema, seed)
+        return Procedure(self.model, self.protocol, self.outcome, self.scorer, seed)
 
     def _evaluate(self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]) -> Records:
-        rows, records = self.dataset.rows, Records()
+        rows, records, main = self.dataset.rows, Records(), self._main_splits(seed)
         procedure = replace(self.procedure(seed), tick=tick)
-        groups, frozen = None, None
         with fitting_context() as unconverged:
-            if splits[0].evaluation == "same_cohort":
-                groups = procedure.choose_groups(rows)
+            layouts, points = procedure.layouts(rows) if self.exploratory else None, None
             for split in splits:
-                explained = self.protocol.explainer.method != "none" and split.evaluation == self.protocol.cv.scheme
-                saved = isinstance(self.model.estimator, Network) and split.evaluation == "holdout"
+                is_main = split.evaluation == main[0].evaluation
+                explained = is_main and self.protocol.explainer is not None
+                saved = is_main and len(main) == 1 and isinstance(self.model.estimator, Network)
                 trials_file = folder and folder / f"trials_{split.evaluation}_{split.fold}.json"
                 started = time.perf_counter()
-                trained = procedure.train(rows.take(split.train), explained or saved, groups, frozen, trials_file)
-                self._record(records, trained, split, seed, time.perf_counter() - started)
+                trained, choice = procedure.train(
+                    rows.take(split.train), explained or saved, layouts, points, trials_file
+                )
+                self._record(records, trained, choice, split, seed, time.perf_counter() - started)
                 records.folds[-1]["unconverged_fits"] = len(unconverged)
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
-                if saved and trained.tuned:
+                if saved:
                     records.files["network.keras"] = trained.tuned.fitted.keras_file()
                 unconverged.clear()
-                if split.evaluation == "holdout":
-                    groups, frozen = trained.groups, trained.params
+                if not self.exploratory:
+                    layouts, points = choice.frozen
         return records
 
-    def _record(self, records: Records, trained: Trained, split: Split, seed: int, seconds: float) -> None:
-        test = self.dataset.rows.take(split.test)
+    def _predictions(self, trained: "Trained", dataset: Dataset, test: np.ndarray) -> Predictions:
+        output = trained.output(dataset.rows.take(test))
+        return Predictions(test, dataset.y[test], output, trained.decide(output))
+
+    def _scores(self, trained: "Trained", predictions: Predictions) -> dict[str, float]:
+        external = self.scorer.held_out(self.outcome, self.dataset.rows.X, predictions)
+        return self.outcome.fold_scores(predictions, trained.learned) | external
+
+    def _record(
+        self, records: Records, trained: "Trained", choice: Choice, split: Split, seed: int, seconds: float
+    ) -> None:
         started = time.perf_counter()
-        proba = trained.predict_proba(test.X)
+        predictions = self._predictions(trained, self.dataset, split.test)
         inference = time.perf_counter() - started
-        predicted = trained.decide(proba)
-        fold = _fold_key(split, seed) | metrics(test.y, proba, predicted)
-        if trained.threshold is not None:
-            fold |= {"threshold": trained.threshold, **threshold_metrics(test.y, proba[:, 1], trained.threshold)}
+        fold = _fold_key(split, seed) | self._scores(trained, predictions)
         fold |= {
             "train_seconds": seconds,
-            "inference_ms": 1000 * inference / len(test.y),
-            "params": json.dumps(trained.params, default=_plain),
-            "selected_groups": json.dumps(trained.groups or []),
-            "selected_features": json.dumps(trained.features),
+            "inference_ms": 1000 * inference / len(split.test),
+            "params": params_text(choice.params),
+            "selected_groups": json.dumps(choice.feature_groups),
+            "selected_features": json.dumps(choice.features),
         }
         records.folds.append(fold)
-        records.held_out.append(HeldOut(split.evaluation, seed, split.fold, split.test, proba, predicted))
+        records.held_out.append(HeldOut(split.evaluation, seed, split.fold, predictions))
+        name = self.scorer.name
+        log.info(
+            "%s fold %d chose %s and scored %s %.3f", split.evaluation, split.fold, fold["params"], name, fold[name]
+        )
 
-    def _explain(self, trained: Trained, split: Split, seed: int) -> dict[str, Any]:
-        assert trained.tuned is not None
-        X, options, tuned = self.dataset.rows.X, self.protocol.explainer, trained.tuned
-        most = max(1, options.max_rows // len(self._main_splits(seed)))
+    def _explain(self, trained: "Trained", split: Split, seed: int) -> dict[str, Any]:
+        rows, explainer = self.dataset.rows, seeded(self.protocol.explainer, seed)
+        most = max(1, getattr(explainer, "max_rows", MOST_EXPLAINED) // len(self._main_splits(seed)))
         chosen = np.sort(np.random.default_rng(seed).permutation(split.test)[:most])
-        background = summarise_background(tuned.fitted, tuned.transform(X[split.train]), options.background)
-        found = explain(tuned.fitted, tuned.transform, background, X[chosen], options.samples, seed)
-        return found | {"row": chosen, "fold": np.full(len(chosen), split.fold), "data": X[chosen]}
+        found = Explanations(explainer, trained.tuned).fit(rows.take(split.train)).of(rows.take(chosen))
+        return found | {"row": chosen, "fold": np.full(len(chosen), split.fold), "data": rows.X[chosen]}
 
     def _score(self, dataset: Dataset, split: Split, seed: int) -> dict[str, float]:
-        rows = dataset.rows
         with fitting_context():
-            trained = self.procedure(seed).train(rows.take(split.train))
-            proba = trained.predict_proba(rows.X[split.test])
-        return metrics(rows.y[split.test], proba, trained.decide(proba))
+            trained, _ = self.procedure(seed).train(dataset.rows.take(split.train))
+            scores = self._scores(trained, self._predictions(trained, dataset, split.test))
+        return {name: score for name, score in scores.items() if not name.startswith(tuple(trained.learned))}
 
     def _learn(self, split: Split, share: float, seed: int, *_: Any) -> Records:
-        smaller = replace(split, train=smaller_training_part(self.dataset.rows, split.train, share, seed))
-        possible = can_train(self.dataset, smaller.train, self.protocol.cv, seed)
+        smaller = replace(split, train=smaller_training_part(self.dataset.strata, split.train, share, seed))
+        possible = can_train(self.dataset, smaller.train, self.protocol.inner_folds, seed)
         scores = self._score(self.dataset, smaller, seed) if possible else {}
         return Records(learning_curve=[_fold_key(smaller, seed) | {"share": share} | scores])
 
     def _permute(self, number: int, seed: int, *_: Any) -> Records:
-        scheme, scoring = self.protocol.cv.scheme, self.protocol.scoring
-        sites = self.dataset.sites if scheme == "leave_site_out" else None
+        first, name, protocol = self.splits(seed)[0], self.scorer.name, self.protocol
+        sites = None if first.site is None else self.dataset.sites
         shuffled = replace(self.dataset, y=permuted_labels(self.dataset.rows, sites, number))
         # Uncached: each shuffled table is used once.
-        splits = [
-            each for each in outer_splits.__wrapped__(shuffled, self.protocol.cv, seed) if each.evaluation == scheme
-        ]
-        score = np.nanmean([self._score(shuffled, split, seed)[scoring] for split in splits])
-        return Records(permutations=[{"evaluation": scheme, "seed": seed, "permutation": number, scoring: score}])
+        splits = outer_splits.__wrapped__(shuffled, protocol.cv, protocol.inner_folds, seed)
+        score = np.nanmean(
+            [self._score(shuffled, each, seed)[name] for each in splits if each.evaluation == first.evaluation]
+        )
+        return Records(
+            permutations=[{"evaluation": first.evaluation, "seed": seed, "permutation": number, name: score}]
+        )
 
 
 def _fold_key(split: Split, seed: int) -> dict[str, Any]:
@@ -177,5 +242,7 @@ def _fold_key(split: Split, seed: int) -> dict[str, Any]:
     return key | site | {"n_train": len(split.train), "n_test": len(split.test)}
 
 
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else repr(value)
+def params_text(params: dict[str, Any]) -> str:
+    return json.dumps(
+        params, default=lambda value: value.item() if isinstance(value, np.generic) else in_words(config_of(value))
+    )

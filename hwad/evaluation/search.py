@@ -1,64 +1,94 @@
-"""The inner search: k and the model's grid, tuned jointly on the inner folds."""
+"""The inner search: the steps and the model, tuned jointly on the inner folds."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from hwad.data.dataset import Rows
 from hwad.errors import HwadError
+from hwad.evaluation.scoring import Scorer
+from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
-from hwad.models.encoding import Transform
+from hwad.models.race import Race
 from hwad.models.shortcuts.fitting import fitter_for
-from hwad.selection.anova import Prepared, Size
-from hwad.selection.scoring import Race, score_model
-from hwad.settings import Scoring
+from hwad.steps.step import Layout, Stage, Step
+
+# A model at one point of its grid: the steps inside it, if it is a pipeline, and its final estimator.
+Candidate = tuple[list[Step], Any]
 
 
-class InnerFold:
-    def __init__(self, prepared: Prepared, validation: Rows) -> None:
-        self.prepared, self.y = prepared, validation.y
-        self.encoded = prepared.encoder.transform(validation.X)
+class FoldModel:
+    """A candidate fitted on an inner fold, with that fold's validation rows as it sees them.
+
+    It answers as its model does on those rows, and computes each answer once for the search and the calibration.
+    """
+
+    def __init__(self, member: Member, validation: Rows) -> None:
+        self.member, self.validation = member, validation
+        for name in ("predict", "predict_proba", "decision_function"):
+            if hasattr(member.fitted, name):
+                answer = cache(partial(getattr(member.fitted, name), validation.X))
+                setattr(self, name, lambda _, answer=answer: answer())
 
 
 @dataclass
-class FoldModel:
-    """A candidate fitted on an inner fold, with that fold's validation rows as it sees them."""
+class _Fold:
+    stage: Stage
+    fitter: Fitter
+    last: tuple[float, FoldModel] | None = None
 
-    transform: Transform
-    fitted: Any
-    X: np.ndarray
-    y: np.ndarray
+    def run(self, estimator: Any, scorer: Scorer) -> tuple[float, FoldModel]:
+        fitted, validation = self.fitter.fit(estimator), self.stage.validation
+        # A shortcut returns the very same model for candidates that come out equal.
+        if self.last is None or self.last[1].member.fitted is not fitted:
+            model = FoldModel(Member(self.stage.transform, fitted), validation)
+            self.last = scorer.of_model(fitted if scorer.external else model, validation.X, validation.y), model
+        return self.last
 
 
 def search(
-    estimators: Sequence[Any], sizes: Sequence[Size], folds: list[InnerFold], scoring: Scoring
-) -> tuple[Size, int, list[FoldModel]]:
-    """The best k, the best estimator's position and its fold models. Ties go to the smaller k, then the earlier."""
-    race: Race[FoldModel] = Race(len(folds))
-    # Beyond the first k that keeps every column, a larger one is the same model and loses the tie.
-    last = next(
-        (index for index, k in enumerate(sizes) if all(fold.prepared.keeps_all(k) for fold in folds)), len(sizes) - 1
-    )
-    # Large k first: it tends to win, and an early leader lets the race drop the others sooner.
-    for position in range(last, -1, -1):
-        stages = []
-        for fold in folds:
-            transform, rows = fold.prepared.select(sizes[position])
-            stages.append((transform, fitter_for(estimators[0], rows), transform.narrow(fold.encoded), fold.y))
-        for index in stages[0][1].order(estimators):
-            race.enter(position * len(estimators) + index, partial(_run_fold, estimators[index], stages, scoring))
+    layouts: Sequence[Layout], candidates: Sequence[Candidate], folds: list[Stage], scorer: Scorer
+) -> tuple[int, int, list[FoldModel]]:
+    """The positions of the best layout and candidate, and their fold models. Ties go to the earlier of each."""
+    race: Race[FoldModel] = Race(len(folds), scorer.perfect)
+    sharing: dict[Any, list[int]] = defaultdict(list)
+    for index, (steps, estimator) in enumerate(candidates):
+        sharing[repr([getattr(step, "key", step) for step in steps]), type(estimator)].append(index)
+    for position, prepared in _distinct(layouts, folds):
+        for indices in sharing.values():
+            estimators = [candidates[index][1] for index in indices]
+            stages = [stage.after(candidates[indices[0]][0]) for stage in prepared]
+            ready = [_Fold(stage, fitter_for(estimators[0], stage.rows)) for stage in stages]
+            for next_one in ready[0].fitter.order(estimators):
+                run_fold = partial(_run_fold, ready, estimators[next_one], scorer)
+                race.enter(position * len(candidates) + indices[next_one], run_fold)
     if not race.kept:
         raise HwadError("No candidate has a defined inner score. Check that the model gives one score for each class.")
-    position, index = divmod(race.rank, len(estimators))
-    return sizes[position], index, race.kept
+    return *divmod(race.rank, len(candidates)), race.kept
 
 
-def _run_fold(
-    estimator: Any, stages: list[tuple[Transform, Fitter, np.ndarray, np.ndarray]], scoring: Scoring, fold: int
-) -> tuple[float, FoldModel]:
-    transform, fitter, X, y = stages[fold]
-    fitted = fitter.fit(estimator)
-    return score_model(scoring, fitted, X, y), FoldModel(transform, fitted, X, y)
+def _distinct(layouts: Sequence[Layout], folds: list[Stage]) -> Iterator[tuple[int, list[Stage]]]:
+    """The last layout comes first: the largest k tends to win, and an early leader lets the race drop the others.
+
+    One that gives the same rows as the layout before it would only lose the tie.
+    """
+    later = [fold.after(layouts[-1].steps) for fold in folds]
+    for position in range(len(layouts) - 1, 0, -1):
+        earlier = [fold.after(layouts[position - 1].steps) for fold in folds]
+        if not all(map(_same_rows, earlier, later)):
+            yield position, later
+        later = earlier
+    yield 0, later
+
+
+def _same_rows(one: Stage, other: Stage) -> bool:
+    pairs = (one.rows.X, other.rows.X), (one.rows.y, other.rows.y), (one.validation.X, other.validation.X)
+    return all(np.array_equal(*pair) for pair in pairs)
+
+
+def _run_fold(folds: list[_Fold], estimator: Any, scorer: Scorer, fold: int) -> tuple[float, FoldModel]:
+    return folds[fold].run(estimator, scorer)

@@ -1,16 +1,23 @@
-"""The outer splits of each kind of evaluation, checked before anything is fitted."""
+"""The outer splits of any splitter, checked before anything is fitted."""
 
-from dataclasses import dataclass, replace
+import copy
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from hwad.components import call, global_seed, seeded
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset, folded
-from hwad.data.splits import holdout, stratified_folds
+from hwad.data.splits import Fold, stratified_folds
 from hwad.errors import HwadError, counted
-from hwad.settings import CrossValidation
 from hwad.stats.privacy import FEWEST_PEOPLE, enough
+
+MOST_SPLITS = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,44 +30,105 @@ class Split:
 
 
 @lru_cache(maxsize=256)
-def outer_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> tuple[Split, ...]:
-    """Raises HwadError if a class is too small for any outer or inner fold."""
-    splits = _trainable_splits(dataset, cv, seed)
+def outer_splits(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> tuple[Split, ...]:
+    """The splitter's own splits come first, and then any that accompany them."""
+    splits = _trainable_splits(dataset, cv, inner_folds, seed)
     if splits is None:
-        raise HwadError(_too_small(dataset, cv, seed))
-    if cv.scheme == "holdout" and not enough(dataset.people[splits[0].test]):
+        raise HwadError(_too_small(dataset, cv, inner_folds, seed))
+    held_out = np.concatenate([each.test for each in splits if each.evaluation == splits[0].evaluation])
+    if not enough(dataset.people[held_out]):
         raise HwadError(
             f"The hold-out would have fewer than {FEWEST_PEOPLE} people. Use cv=nested, or a larger cv.test_size."
         )
     return splits
 
 
-def _people_by_class(dataset: Dataset) -> dict[str, int]:
-    return {name: len(np.unique(dataset.people[dataset.y == code])) for code, name in enumerate(dataset.classes)}
-
-
-def _fewest_people(cv: CrossValidation) -> int:
-    return cv.inner_folds if cv.scheme == "leave_site_out" else min(cv.outer_folds, cv.inner_folds + 2)
-
-
-def _trainable_splits(dataset: Dataset, cv: CrossValidation, seed: int) -> tuple[Split, ...] | None:
-    if min(_people_by_class(dataset).values()) < _fewest_people(cv):
-        return None
+def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]:
+    """The only place where a splitter is asked, so the only one that must check that it parts nobody."""
+    name, everyone = type(cv).__name__, dataset.people
+    people = None if dataset.groups is None and getattr(cv, "groups_optional", False) else everyone[part]
+    known = {"people": everyone[part], "sites": None if dataset.sites is None else dataset.sites[part]}
+    X, strata = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.outcome.strata(dataset.y)
     try:
-        splits = _by_site(dataset) if cv.scheme == "leave_site_out" else _stratified(dataset, cv, seed)
-        trainable = all(len(split.test) and can_train(dataset, split.train, cv, seed) for split in splits)
+        with warnings.catch_warnings(action="ignore"), global_seed(seed):
+            given = islice(call(seeded(cv, seed).split, X, strata[part], people, **known), MOST_SPLITS + 1)
+            folds = [(part[train], part[test]) for train, test in given]
     except HwadError:
         raise
-    except ValueError:
-        trainable = False
-    return tuple(splits) if trainable else None
+    except (ValueError, IndexError, TypeError) as error:
+        raise HwadError(f"{name} cannot split this table: {error} Change its settings, or use cv=nested.") from None
+    if not 0 < len(folds) <= MOST_SPLITS:
+        raise HwadError(f"{name} must give from 1 to {MOST_SPLITS:,} splits. Change its settings, or use cv=nested.")
+    for train, test in folds:
+        if len(np.unique(test)) < len(test):
+            raise HwadError(f"{name} holds a row out twice in one split. Use a splitter that does not.")
+        if parted := len(np.intersect1d(everyone[train], everyone[test])):
+            raise HwadError(
+                f"{name} puts {counted(parted, 'participant')} on both sides of a split, which would inflate "
+                "the scores. "
+                "Use a splitter that keeps `groups` whole, such as StratifiedGroupKFold or GroupShuffleSplit."
+            )
+    return folds
 
 
-def _too_small(dataset: Dataset, cv: CrossValidation, seed: int) -> str:
+def _held_out_sites(dataset: Dataset, folds: list[Fold]) -> Sequence[str | None]:
+    """Each fold's site, if every fold is one whole site."""
+    sites = dataset.sites
+    if sites is None or not all(
+        np.array_equal(np.sort(test), np.flatnonzero(sites == sites[test[0]])) for _, test in folds
+    ):
+        return [None] * len(folds)
+    return [sites[test[0]] for _, test in folds]
+
+
+def _trainable_splits(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> tuple[Split, ...] | None:
+    if min(_people_by_stratum(dataset).values()) < _fewest_people(cv, inner_folds):
+        return None
+    folds = _folds(dataset, cv, np.arange(len(dataset.y)), seed)
+    within = _folds(dataset, cv.within, folds[0][0], seed) if getattr(cv, "within", None) else []
+    if not all(len(test) for _, test in folds + within):
+        return None
+    sites = _held_out_sites(dataset, folds)
+    evaluation = getattr(cv, "evaluation", "holdout" if len(folds) == 1 else "leave_site_out" if sites[0] else "nested")
+    splits = [Split(evaluation, number, *fold, sites[number]) for number, fold in enumerate(folds)]
+    splits += [Split(cv.within.evaluation, number, *fold) for number, fold in enumerate(within)]
+    for split in (each for each in splits if each.site):
+        if absent := set(dataset.outcome.strata(dataset.y)) - set(dataset.outcome.strata(dataset.y)[split.train]):
+            name = dataset.outcome.strata_names[min(absent)]
+            raise HwadError(f"Only site '{split.site}' has class '{name}', so it cannot be left out. Use cv=nested.")
+    return tuple(splits) if all(can_train(dataset, split.train, inner_folds, seed) for split in splits) else None
+
+
+def can_train(dataset: Dataset, train: np.ndarray, inner_folds: int, seed: int) -> bool:
+    rows, strata = dataset.strata.take(train), len(dataset.outcome.strata_names)
+    if np.bincount(rows.y, minlength=strata).min() < inner_folds:
+        return False
+    # Plain stratification spreads each class over all folds; whole people may not be.
+    return rows.people is None or (
+        len(np.unique(rows.people)) >= inner_folds
+        and all(len(np.unique(rows.y[test])) == strata for _, test in stratified_folds(rows, inner_folds, seed))
+    )
+
+
+def _people_by_stratum(dataset: Dataset) -> dict[str, int]:
+    names, strata = dataset.outcome.strata_names, dataset.strata.y
+    return {name: len(np.unique(dataset.people[strata == code])) for code, name in enumerate(names)}
+
+
+def _fewest_people(cv: Any, inner_folds: int) -> int:
+    return min(getattr(cv, "outer_folds", inner_folds), inner_folds + 2)
+
+
+def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
     """Names every class that is too small, and only the remedies that would help."""
-    sizes = _people_by_class(dataset)
-    limit = max(_fewest_people(cv) - 1, min(sizes.values()))
+    sizes = _people_by_stratum(dataset)
+    limit = max(_fewest_people(cv, inner_folds) - 1, min(sizes.values()))
     small = {name: size for name, size in sizes.items() if size <= limit}
+    if not hasattr(cv, "inner_folds") and limit > inner_folds + 1:
+        return (
+            f"{type(cv).__name__} leaves too few of a class in a training part for {inner_folds} inner folds. "
+            "Use a splitter that shuffles and stratifies, or larger training parts."
+        )
     remedies = []
     if len(sizes) - len(small) >= 2:
         labels = dataset.reading["classes"]
@@ -68,48 +136,31 @@ def _too_small(dataset: Dataset, cv: CrossValidation, seed: int) -> str:
         merged = any(each != [folded(name)] for name, each in kept.items())
         remedies.append(f"keep the other classes with {option('classes', kept if merged else list(kept))}")
     for outer in (3, 2):
-        fewer = replace(cv, outer_folds=min(outer, cv.outer_folds), inner_folds=2)
-        if _trainable_splits(dataset, fewer, seed):
-            has_outer_folds = cv.scheme in {"nested", "holdout"}
-            folds = f"cv.outer_folds={fewer.outer_folds} cv.inner_folds=2" if has_outer_folds else "cv.inner_folds=2"
-            remedies.append(f"use fewer folds with {folds}")
+        fewer, keys = copy.copy(cv), "cv.inner_folds=2"
+        if hasattr(cv, "outer_folds"):
+            fewer.outer_folds = min(outer, cv.outer_folds)
+            keys = f"cv.outer_folds={fewer.outer_folds} {keys}"
+        if _trainable_splits(dataset, fewer, 2, seed):
+            remedies.append(f"use fewer folds with {keys}")
             break
     named = ", ".join(f"class '{name}' has {counted(size, 'participant')}" for name, size in small.items())
     remedy = ", or ".join(remedies) or "add participants, since fewer folds would not help"
     return f"C{named[1:]}: too few, since every training and inner fold needs every class. To go on, {remedy}."
 
 
-def can_train(dataset: Dataset, train: np.ndarray, cv: CrossValidation, seed: int) -> bool:
-    rows, classes = dataset.rows.labels_only().take(train), len(dataset.classes)
-    if np.bincount(rows.y, minlength=classes).min() < cv.inner_folds:
-        return False
-    # Plain stratification spreads each class over all folds; whole groups may not.
-    return rows.people is None or (
-        len(np.unique(rows.people)) >= cv.inner_folds
-        and all(len(np.unique(rows.y[test])) == classes for _, test in stratified_folds(rows, cv.inner_folds, seed))
-    )
+def inference_of(cv: Any, splits: Sequence[Split], people: np.ndarray) -> dict[str, Any]:
+    """Why the main splits' scores get no intervals and tests, if they do not, and whether their folds are pooled.
 
-
-def _stratified(dataset: Dataset, cv: CrossValidation, seed: int) -> list[Split]:
-    rows = dataset.rows.labels_only()
-    if cv.scheme != "holdout":
-        count = cv.inner_folds if cv.scheme == "same_cohort" else cv.outer_folds
-        return [Split(cv.scheme, number, *fold) for number, fold in enumerate(stratified_folds(rows, count, seed))]
-    part, held_out = holdout(rows, cv.test_size, seed)
-    folds = stratified_folds(rows.take(part), cv.outer_folds, seed) if cv.nested else []
-    within = [Split("nested", number, part[train], part[test]) for number, (train, test) in enumerate(folds)]
-    return [Split("holdout", 0, part, held_out), *within]
-
-
-def _by_site(dataset: Dataset) -> list[Split]:
-    if dataset.sites is None or len(set(dataset.sites)) < 2:
-        raise HwadError("cv=leave_site_out needs at least two sites. Name their column with dataset.site.")
-    splits = []
-    for number, site in enumerate(sorted(set(dataset.sites))):
-        here = dataset.sites == site
-        # Someone who was also seen at the held-out site must not be trained on.
-        train = np.flatnonzero(~np.isin(dataset.people, dataset.people[here]))
-        if absent := [name for code, name in enumerate(dataset.classes) if code not in dataset.y[train]]:
-            raise HwadError(f"Only site '{site}' has class '{absent[0]}', so it cannot be left out. Use cv=nested.")
-        splits.append(Split("leave_site_out", number, train, np.flatnonzero(here), site))
-    return splits
+    Those need held-out parts that are random samples of one cohort, each large enough for a score.
+    """
+    main = [each for each in splits if each.evaluation == splits[0].evaluation]
+    if hasattr(cv, "untested") or len(main) == 1:
+        return {"untested": getattr(cv, "untested", None), "pooled": False}
+    if main[0].site is not None:
+        return {"untested": "its folds are sites, which are no random parts of one cohort", "pooled": False}
+    if np.median([len(np.unique(people[each.test])) for each in main]) <= 1:
+        reason = "its folds hold one person each, so their predictions are pooled and no variance can be estimated"
+        return {"untested": reason, "pooled": True}
+    ordered = all(each.train.max() < each.test.min() for each in main)
+    reason = "its folds follow the order of the rows, and are no random parts of one cohort"
+    return {"untested": reason if ordered else None, "pooled": False}

@@ -5,27 +5,28 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sklearn
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid
 
-from hwad.data.dataset import Rows, Schema
-from hwad.data.splits import stratified_folds
-from hwad.evaluation.calibration import Calibrator, cross_calibrated, operating_point
-from hwad.evaluation.search import FoldModel, InnerFold, search
-from hwad.evaluation.trained import Member, Trained
-from hwad.models.base import Model, response
+from hwad.data.dataset import Rows
+from hwad.data.splits import Fold, stratified_folds
+from hwad.evaluation.protocol import STEP_GROUPS, Protocol
+from hwad.evaluation.scoring import Scorer
+from hwad.evaluation.search import Candidate, FoldModel, search
+from hwad.evaluation.trained import Choice, Member
+from hwad.models.base import Fitter, Model, configured
 from hwad.models.shortcuts.fitting import fit
 from hwad.results.files import write_json
-from hwad.selection.anova import Prepared, Size, ordered_sizes
-from hwad.selection.scoring import score_outputs
-from hwad.selection.tasks import choose_groups, columns_of
-from hwad.settings import Protocol
+from hwad.steps.adapters import layouts_of, unpacked
+from hwad.steps.step import Layout, Setting, Stage
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome, Trained
 
 
 @contextmanager
@@ -46,88 +47,72 @@ def fitting_context() -> Iterator[list[Any]]:
 class Procedure:
     model: Model
     protocol: Protocol
-    schema: Schema
+    outcome: "Outcome"
+    scorer: Scorer
     seed: int
     # Called after each trial of the network's tuner.
     tick: Callable[[], None] = lambda: None
 
-    def choose_groups(self, rows: Rows) -> list[str] | None:
-        inner = stratified_folds(rows, self.protocol.cv.inner_folds, self.seed)
-        return choose_groups(self.protocol, self.schema, rows, inner, self.seed)
+    def _inner_folds(self, rows: Rows) -> list[Fold]:
+        return stratified_folds(
+            Rows(rows.X, self.outcome.strata(rows.y), rows.people), self.protocol.inner_folds, self.seed
+        )
+
+    def layouts(self, rows: Rows) -> list[Layout]:
+        """Every combination of the steps' alternatives. The earliest step varies most slowly."""
+        layouts, inner = [Layout()], self._inner_folds(rows)
+        for group, component in self.protocol.components.items():
+            if group in STEP_GROUPS:
+                layouts = [
+                    earlier | Layout(params={f"{group}__{key}": value for key, value in params.items()}) | own
+                    for earlier in layouts
+                    for params in ParameterGrid(dict(self.protocol.grid_of(group)))
+                    for own in layouts_of(
+                        configured(component, params), Setting(group, rows, inner, self.seed, earlier)
+                    )
+                ]
+        return layouts
+
+    def _candidates(self, points: list[dict[str, Any]]) -> list[Candidate]:
+        return [unpacked(self.model.candidate(params, self.seed), self.seed) for params in points]
 
     def train(
         self,
         rows: Rows,
         refit: bool = False,
-        groups: list[str] | None = None,
-        frozen: dict[str, Any] | None = None,
+        layouts: list[Layout] | None = None,
+        points: list[dict[str, Any]] | None = None,
         trials_file: Path | None = None,
-    ) -> Trained:
-        """`groups` and `frozen` replace the search for feature groups and for hyperparameters."""
-        protocol, method = self.protocol, self.protocol.calibration.method
-        inner = stratified_folds(rows, protocol.cv.inner_folds, self.seed)
-        groups = groups or choose_groups(protocol, self.schema, rows, inner, self.seed)
-        columns = columns_of(groups, self.schema)
-        prepare = partial(Prepared, schema=self.schema, options=protocol.preprocessing, columns=columns)
-        sizes = ordered_sizes(protocol.selector.k, len(columns))
-        candidates = list(ParameterGrid(dict(self.model.grid)))
-        if frozen is not None:
-            sizes, candidates = [frozen["k"]], [{key: value for key, value in frozen.items() if key != "k"}]
-        specificity = protocol.threshold.min if rows.y.max() == 1 else None
-        tuning = self.model.tuner is not None and frozen is None
+    ) -> tuple["Trained", Choice]:
+        """`refit` also fits the winner to all the rows.
 
-        k, index = sizes[0], 0
-        fold_models: list[FoldModel] = []
-        if tuning or len(sizes) * len(candidates) > 1 or method != "none" or specificity is not None:
-            folds = [InnerFold(prepare(rows.take(train)), rows.take(test)) for train, test in inner]
+        `layouts` and `points` replace the steps' and the model's grid.
+        """
+        tuning, training = self.model.tuner is not None and points is None, self.outcome.training
+        layouts, points = layouts or self.layouts(rows), points or list(ParameterGrid(dict(self.model.grid)))
+        position, index, fold_models = 0, 0, list[FoldModel]()
+        candidates = self._candidates(points)
+        if tuning or len(layouts) * len(points) > 1 or training.needs_fold_models(self.outcome, self.protocol):
+            folds = [Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows)]
             if tuning:
-                winner = self._tune_network(folds[0], sizes[-1], trials_file)
-                candidates = [winner | params for params in candidates]
-            estimators = [self.model.candidate(params, self.seed) for params in candidates]
-            k, index, fold_models = search(estimators, sizes, folds, protocol.scoring)
+                winner = self._tune_network(folds[0].after(layouts[-1].steps), trials_file)
+                points = [winner | params for params in points]
+                candidates = self._candidates(points)
+            position, index, fold_models = search(layouts, candidates, folds, self.scorer)
 
-        transform, narrowed = prepare(rows).select(k)
-        tuned = None
-        if refit or method == "none" or not protocol.calibration.ensemble:
-            tuned = Member(transform, fit(self.model.candidate(candidates[index], self.seed), narrowed))
-        members, threshold = self._calibrate(fold_models, tuned, specificity)
-        prevalence = np.bincount(rows.y) / len(rows.y)
-        return Trained(
-            members,
-            tuned,
-            {"k": k, **candidates[index]},
-            [self.schema.columns[column] for column in np.unique(transform.sources)],
-            groups,
-            threshold,
-            prevalence if protocol.decision == "prevalence" else np.ones_like(prevalence),
-        )
+        layout, params = layouts[position], points[index]
+        own_steps, estimator = candidates[index]
+        stage = Stage(rows).after([*layout.steps, *own_steps])
+        tuned = Member(stage.transform, None)
+        if refit or training.needs_refit(self.protocol) or hasattr(estimator, "get_support"):
+            # Another explainer than hwad's expects the stock class.
+            shortcuts = self.protocol.explainer is None or getattr(self.protocol.explainer, "knows_shortcuts", False)
+            tuned.fitted = fit(estimator, stage.rows) if shortcuts else Fitter(stage.rows).fit(estimator)
+        features = [rows.schema.columns[column] for column in tuned.used_columns()]
+        choice = Choice(layout.params | params, features, layout.feature_groups, ([layout], [params]))
+        return training.finish(self.outcome, self.protocol, fold_models, tuned, rows.y, self.seed), choice
 
-    def _calibrate(
-        self, fold_models: list[FoldModel], tuned: Member | None, specificity: float | None
-    ) -> tuple[list[Member], float | None]:
-        """The calibration folds are the inner folds, so the search has already fitted their models."""
-        method, labels = self.protocol.calibration.method, [each.y for each in fold_models]
-        scores = [
-            response(each.fitted, each.X, "predict_proba" if method == "none" else "decision_function")
-            for each in fold_models
-        ]
-        probabilities = not any(hasattr(each.fitted, "decision_function") for each in fold_models)
-        calibrate = partial(Calibrator.fit, method, probabilities=probabilities)
-        if tuned and method == "none":
-            members = [tuned]
-        elif tuned and not self.protocol.calibration.ensemble:
-            members = [Member(tuned.transform, tuned.fitted, calibrate(np.vstack(scores), np.concatenate(labels)))]
-        else:
-            members = [
-                Member(each.transform, each.fitted, calibrate(own, each.y))
-                for each, own in zip(fold_models, scores, strict=True)
-            ]
-        if specificity is None:
-            return members, None
-        risk = np.vstack(scores)[:, 0] if method == "none" else cross_calibrated(method, scores, labels, probabilities)
-        return members, operating_point(np.concatenate(labels), risk, self.protocol.threshold)
-
-    def _tune_network(self, fold: InnerFold, k: Size, trials_file: Path | None) -> dict[str, Any]:
+    def _tune_network(self, stage: Stage, trials_file: Path | None) -> dict[str, Any]:
         from hwad.models.tuning import tune
 
         def on_trial(trials: dict[str, float]) -> None:
@@ -135,9 +120,11 @@ class Procedure:
                 write_json(trials_file, trials)
             self.tick()
 
+        def score(output: np.ndarray) -> float:
+            model = self.outcome.training.Replay.of(output)
+            return self.scorer.of_model(model, stage.validation.X, stage.validation.y)
+
         assert self.model.tuner is not None
         finished = json.loads(trials_file.read_bytes()) if trials_file and trials_file.exists() else {}
-        transform, rows = fold.prepared.select(k)
-        watch = Rows(transform.narrow(fold.encoded), fold.y)
-        score = partial(score_outputs, self.protocol.scoring, fold.y)
-        return tune(self.model.candidate({}, self.seed), self.model.tuner, rows, watch, score, finished, on_trial)
+        network = self.model.candidate({}, self.seed)
+        return tune(network, self.model.tuner, stage.rows, stage.validation, score, finished, on_trial)

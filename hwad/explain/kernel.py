@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
+from hwad.components import global_seed
 from hwad.models.base import response
 
 BLOCK_CELLS = 2**17
@@ -23,14 +24,9 @@ def kernel_values(
     function = rbf_margins(fitted) or partial(response, fitted, prefer="predict_proba")
     names = [str(column) for column in range(inputs.shape[1])]
     explainer = shap.KernelExplainer(function, DenseData(centres, names, None, weights.copy()))
-    # shap samples from NumPy's global generator, which belongs to the caller.
-    state = np.random.get_state()
-    np.random.seed(seed)
-    try:
+    with global_seed(seed):
         # By default shap would set all but ten features of each row to zero.
         values = explainer.shap_values(inputs, nsamples=samples, l1_reg=0, silent=True)
-    finally:
-        np.random.set_state(state)
     return values.reshape(*inputs.shape, -1), np.ravel(explainer.expected_value)
 
 

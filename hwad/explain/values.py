@@ -1,18 +1,25 @@
-"""SHAP values of a tuned model before calibration, added up by source column."""
+"""The built-in explainer: SHAP values by the quickest exact method that suits the model."""
 
-from typing import Any
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic.dataclasses import dataclass
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from hwad.explain.kernel import kernel_values
 from hwad.models.base import response
-from hwad.models.encoding import Transform
 from hwad.models.shortcuts.forest import Forest
+from hwad.settings import CHECKED, Count
 
-# Centres of training rows, and the share of the rows behind each.
-Background = tuple[np.ndarray, np.ndarray]
+
+class Explanation(NamedTuple):
+    """`values` is rows x columns x outputs, and `base_values` plus their sum is `output`."""
+
+    values: np.ndarray
+    base_values: np.ndarray
+    output: np.ndarray
+    unit: str
 
 
 def explainer_kind(fitted: Any) -> str:
@@ -23,41 +30,73 @@ def explainer_kind(fitted: Any) -> str:
     return "linear" if isinstance(fitted, LogisticRegression) else "kernel"
 
 
-def summarise_background(fitted: Any, training: np.ndarray, size: int) -> Background:
-    """The training mean, or k-means centres for the kernel explainer. Trees carry their own training counts."""
-    if explainer_kind(fitted) != "kernel":
-        return training.mean(axis=0, keepdims=True), np.ones(1)
-    import shap
+@dataclass(config=CHECKED)
+class Explainer:
+    """SHAP values of the tuned model before calibration. Two classes have one output, the positive class.
 
-    centres = shap.kmeans(training, min(size, len(np.unique(training, axis=0))))
-    return centres.data, centres.weights
+    Parameters
+    ----------
+    method : "shap" or "none"
+    max_rows : int
+        The most held-out rows that a job explains.
+    background : int
+        The number of k-means centres for the kernel explainer.
+    samples : int or "auto"
+        The kernel explainer's samples for each row.
+    random_state : int, optional
+        The default is the job's seed.
 
-
-def explain(
-    fitted: Any, transform: Transform, background: Background, X: np.ndarray, samples: int | str, seed: int
-) -> dict[str, Any]:
-    """`values` is rows x table columns x outputs, and `base` plus their sum is `output`.
-
-    Two classes have one output, the positive class. A column that the model does not use gets zero.
+    Examples
+    --------
+    >>> hwad.Explainer(max_rows=100).background
+    10
     """
-    inputs, kind = transform(X), explainer_kind(fitted)
-    if kind == "booster":
-        values, base, output = _booster_values(fitted, inputs)
-        unit = "log-odds" if output.shape[1] == 1 else "margin"
-    else:
-        probability = kind != "linear" and hasattr(fitted, "predict_proba")
-        output = response(fitted, inputs, "predict_proba" if probability else "decision_function")
+
+    method: Literal["shap", "none"] = "shap"
+    max_rows: Count = 500
+    background: Count = 10
+    samples: Count | Literal["auto"] = "auto"
+    random_state: int | None = None
+    knows_shortcuts: ClassVar = True
+    libraries: ClassVar = ("shap",)
+    facts: ClassVar = {"explanation": "SHAP"}
+
+    @property
+    def switched_off(self) -> bool:
+        return self.method == "none"
+
+    def describe(self) -> str:
+        return "Held-out rows were explained by SHAP values of the tuned model before calibration."
+
+    def fit(self, model: Any, X: np.ndarray) -> Self:
+        """The background is the training mean, or k-means centres with their shares. Trees carry their own counts."""
+        self.model_, self.background_ = model, (X.mean(axis=0, keepdims=True), np.ones(1))
+        if explainer_kind(model) == "kernel":
+            import shap
+
+            centres = shap.kmeans(X, min(self.background, len(np.unique(np.nan_to_num(X), axis=0))))
+            self.background_ = centres.data, centres.weights
+        return self
+
+    def explain(self, X: np.ndarray) -> Explanation:
+        model, kind, centres = self.model_, explainer_kind(self.model_), self.background_[0]
+        if kind == "booster":
+            values, base, output = _booster_values(model, X)
+            return Explanation(values, base, output, "log-odds" if output.shape[1] == 1 else "margin")
+        probability = kind != "linear" and hasattr(model, "predict_proba")
+        output = response(model, X, "predict_proba" if probability else "decision_function")
         unit = "probability" if probability else "log-odds" if kind == "linear" and output.shape[1] == 1 else "margin"
         if kind == "forest":
-            values, base = _forest_values(fitted, inputs)
+            values, base = _forest_values(model, X)
         elif kind == "linear":
             # shap's linear explainer, without its import and its cut of the background to 100 rows.
-            values, base = ((inputs - background[0])[:, :, None] * fitted.coef_.T, response(fitted, background[0]))
+            values, base = (X - centres)[:, :, None] * model.coef_.T, response(model, centres)
         else:
-            values, base = kernel_values(fitted, background, inputs, samples, seed)
-    by_source = np.zeros((len(X), X.shape[1], output.shape[1]))
-    np.add.at(by_source.swapaxes(0, 1), transform.sources, values.swapaxes(0, 1))
-    return {"values": by_source, "base": np.broadcast_to(base, output.shape), "output": output, "unit": unit}
+            # shap gives exactly zero to a column that never varies, so those that the model discards must not.
+            used = model.get_support() if hasattr(model, "get_support") else True
+            background = np.where(used, centres, 0), self.background_[1]
+            values, base = kernel_values(model, background, np.where(used, X, 0), self.samples, self.random_state or 0)
+        return Explanation(values, base, output, unit)
 
 
 def _forest_values(fitted: Any, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

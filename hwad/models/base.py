@@ -1,73 +1,67 @@
 """A model with its grid, and the plain way of fitting its candidates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
-from hwad.data.cells import label_text
-from hwad.data.dataset import Rows, find_name
-from hwad.data.splits import stratified_folds
+from hwad.components import seeded
+from hwad.data.dataset import Rows
 from hwad.errors import HwadError, suggestion
-from hwad.settings import Tuner
+from hwad.models.own_splits import with_whole_people
+from hwad.settings import Tuner, explained
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+def configured(estimator: Any, params: Mapping[str, Any]) -> Any:
+    """An unfitted copy with these parameters."""
+    return clone(estimator).set_params(**clone(dict(params), safe=False)) if params else estimator
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and the values of its parameters at every depth."""
+    return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+
+
+def checked_candidates(estimator: Any, grid: Grid, what: str, group: str) -> list[Any]:
+    """The estimator at each point of the grid. Fitting skips scikit-learn's own checks, so they are made here."""
+    if not isinstance(grid, Mapping):
+        raise HwadError(f"The grid must map parameters to lists of values, as in {group}.grid={{C:[1,10]}}.")
+    known = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    for key, values in grid.items():
+        if key not in known:
+            raise HwadError(f"{what} has no parameter '{key}'. {suggestion(key, known)}")
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise HwadError(f"The grid of '{key}' must list at least one value, as in {group}.grid.{key}=[...].")
+    with explained(group):
+        candidates = [seeded(estimator, 0, params) for params in ParameterGrid(dict(grid))]
+    for part in (part for each in candidates for part in parts_of(each) if hasattr(part, "_parameter_constraints")):
+        try:
+            part._validate_params()
+        except ValueError as error:
+            raise HwadError(f"{what}: {error}") from None
+    return candidates
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     estimator: Any
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    grid: Grid = field(default_factory=dict)
     tuner: Tuner | None = None
 
-    def __post_init__(self) -> None:
-        if not hasattr(self.estimator, "__sklearn_tags__") or not is_classifier(self.estimator):
-            raise HwadError(f"Model '{self.name}' is not a scikit-learn classifier. Choose one that is.")
-        if not isinstance(self.grid, Mapping):
-            raise HwadError("The grid must map parameters to lists of values, as in {C: [1, 10]}.")
-        known = self.estimator.get_params()
-        for key, values in self.grid.items():
-            if key not in known:
-                raise HwadError(f"Model '{self.name}' has no parameter '{key}'. {suggestion(key, known)}")
-            if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
-                raise HwadError(f"The grid of '{key}' must list at least one value, as in model.grid.{key}=[...].")
-        for params in ParameterGrid(dict(self.grid)):
-            candidate = self.candidate(params, 0)
-            for part in (candidate, *candidate.get_params().values()):
-                if hasattr(part, "_parameter_constraints"):
-                    try:
-                        part._validate_params()
-                    except ValueError as error:
-                        raise HwadError(f"Model '{self.name}': {error}") from None
-
-    def for_classes(self, classes: Sequence[str]) -> "Model":
-        """Estimators see class codes, so weights that are keyed by label must be keyed by code."""
-
-        def coded(key: str, value: Any) -> Any:
-            if not key.endswith("class_weight") or not isinstance(value, dict):
-                return value
-            return {
-                classes.index(find_name(label_text(label), classes, "class")): each for label, each in value.items()
-            }
-
-        changed = {
-            key: new for key, value in self.estimator.get_params().items() if (new := coded(key, value)) is not value
-        }
-        grid = {key: [coded(key, value) for value in values] for key, values in self.grid.items()}
-        if not changed and not any(key.endswith("class_weight") for key in grid):
-            return self
-        return replace(self, estimator=clone(self.estimator).set_params(**changed), grid=grid)
-
     def candidate(self, params: Mapping[str, Any], seed: int) -> Any:
-        """An unfitted estimator with these parameters, and the seed wherever none was given."""
-        estimator = clone(self.estimator).set_params(**clone(dict(params), safe=False))
-        unseeded = [
-            key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
-        ]
-        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+        estimator = seeded(self.estimator, seed, params)
+        for part in parts_of(estimator):
+            # To other libraries None means every core, and hwad's workers already use them all.
+            if getattr(part, "n_jobs", 1) is None and not type(part).__module__.startswith(("sklearn.", "imblearn.")):
+                part.n_jobs = 1
+        return estimator
 
 
 class Fitter:
@@ -85,21 +79,12 @@ class Fitter:
         return list(range(len(estimators)))
 
     def fit(self, estimator: Any) -> Any:
-        estimator, rows = clone(estimator), self.rows
-        if rows.people is None:
-            return estimator.fit(rows.X, rows.y)
-        splitting = [
-            key for key, cv in estimator.get_params().items() if key.split("__")[-1] == "cv" and cv != "prefit"
-        ]
-        for key in splitting:
-            owner, cv = key.removesuffix("cv"), estimator.get_params()[key]
-            # Row numbers mean nothing to an estimator that is itself fitted on a part of the rows.
-            if any(other != key and other.startswith(owner) for other in splitting):
-                raise HwadError("A cross-validating estimator inside another cannot keep groups whole. Remove one.")
-            count = cv.get_n_splits() if hasattr(cv, "n_splits") else cv if isinstance(cv, int) else 5
-            estimator.set_params(**{key: stratified_folds(rows, count, None)})
-        extra = {"groups": rows.people} if has_fit_parameter(estimator, "groups") and not splitting else {}
-        return estimator.fit(rows.X, rows.y, **extra)
+        rows = self.rows
+        estimator = with_whole_people(clone(estimator), rows)
+        takes_people = (
+            rows.people is not None and has_fit_parameter(estimator, "groups") and not hasattr(estimator, "cv")
+        )
+        return estimator.fit(rows.X, rows.y, **({"groups": rows.people} if takes_people else {}))
 
 
 def response(fitted: Any, X: np.ndarray, prefer: str = "decision_function") -> np.ndarray:
@@ -107,7 +92,7 @@ def response(fitted: Any, X: np.ndarray, prefer: str = "decision_function") -> n
     other = "predict_proba" if prefer == "decision_function" else "decision_function"
     scores = np.asarray(getattr(fitted, prefer if hasattr(fitted, prefer) else other)(X))
     if not np.isfinite(scores).all():
-        raise HwadError(f"{type(fitted).__name__} returned scores that are not finite. Check its settings.")
+        raise HwadError("The model returned scores that are not finite. Check its settings.")
     scores = scores.reshape(len(X), -1)
     return scores[:, 1:] if scores.shape[1] == 2 else scores
 

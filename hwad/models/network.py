@@ -23,8 +23,26 @@ def require_keras() -> None:
 
 
 class Network(ClassifierMixin, BaseEstimator):
-    """Dense layers trained with Adam. Early stopping watches a share of the rows given to `fit`."""
+    """Dense Keras layers trained with Adam, as a scikit-learn classifier.
 
+    Parameters
+    ----------
+    units : tuple of int
+        The width of each hidden layer.
+    activation, dropout, learning_rate, max_epochs, batch_size
+        As in Keras.
+    patience, validation_share
+        Training stops after `patience` epochs without gain on this share of the rows given to `fit`.
+    class_weight : "balanced" or None
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> hwad.Network(units=(32,)).patience
+    5
+    """
+
+    libraries: ClassVar = ("keras", "keras-tuner", "tensorflow")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "max_epochs": COUNT,
         "patience": COUNT,

@@ -12,7 +12,6 @@ from hwad.report.configurations import Configuration, gather
 from hwad.report.family import Family
 from hwad.report.result import Result
 from hwad.results.sweep import Sweep
-from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
 
 PAIRWISE_COLUMNS = ["evaluation", "configuration_a", "configuration_b", "metric", "difference", "ci_low", "ci_high"]
 PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", "wilcoxon_p_holm"]
@@ -64,7 +63,7 @@ class Comparison:
     def featured(self, most: int) -> list[Result]:
         """The results that get figures of their own: each family's best in turn."""
         lists = [[each for each in family.results if each.is_main] for family in self.families]
-        held_out = [each for each in lists if each and each[0].evaluation != "same_cohort"]
+        held_out = [each for each in lists if each and each[0].holds_out]
         chosen = [each for row in zip_longest(*(held_out or lists)) for each in row if each][:most]
         return [each for each in self.results if each in chosen]
 
@@ -87,21 +86,16 @@ class Comparison:
                     each["code"] for each in configuration.findings if each["severity"] == "serious"
                 ),
             }
-            for metric in (*METRICS, *THRESHOLD_METRICS):
-                if metric in result.scores:
-                    low, high = result.intervals[metric]
-                    row |= {f"{metric}_mean": result.mean(metric), f"{metric}_sd": result.sd(metric)}
-                    row |= {f"{metric}_ci_low": low, f"{metric}_ci_high": high}
-                    row[f"{metric}_undefined"] = int(np.isnan(result.scores[metric]).sum())
-            if len(result.classes) == 2 and not result.small_classes:
-                for name, (value, low, high, _) in zip(
-                    ("slope", "intercept"), zip(*result.calibration(), strict=True), strict=True
-                ):
-                    row |= {
-                        f"calibration_{name}": value,
-                        f"calibration_{name}_ci_low": low,
-                        f"calibration_{name}_ci_high": high,
-                    }
+            for metric, scores in result.scores.items():
+                low, high = result.intervals[metric]
+                row |= {f"{metric}_mean": result.mean(metric), f"{metric}_sd": result.sd(metric)}
+                row |= {
+                    f"{metric}_ci_low": low,
+                    f"{metric}_ci_high": high,
+                    f"{metric}_undefined": int(np.isnan(scores).sum()),
+                }
+            for name, (value, low, high) in result.outcome.report.pooled_estimates(result).items():
+                row |= {name: value, f"{name}_ci_low": low, f"{name}_ci_high": high}
             rows.append(row)
         return pd.DataFrame(rows)
 

@@ -23,11 +23,11 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in config.items():
         if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{key}.")
+            flat |= flat_settings(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = _text(value)
     return flat
@@ -35,7 +35,7 @@ def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _identity(entry: dict[str, Any]) -> str:
     """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
-    settings = _flat(entry["config"])
+    settings = flat_settings(entry["config"])
     settings = {key: value for key, value in settings.items() if key not in {"dataset.path", "dataset.url"}}
     return json.dumps([entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True)
 
@@ -69,7 +69,7 @@ class Configuration:
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
-        stored = self.sweep.findings.get(self.manifest["data_digest"], [])
+        stored = self.sweep.audits.get(self.manifest["data_digest"], {}).get("findings", [])
         return [each | {"summary": without_small_counts(each["summary"])} for each in stored]
 
     @property
@@ -82,7 +82,7 @@ class Configuration:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        settings = self.choices | _flat(shareable_config(self.config, self.data.get("id_columns", [])))
+        settings = self.choices | flat_settings(shareable_config(self.config, self.data.get("id_columns", [])))
         if path := self.config["dataset"].get("path"):
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}
@@ -117,7 +117,7 @@ class Configuration:
 def _same_predictions(one: Job, other: Job) -> bool:
     if one.manifest["files"]["predictions.csv"] == other.manifest["files"]["predictions.csv"]:
         return True
-    first, second = (job.predictions.select_dtypes("number").to_numpy() for job in (one, other))
+    first, second = (job.table("predictions.csv").select_dtypes("number").to_numpy() for job in (one, other))
     return first.shape == second.shape and bool(np.allclose(first, second, rtol=0, atol=1e-9))
 
 

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hwad.report.result import DESCRIPTIVE, Result, SplitKey
+from hwad.report.result import Result, SplitKey, split_codes
 from hwad.stats import ranks
 from hwad.stats.bootstrap import bias_corrected, resample_weights
 from hwad.stats.held_out import paired_spread
 from hwad.stats.intervals import difference_test
-from hwad.stats.metrics import auc, decision_metrics
 from hwad.stats.resampled import Estimate, defined_mean, holm
 
 ALPHA = 0.05
@@ -36,7 +35,11 @@ class Family:
 
     def admit(self, result: Result) -> bool:
         first = self.results[0]
-        if (first.evaluation, first.exploratory) != (result.evaluation, result.exploratory):
+        if (first.evaluation, first.exploratory, first.untested) != (
+            result.evaluation,
+            result.exploratory,
+            result.untested,
+        ):
             return False
         own = set(result.keys)
         if all(own.isdisjoint(member.keys) for member in self.results) or not same_people(first, result):
@@ -47,8 +50,8 @@ class Family:
 
     def rank(self) -> None:
         if not self.results[0].exploratory:
-            means = {result: np.nan_to_num(round(result.mean(self.metric), 12), nan=-1) for result in self.results}
-            self.results.sort(key=lambda result: -means[result])
+            means = {result: round(self.sign * result.mean(self.metric), 12) for result in self.results}
+            self.results.sort(key=lambda result: np.nan_to_num(-means[result], nan=np.inf))
 
     @cached_property
     def common(self) -> set[SplitKey]:
@@ -61,13 +64,27 @@ class Family:
 
     @cached_property
     def metric(self) -> str:
-        """What the search maximised, if the results agree on it."""
-        scorings = {result.config["scoring"] for result in self.results}
-        return scorings.pop() if len(scorings) == 1 else "roc_auc"
+        """What the search optimised, if the results agree on it."""
+        first = self.results[0]
+        agree = all(
+            (each.scoring, each.config["scoring"]) == (first.scoring, first.config["scoring"]) for each in self.results
+        )
+        return first.scoring if agree else first.outcome.main_metric
+
+    @property
+    def sign(self) -> int:
+        return self.results[0].metric(self.metric).sign
+
+    @property
+    def shown(self) -> list[str]:
+        """The metrics in the tables."""
+        first = self.results[0]
+        own = first.scoring if first.scoring in first.outcome.metrics else self.metric
+        return list(dict.fromkeys([own, *first.outcome.report.shown_metrics(first.outcome)]))
 
     @property
     def tested(self) -> bool:
-        return len(self.results) > 1 and self.evaluation not in DESCRIPTIVE and not self.results[0].exploratory
+        return len(self.results) > 1 and not self.results[0].untested and not self.results[0].exploratory
 
     @cached_property
     def keys(self) -> list[SplitKey]:
@@ -93,7 +110,9 @@ class Family:
         """First minus second for each pair of positions, on the splits that the two share."""
         scores, held_out = self.matrix(metric), [result.held_out for result in self.results]
         seeds = np.array([seed for seed, *_ in self.keys])
-        spread = paired_spread(held_out, metric, scores[first] - scores[second], (first, second), seeds)
+        spread = paired_spread(
+            held_out, metric, scores[first] - scores[second], (first, second), seeds, split_codes(self.keys)
+        )
         return difference_test(spread, held_out[0].people_behind(metric))
 
     def _seed_means(self, scores: np.ndarray, keys: list[SplitKey]) -> np.ndarray:
@@ -107,7 +126,10 @@ class Family:
         estimate, scores = self.differences(self.metric, first, second), self.matrix(self.metric)
         gaps, names = scores[first] - scores[second], np.array([result.name for result in self.results])
         by_seed = self._seed_means(gaps, self.keys)
-        seeds, splits = np.isfinite(by_seed).sum(axis=1), self.shared(first, second).sum(axis=1)
+        seeds, splits = (
+            np.isfinite(by_seed).sum(axis=1),
+            self.shared(first, second).sum(axis=1).clip(max=split_codes(self.keys).max() + 1),
+        )
         rank_p = np.array(
             [ranks.wilcoxon(row) if count > 1 else np.nan for row, count in zip(by_seed, seeds, strict=True)]
         )
@@ -139,7 +161,9 @@ class Family:
     @cached_property
     def corrected_winner(self) -> tuple[float, float, float]:
         """The winner's score with the optimism of choosing it removed. Folds are scored apart, as in the tables."""
-        winner, metric = self.results[0], self.metric
+        winner, metric, sign = self.results[0], self.metric, self.sign
+        if metric not in winner.outcome.metrics:
+            return np.nan, np.nan, np.nan
         folds = [
             [fold for key, fold in zip(each.keys, each.by_fold, strict=True) if key in self.common]
             for each in self.results
@@ -151,15 +175,11 @@ class Family:
             scores = np.empty((len(folds), len(folds[0]), len(both)))
             for position, alike in enumerate(zip(*folds, strict=True)):
                 weights = both[:, np.searchsorted(rows, alike[0].row)]
-                for index, (_, y, proba, predicted) in enumerate(alike):
-                    scores[index, position] = (
-                        auc(y, proba, weights)
-                        if metric == "roc_auc"
-                        else decision_metrics(y, predicted, proba.shape[1], weights)[metric]
-                    )
+                for index, fold in enumerate(alike):
+                    scores[index, position] = sign * winner.outcome.weighted_scores(fold, weights, {}, metric)[metric]
             blocks.append(np.split(defined_mean(scores, axis=1), 2, axis=1))
         # Picking a winner can only flatter it, so a higher estimate is the resampling's own noise.
-        raw = min(winner.mean(metric), float(defined_mean(self.on_common(metric)[0])))
-        corrected = float(np.minimum(bias_corrected(*map(np.hstack, zip(*blocks, strict=True))), raw))
+        raw = min(sign * winner.mean(metric), sign * float(defined_mean(self.on_common(metric)[0])))
+        corrected = sign * float(np.minimum(bias_corrected(*map(np.hstack, zip(*blocks, strict=True))), raw))
         _, low, high, _ = winner.held_out.interval(metric, around=corrected)
         return corrected, float(low), float(high)

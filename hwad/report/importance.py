@@ -50,6 +50,8 @@ class Explained:
         stored = {seed: job.shap() for seed, job in result.configuration.jobs.items()}
         first = next(iter(stored.values()))
         self.features, self.classes, self.unit = first["features"], first["classes"], str(first["unit"])
+        # A user's own explainer need not give SHAP values.
+        self.kind = result.description["facts"].get("explanation", "attribution")
         self.values, self.data = (
             np.concatenate([each[name] for each in stored.values()]) for name in ("values", "data")
         )
@@ -80,7 +82,7 @@ def explained_results(comparison: Comparison) -> list[Explained]:
     return [
         Explained(result)
         for result in sorted(comparison.results, key=lambda each: comparison.configurations.index(each.configuration))
-        if result.is_main and all(job.has("shap.npz") for job in result.configuration.jobs.values())
+        if result.is_main and result.has("shap.npz")
     ]
 
 

@@ -70,7 +70,7 @@ class Inflation:
 
 def _reaches(finding: dict[str, Any], result: Result) -> bool:
     """Whether this result can have profited from the defect."""
-    if finding["code"] == "site-predicts-label" and result.evaluation == "leave_site_out":
+    if finding["code"] == "site-predicts-label" and result.by_site:
         return False
     if finding["code"] in INDIRECT and result.mean("roc_auc") < finding["auc"].get("changed", 0.5) + NOTICEABLE:
         return False
@@ -113,7 +113,7 @@ def inflation_of(result: Result) -> Inflation | None:
         ", and ".join(causes),
         forest,
         result.mean("roc_auc"),
-        result.protocol.scoring != "roc_auc",
+        result.scoring != "roc_auc",
         codes != ["label-in-column"],
     )
 

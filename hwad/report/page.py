@@ -1,11 +1,11 @@
 """Writes a comparison's files: the CSV summaries, the tables, the figures and the page that holds them."""
 
 import base64
-import multiprocessing
-import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -16,7 +16,6 @@ from hwad.report.comparison import Comparison
 from hwad.report.importance import explained_results, importance_table
 from hwad.report.methods import methods
 from hwad.report.sections import (
-    curves,
     data,
     differences,
     evidence,
@@ -33,22 +32,22 @@ from hwad.results.files import write_bytes, write_csv, write_text
 REPORT = "report.html"
 FORMATS = ("svg", "pdf")
 MOST_PAGE_ROWS, MOST_VERDICTS, PIXELS_PER_INCH = 500, 8, 112
-
-# Forked processes find their figures here; a figure's closure cannot be pickled.
-_figures: list[Figure] = []
+RunAll = Callable[[Sequence[Callable[[], Any]]], list[Any]]
 
 
-def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None:
+def write_report(comparison: Comparison, folder: Path, run_all: RunAll) -> None:
+    """`run_all` calls some functions, perhaps side by side, and returns their results."""
     write_csv(folder / "summary.csv", comparison.summary())
     write_csv(folder / "pairwise.csv", comparison.pairwise())
     explained = explained_results(comparison)
     if explained:
         write_csv(folder / "importance.csv", importance_table([each.profile for each in explained]))
+    reports = dict.fromkeys(result.outcome.report for result in comparison.results)
     builders = {
         "Performance": performance.blocks(comparison),
         "Differences": differences.blocks(comparison),
         "Tasks": tasks.blocks(comparison),
-        "Predictions": curves.blocks(comparison),
+        "Predictions": (block for report in reports for block in report.prediction_figures(comparison)),
         "Tuning": tuning.blocks(comparison),
         "Explanations": explanations.blocks(explained),
         "Further evidence": evidence.blocks(comparison),
@@ -60,7 +59,7 @@ def write_report(comparison: Comparison, folder: Path, workers: int = 1) -> None
     everything = [block for blocks in sections.values() for block in blocks]
     _number_repeated_names(everything)
     warning, stamp = travelling_warning(comparison), figure_stamp(comparison)
-    _save_figures([each for each in everything if isinstance(each, Figure)], folder, stamp, workers)
+    _save_figures([each for each in everything if isinstance(each, Figure)], folder, stamp, run_all)
     for table in (each for each in everything if isinstance(each, Table)):
         table.caption += " Synthetic data." * comparison.synthetic
         write_csv(
@@ -93,19 +92,8 @@ def _number_repeated_names(blocks: list[Block]) -> None:
             block.name += f"_{seen[key]}" * (seen[key] > 1)
 
 
-def _render(index: int, stamp: str) -> tuple[list[bytes], float]:
-    return render(_figures[index].draw, FORMATS, stamp)
-
-
-def _save_figures(figures: list[Figure], folder: Path, stamp: str, workers: int) -> None:
-    _figures[:] = figures
-    arguments = range(len(figures)), [stamp] * len(figures)
-    if sys.platform == "linux" and min(workers, len(figures)) > 1:
-        with ProcessPoolExecutor(min(workers, len(figures)), multiprocessing.get_context("fork")) as pool:
-            rendered = list(pool.map(_render, *arguments))
-    else:
-        rendered = list(map(_render, *arguments))
-    _figures.clear()
+def _save_figures(figures: list[Figure], folder: Path, stamp: str, run_all: RunAll) -> None:
+    rendered = run_all([partial(render, figure.draw, FORMATS, stamp) for figure in figures])
     for figure, (files, inches) in zip(figures, rendered, strict=True):
         for extension, content in zip(FORMATS, files, strict=True):
             write_bytes(folder / "figures" / f"{figure.name}.{extension}", content)

@@ -56,7 +56,11 @@ def shareable_config(config: Any, id_columns: Collection[str], key: str = "") ->
     if not isinstance(config, str):
         return config
     return (
-        without_ids(config, id_columns) if key == "where" else _last_name(config) if ABSOLUTE.match(config) else config
+        without_ids(config, id_columns)
+        if key == "where"
+        else _last_name(config)
+        if ABSOLUTE.match(config)
+        else without_folders(config)
     )
 
 

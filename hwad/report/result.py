@@ -2,25 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from hwad.data.dataset import outcome_of
 from hwad.report.configurations import Configuration
-from hwad.settings import Protocol, protocol_of
-from hwad.stats.calibration import calibration_line
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
-from hwad.stats.metrics import METRICS, THRESHOLD_METRICS
-from hwad.stats.privacy import enough, withheld
-from hwad.stats.resampled import Estimate, defined_mean
+from hwad.stats.metrics import Metric
+from hwad.stats.privacy import FEWEST_PEOPLE, enough, withheld
+from hwad.stats.resampled import defined_mean
 from hwad.studies import Study, study_named
 
-DESCRIPTIVE = {"leave_site_out", "same_cohort"}
-# Of two classes, the metric that describes each alone.
-OF_ONE_CLASS = ("specificity", "sensitivity")
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome
+
 # The seed, a digest of its fold assignment, and the fold.
 SplitKey = tuple[int, str, int]
+
+
+def split_codes(keys: list[SplitKey]) -> np.ndarray:
+    """Equal for the same split under other seeds."""
+    return np.unique([f"{digest} {fold}" for _, digest, fold in keys], return_inverse=True)[1]
 
 
 @dataclass(eq=False)
@@ -36,47 +40,92 @@ class Result:
     def config(self) -> dict[str, Any]:
         return self.configuration.config
 
-    @cached_property
-    def protocol(self) -> Protocol:
-        """The settings as they ran, with the defaults that the config left unsaid."""
-        return protocol_of(self.config)
+    @property
+    def description(self) -> dict[str, Any]:
+        """What the components said of themselves when the job ran."""
+        return self.configuration.manifest["description"]
 
     @property
     def study(self) -> Study:
         return study_named(self.configuration.data["study"])
 
+    @cached_property
+    def outcome(self) -> "Outcome":
+        return outcome_of(self.configuration.manifest)
+
     @property
-    def classes(self) -> list[str]:
-        return self.configuration.manifest["classes"]
+    def is_external(self) -> bool:
+        """Whether a saved model was scored on another cohort."""
+        return "validation" in self.configuration.manifest
 
     @property
     def is_main(self) -> bool:
         """False for the cross-validation that accompanies a hold-out."""
-        return self.evaluation in {self.config["cv"]["scheme"], "external"}
+        return self.is_external or self.evaluation == self.description["evaluation"]
+
+    @property
+    def untested(self) -> str | None:
+        """Why its scores get no intervals and no tests."""
+        return self.description["untested"] if self.is_main and not self.is_external else None
+
+    @property
+    def holds_out(self) -> bool:
+        """False if the scored rows also guided the selection."""
+        return not self.description["exploratory"]
 
     @property
     def exploratory(self) -> str | None:
-        if self.evaluation == "same_cohort":
-            return "the rows that chose the feature groups also scored them"
-        return self.config["exploratory"]
+        return self.config.get("exploratory") if self.holds_out else self.untested
 
-    @cached_property
-    def folds(self) -> pd.DataFrame:
-        table = pd.concat([job.folds for job in self.configuration.jobs.values()], ignore_index=True)
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the folds are too small for scores of their own."""
+        return self.description["pooled"] and not self.is_external
+
+    @property
+    def by_site(self) -> bool:
+        return "site" in self.folds and bool((self.folds["site"].fillna("") != "").all())
+
+    @property
+    def scoring(self) -> str:
+        """What the search optimised. A saved model does not hold a user's own scorer."""
+        return name if (name := self.description["scoring"]) in self.folds else self.outcome.main_metric
+
+    def metric(self, name: str) -> Metric:
+        return self.outcome.metrics.get(name) or Metric(name, top=None)
+
+    def has(self, name: str) -> bool:
+        return all(job.has(name) for job in self.configuration.jobs.values())
+
+    def stored(self, name: str) -> pd.DataFrame:
+        """One of its jobs' tables, over all seeds."""
+        jobs = self.configuration.jobs
+        table = pd.concat([job.table(name) for job in jobs.values()], ignore_index=True)
         return table[table["evaluation"] == self.evaluation].reset_index(drop=True)
 
     @cached_property
+    def folds(self) -> pd.DataFrame:
+        return self.stored("folds.csv")
+
+    @cached_property
     def scores(self) -> dict[str, np.ndarray]:
-        scores = {
-            name: self.folds[name].to_numpy(float) for name in (*METRICS, *THRESHOLD_METRICS) if name in self.folds
-        }
+        names = dict.fromkeys(name for name in (*self.outcome.metrics, self.scoring) if name in self.folds)
+        scores = {name: self.folds[name].to_numpy(float) for name in names}
+        if self.is_pooled:
+            by_seed = {seed: self._pooled_scores(seed) for seed in self.configuration.jobs}
+            scores = {name: np.array([by_seed[seed][name] for seed, *_ in self.keys]) for name in names}
         if self.small_sites:
             # They would weigh as much as a large site, and subtraction would show their scores.
             small = self.folds["site"].isin(self.small_sites).to_numpy()
             scores = {name: np.where(small, np.nan, each) for name, each in scores.items()}
-        for code in self.small_classes if len(self.classes) == 2 else []:
-            for name in scores.keys() & {OF_ONE_CLASS[code], f"threshold_{OF_ONE_CLASS[code]}"}:
-                scores[name] = np.full(len(self.folds), np.nan)
+        hidden = [name for name in names if self.metric(name).of_stratum in self.small_strata]
+        return scores | {name: np.full(len(self.folds), np.nan) for name in hidden}
+
+    def _pooled_scores(self, seed: int) -> dict[str, float]:
+        scores = self.outcome.fold_scores(*self._held_out({}).of_seed(seed))
+        if self.has("resamples.csv"):
+            resamples = self.stored("resamples.csv")
+            scores[self.scoring] = resamples.loc[resamples["seed"] == seed, "pooled"].iloc[0]
         return scores
 
     @cached_property
@@ -87,17 +136,12 @@ class Result:
 
     @property
     def participants(self) -> pd.DataFrame:
-        return next(iter(self.configuration.jobs.values())).participants
+        return next(iter(self.configuration.jobs.values())).table("participants.csv")
 
     @cached_property
     def by_fold(self) -> list[Predictions]:
-        table = pd.concat([job.predictions for job in self.configuration.jobs.values()])
-        table = table[table["evaluation"] == self.evaluation].sort_values("row", kind="stable")
-        codes = pd.Index(self.classes)
-        proba = table[[f"p_{name}" for name in self.classes]].to_numpy(float)
-        whole = Predictions(
-            table["row"].to_numpy(), codes.get_indexer(table["label"]), proba, codes.get_indexer(table["predicted"])
-        )
+        table = self.stored("predictions.csv").sort_values("row", kind="stable")
+        whole = self.outcome.predictions_in(table)
         positions = table.groupby(["seed", "fold"]).indices
         return [whole.take(positions[seed, fold]) for seed, _, fold in self.keys]
 
@@ -118,23 +162,26 @@ class Result:
 
     @cached_property
     def small_sites(self) -> set[str]:
-        return set(self.folds["site"]) - set(self.shareable_sites) if self.evaluation == "leave_site_out" else set()
+        return set(self.folds["site"]) - set(self.shareable_sites) if self.by_site else set()
 
     @property
     def unconverged_fits(self) -> int:
         return int(self.folds["unconverged_fits"].sum()) if "unconverged_fits" in self.folds else 0
 
     @cached_property
-    def small_classes(self) -> list[int]:
-        """The classes with too few held-out people for a figure of their own."""
-        row, y, _, _ = self.pooled
-        return [code for code in range(len(self.classes)) if not enough(self.people[row[y == code]])]
+    def _people_by_stratum(self) -> list[int]:
+        strata, people = self.outcome.strata(self.pooled.y), self.people[self.pooled.row]
+        return [len(np.unique(people[strata == code])) for code in range(len(self.outcome.strata_names))]
 
-    @cached_property
-    def withheld_classes(self) -> set[int]:
-        """The small classes, and any whose figures would give theirs away."""
-        row, y, _, _ = self.pooled
-        return withheld([len(np.unique(self.people[row[y == code]])) for code in range(len(self.classes))])
+    @property
+    def small_strata(self) -> list[int]:
+        """Those with too few held-out people for a figure of their own."""
+        return [code for code, people in enumerate(self._people_by_stratum) if people < FEWEST_PEOPLE]
+
+    @property
+    def withheld_strata(self) -> set[int]:
+        """The small ones, and any whose figures would give theirs away."""
+        return withheld(self._people_by_stratum)
 
     def mean(self, metric: str) -> float:
         return float(defined_mean(self.scores[metric])) if metric in self.scores else np.nan
@@ -145,30 +192,26 @@ class Result:
 
     def sd(self, metric: str) -> float:
         values = self.defined(metric)
-        return float(values.std(ddof=1)) if len(values) > 1 else np.nan
+        return float(values.std(ddof=1)) if len(values) > 1 and not self.is_pooled else np.nan
+
+    def _held_out(self, scores: dict[str, np.ndarray]) -> HeldOutScores:
+        folds = self.folds
+        # An external validation has no training rows, and one split needs none.
+        share = folds["n_test"].sum() / folds["n_train"].sum() if "n_train" in folds else 0.0
+        learned = {name: folds[name].to_numpy() for name in self.outcome.learned if name in folds}
+        by_seed = self.stored("resamples.csv").groupby("seed")["resampled"] if self.has("resamples.csv") else ()
+        stored = {seed: {self.scoring: each.to_numpy(float)} for seed, each in by_seed}
+        seeds, splits = folds["seed"].to_numpy(), split_codes(self.keys)
+        return HeldOutScores(self.outcome, self.by_fold, seeds, splits, scores, self.people, share, learned, stored)
 
     @cached_property
     def held_out(self) -> HeldOutScores:
-        thresholds = self.folds["threshold"].to_numpy() if "threshold" in self.folds else None
-        # An external validation has no training rows, and one split needs none.
-        share = self.folds["n_test"].sum() / self.folds["n_train"].sum() if "n_train" in self.folds else 0.0
-        return HeldOutScores(self.by_fold, self.folds["seed"].to_numpy(), self.scores, thresholds, self.people, share)
+        return self._held_out(self.scores)
 
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """Each metric's 95% interval."""
-        if self.evaluation in DESCRIPTIVE:
+        if self.untested:
             return dict.fromkeys(self.scores, (np.nan, np.nan))
         estimates = {name: self.held_out.interval(name) for name in self.scores}
         return {name: (float(each.low), float(each.high)) for name, each in estimates.items()}
-
-    def calibration(self, code: int = 1) -> Estimate:
-        """The slope and intercept of one class's risks, pooled over the folds."""
-        if code not in self._calibration:
-            row, y, proba, _ = self.pooled
-            self._calibration[code] = calibration_line(y == code, proba[:, code], self.people[row])
-        return self._calibration[code]
-
-    @cached_property
-    def _calibration(self) -> dict[int, Estimate]:
-        return {}

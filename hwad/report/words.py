@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from hwad.data.dataset import outcome_of
 from hwad.data.describe import people_sentence
 from hwad.errors import counted, listed, unconverged_sentence
-from hwad.report.cohort import class_sizes
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
@@ -16,22 +16,6 @@ from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
 from hwad.stats.resampled import DECIMALS, defined_mean
 
-METRIC_NAMES = {
-    "roc_auc": "ROC-AUC",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro-F1",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "brier": "Brier",
-    "ece": "ECE",
-    "weighted_precision": "Weighted precision",
-    "weighted_recall": "Weighted recall",
-    "weighted_f1": "Weighted F1",
-    "threshold_sensitivity": "Sensitivity at the threshold",
-    "threshold_specificity": "Specificity at the threshold",
-    "threshold_accuracy": "Accuracy at the threshold",
-}
 EVALUATION_NAMES = {
     "nested": "nested cross-validation",
     "holdout": "hold-out",
@@ -42,8 +26,8 @@ EVALUATION_NAMES = {
 }
 
 
-def in_prose(metric: str) -> str:
-    return "ROC-AUC" if metric == "roc_auc" else METRIC_NAMES[metric].lower()
+def evaluation_name(result: Result) -> str:
+    return EVALUATION_NAMES.get(result.evaluation, result.evaluation)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -66,6 +50,11 @@ def mean_and_sd(result: Result, metric: str) -> str:
     return " ± ".join(filter(None, [number(result.mean(metric)), number(result.sd(metric))]))
 
 
+def median_and_iqr(values: np.ndarray) -> str:
+    middle, low, high = np.percentile(values, [50, 25, 75])
+    return f"{number(middle)} {interval(low, high)}"
+
+
 def with_interval(value: float, low: float, high: float) -> str:
     return number(value) + (f" (95% CI {number(low)} to {number(high)})" if np.isfinite(low) else "")
 
@@ -75,11 +64,10 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
-    counts = ", ".join(f"{name}: {count}" for name, count in class_sizes(data).items())
-    rows, predictors = sum(data["class_counts"]), counted(data["predictors"], "predictor")
-    positive = f" The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
-    people = people_sentence(rows, data["participants"])
-    return f"{dataset_name(data)}: {rows:,} rows ({counts}), {predictors}. {people}{positive}"
+    outcome, predictors = outcome_of(data), counted(data["predictors"], "predictor")
+    rows, people = data["rows"], people_sentence(data["rows"], data["participants"])
+    counts, remark = outcome.report.cohort_words(data)
+    return f"{dataset_name(data)}: {rows:,} rows ({counts}), {predictors}. {people} {remark}".strip()
 
 
 def row_start(result: Result) -> dict[str, Any]:
@@ -88,7 +76,7 @@ def row_start(result: Result) -> dict[str, Any]:
 
 def family_title(family: Family) -> str:
     first = family.results[0]
-    title = f"{dataset_name(first.configuration.data)}, {EVALUATION_NAMES[family.evaluation]}"
+    title = f"{dataset_name(first.configuration.data)}, {evaluation_name(first)}"
     return title + (", exploratory" if first.exploratory else "")
 
 
@@ -130,15 +118,20 @@ def verdict(family: Family, titled: bool, repeated: bool = False) -> str:
 
 def _ranking(family: Family, inflated: bool) -> str:
     best, metric = family.results[0], family.metric
+    name = best.metric(metric).in_prose
     if best.exploratory:
         return f"These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
-        return f"{METRIC_NAMES[metric]} is undefined in every fold, because each lacks a class or enough people."
+        return f"{best.metric(metric).label} is undefined in every fold, because each lacks a class or enough people."
     score = with_interval(best.mean(metric), *best.intervals[metric])
     start = "On the table as given, " if inflated else ""
-    achieves = f"reaches {in_prose(metric)}" if len(family.results) == 1 else f"has the highest {in_prose(metric)},"
+    achieves = (
+        f"reaches {name}"
+        if len(family.results) == 1
+        else f"has the {'highest' if family.sign > 0 else 'lowest'} {name},"
+    )
     sentences = [f"{start}{best.name} {achieves} {score}."]
-    if family.evaluation == "leave_site_out":
+    if best.by_site:
         scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
         if np.isfinite(scores).any():
             sentences.append(f"Its sites range from {number(np.nanmin(scores))} to {number(np.nanmax(scores))}.")
@@ -146,7 +139,8 @@ def _ranking(family: Family, inflated: bool) -> str:
             sentences.append(
                 f"The mean leaves out {counted(len(best.small_sites), 'site')} of under {FEWEST_PEOPLE} people."
             )
-        sentences.append("Scores by site are descriptive, and are not tested.")
+    if best.untested:
+        sentences.append(f"These scores have no intervals or tests, because {best.untested}.")
     if family.tested:
         sentences += _against_the_rest(family)
         # An inflated score promises nothing, with or without the luck of winning.
@@ -158,7 +152,7 @@ def _ranking(family: Family, inflated: bool) -> str:
 
 def _against_the_rest(family: Family) -> list[str]:
     others = family.pairs.head(len(family.results) - 1)
-    beaten = others["configuration_b"][(others["p_holm"] < ALPHA) & (others["difference"] > 0)]
+    beaten = others["configuration_b"][(others["p_holm"] < ALPHA) & (family.sign * others["difference"] > 0)]
     if others["p"].isna().all():
         return ["It shares too few defined scores with the others for a test."]
     closest = others.dropna(subset="p").iloc[0]
@@ -167,7 +161,8 @@ def _against_the_rest(family: Family) -> list[str]:
     if not np.nan_to_num(scores[0] - scores[closest.name + 1]).round(DECIMALS).any():
         sentences = [f"{rival} scores exactly the same."]
     else:
-        gap = with_interval(closest["difference"], closest["ci_low"], closest["ci_high"])
+        low, high = sorted([family.sign * closest["ci_low"], family.sign * closest["ci_high"]])
+        gap = with_interval(family.sign * closest["difference"], low, high)
         lead = (
             f"On the {counted(closest['n_folds'], 'fold')} that they share, its lead over {rival} is"
             if uneven
@@ -208,7 +203,7 @@ def cautions(comparison: Comparison) -> list[str]:
     names, said = [each.data["name"] for each in comparison.by_table], set()
     for each, name in zip(comparison.by_table, names, strict=True):
         table = f"{name} with {each.data['predictors']} predictors" if names.count(name) > 1 else name
-        if each.manifest["data_digest"] not in each.sweep.findings:
+        if each.manifest["data_digest"] not in each.sweep.audits:
             lines.append(f"The audit of {table} has not run. `resume` completes it.")
         for sentence in (finding_sentence(finding) for finding in each.findings if finding["severity"] == "serious"):
             if (name, sentence) not in said:
@@ -229,11 +224,8 @@ def cautions(comparison: Comparison) -> list[str]:
 
 def _gaps(comparison: Comparison) -> list[str]:
     lines = []
-    undefined = [result for result in comparison.results if np.isnan(result.scores["roc_auc"]).any()]
-    if undefined:
-        counts = (
-            f"{np.isnan(each.scores['roc_auc']).sum()} of {len(each.folds)} for {each.name}" for each in undefined
-        )
+    undefined = {each: np.isnan(each.scores[each.outcome.main_metric]).sum() for each in comparison.results}
+    if counts := [f"{count} of {len(each.folds)} for {each.name}" for each, count in undefined.items() if count]:
         lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:

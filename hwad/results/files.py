@@ -71,7 +71,20 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_csv(path: str | Path, text: Collection[str] = ()) -> pd.DataFrame:
-    """The `text` columns come back exactly as they were written: 007, None and =1+1 included."""
+    """Reads one of hwad's CSV files, without the apostrophes that keep a spreadsheet from running formulas.
+
+    Parameters
+    ----------
+    path : path
+    text : list of str
+        The columns that come back exactly as they were written: 007, None and =1+1 included.
+
+    Examples
+    --------
+    >>> cohort.assign(id="007").to_csv("ids.csv", index=False)
+    >>> hwad.read_csv("ids.csv", ["id"])["id"][0]
+    '007'
+    """
     table = pd.read_csv(path, dtype=dict.fromkeys(text, object), keep_default_na=False, na_values=[""])
     for name in table.columns.intersection(list(text)):
         table[name] = [_unguard(cell) if isinstance(cell, str) else "" for cell in table[name].tolist()]

@@ -3,8 +3,7 @@
 import hashlib
 import io
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from hwad.data.dataset import Dataset, digest_of
 from hwad.errors import HwadError
 from hwad.results.files import FORMAT_VERSION, csv_bytes, read_csv, read_json, write_bytes, write_json, write_text
 from hwad.results.records import Records
-from hwad.results.upgrades import check_format, upgrade_config
+from hwad.results.upgrades import check_format, upgrade_entry
 
 MANIFEST, ERROR = "manifest.json", "error.txt"
 
@@ -24,40 +23,32 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_job(
-    folder: Path, entry: dict[str, Any], dataset: Dataset, records: Records, participants: pd.DataFrame
-) -> None:
-    """`entry` is the job's entry in sweep.json. The manifest comes last, so a job is whole or absent."""
+def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, participants: pd.DataFrame) -> "Job":
+    """The job in memory. `entry` is its entry in sweep.json."""
     tables = {
-        "folds": pd.DataFrame(records.folds),
-        "predictions": records.predictions(dataset),
-        "participants": participants,
-        "permutations": pd.DataFrame(records.permutations),
-        "learning_curve": pd.DataFrame(records.learning_curve),
+        "folds.csv": pd.DataFrame(records.folds),
+        "predictions.csv": records.predictions(dataset),
+        "participants.csv": participants,
+        "permutations.csv": pd.DataFrame(records.permutations),
+        "learning_curve.csv": pd.DataFrame(records.learning_curve),
+        "resamples.csv": pd.DataFrame(records.resamples),
     }
-    files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items() if len(table)} | records.files
+    tables = {name: table for name, table in tables.items() if len(table)}
+    files = {name: csv_bytes(table) for name, table in tables.items()} | records.files
     if records.explanations:
         np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **records.shap_arrays(dataset))
         files["shap.npz"] = buffer.getvalue()
-    for name, content in files.items():
-        write_bytes(folder / name, content)
     held_out: dict[str, list[np.ndarray]] = defaultdict(list)
     for each in records.held_out:
-        held_out[each.evaluation].append(np.sort(each.rows))
-    (folder / ERROR).unlink(missing_ok=True)
-    write_json(
-        folder / MANIFEST,
-        {"format_version": FORMAT_VERSION, "status": "complete", **entry}
-        | {
-            "classes": dataset.classes,
-            "notes": dataset.notes,
-            "participants_digest": digest_of(dataset.ids, dataset.y, dataset.classes),
-            "fold_digests": {
-                evaluation: digest_of(*rows, [len(part) for part in rows]) for evaluation, rows in held_out.items()
-            },
-            "files": {name: _checksum(content) for name, content in files.items()},
-        },
-    )
+        held_out[each.evaluation].append(np.sort(each.predictions.row))
+    manifest = {"format_version": FORMAT_VERSION, "status": "complete", **entry} | {
+        "classes": list(dataset.classes),
+        "notes": list(dataset.notes),
+        "participants_digest": digest_of(dataset.ids, dataset.y, dataset.classes),
+        "fold_digests": {name: digest_of(*rows, [len(part) for part in rows]) for name, rows in held_out.items()},
+        "files": {name: _checksum(content) for name, content in files.items()},
+    }
+    return Job(Path(entry["folder"]), manifest, files, tables)
 
 
 def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: str) -> None:
@@ -69,29 +60,34 @@ def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: st
 class Job:
     folder: Path
     manifest: dict[str, Any]
-
-    @cached_property
-    def folds(self) -> pd.DataFrame:
-        return read_csv(self.folder / "folds.csv", ["site"])
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        return read_csv(self.folder / "predictions.csv", ["id", "label", "predicted"])
-
-    @cached_property
-    def participants(self) -> pd.DataFrame:
-        path = self.folder / "participants.csv"
-        return read_csv(path, set(pd.read_csv(path, nrows=0).columns) - {"row", "group"})
+    # The files of a job that is still in memory, and the tables that are at hand.
+    files: dict[str, bytes] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def has(self, name: str) -> bool:
         return name in self.manifest["files"]
 
+    def _content(self, name: str) -> bytes:
+        return self.files[name] if name in self.files else (self.folder / name).read_bytes()
+
     def table(self, name: str) -> pd.DataFrame:
-        return read_csv(self.folder / name, ["site"])
+        if name not in self.tables:
+            text = {"site", "id", "label", "predicted"}
+            if name == "participants.csv":
+                text = set(pd.read_csv(self.folder / name, nrows=0).columns) - {"row", "group"}
+            self.tables[name] = read_csv(self.folder / name, text)
+        return self.tables[name]
 
     def shap(self) -> dict[str, np.ndarray]:
-        with np.load(self.folder / "shap.npz") as arrays:
+        with np.load(io.BytesIO(self._content("shap.npz"))) as arrays:
             return dict(arrays)
+
+    def write(self, folder: Path) -> None:
+        """The manifest comes last, so a job is whole or absent."""
+        for name in self.manifest["files"]:
+            write_bytes(folder / name, self._content(name))
+        (folder / ERROR).unlink(missing_ok=True)
+        write_json(folder / MANIFEST, self.manifest)
 
 
 def open_job(folder: Path) -> Job | str:
@@ -105,7 +101,7 @@ def open_job(folder: Path) -> Job | str:
             return f"failed: {manifest['error']}"
         if absent := {"seed", "config", "choices", "data_digest", "fold_digests", "versions"} - set(manifest):
             return f"damaged: {MANIFEST} lacks '{min(absent)}'"
-        upgrade_config(manifest["config"], manifest["format_version"])
+        upgrade_entry(manifest, manifest["format_version"])
         for name, checksum in manifest["files"].items():
             if not (folder / name).is_file() or _checksum((folder / name).read_bytes()) != checksum:
                 return f"damaged: {name} is missing or was changed"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hwad.data.dataset import Dataset
+from hwad.stats.held_out import Predictions, joined
 
 
 @dataclass
@@ -15,9 +16,7 @@ class HeldOut:
     evaluation: str
     seed: int
     fold: int
-    rows: np.ndarray
-    proba: np.ndarray
-    predicted: np.ndarray
+    predictions: Predictions
 
 
 @dataclass
@@ -27,6 +26,7 @@ class Records:
     explanations: list[dict[str, Any]] = field(default_factory=list)
     permutations: list[dict[str, Any]] = field(default_factory=list)
     learning_curve: list[dict[str, Any]] = field(default_factory=list)
+    resamples: list[dict[str, Any]] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
@@ -39,15 +39,14 @@ class Records:
         return whole
 
     def predictions(self, dataset: Dataset) -> pd.DataFrame:
-        rows, predicted, proba = (
-            np.concatenate([getattr(each, name) for each in self.held_out]) for name in ("rows", "predicted", "proba")
+        pooled, sizes = (
+            joined([each.predictions for each in self.held_out]),
+            [len(each.predictions.y) for each in self.held_out],
         )
-        sizes, classes = [len(each.rows) for each in self.held_out], np.array(dataset.classes, dtype=object)
-        columns = {"id": dataset.ids[rows], "row": rows}
+        columns = {"id": dataset.ids[pooled.row], "row": pooled.row}
         for name in ("evaluation", "seed", "fold"):
             columns[name] = np.repeat([getattr(each, name) for each in self.held_out], sizes)
-        columns |= {"label": classes[dataset.y[rows]], "predicted": classes[predicted]}
-        return pd.DataFrame(columns | {f"p_{name}": proba[:, code] for code, name in enumerate(classes)})
+        return pd.DataFrame(columns | dataset.outcome.columns(pooled))
 
     def shap_arrays(self, dataset: Dataset) -> dict[str, np.ndarray]:
         arrays = {
@@ -58,6 +57,6 @@ class Records:
             "values": arrays["values"].astype(np.float32),
             "id": dataset.ids[arrays["row"]].astype(str),
             "features": np.array(dataset.schema.columns),
-            "classes": np.array(dataset.classes[-arrays["output"].shape[1] :]),
+            "classes": np.array(dataset.outcome.explained_outputs(arrays["output"].shape[1])),
             "unit": np.array(self.explanations[0]["unit"]),
         }

@@ -1,48 +1,23 @@
 """A sweep's folder: claiming a new one, and reading a finished or partial one."""
 
-import platform
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
+from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import hwad
-from hwad.errors import HwadError
+from hwad.data.dataset import Dataset
+from hwad.data.describe import describe
+from hwad.errors import HwadError, listed
 from hwad.results.files import FORMAT_VERSION, read_json, write_json
 from hwad.results.job import Job, open_job
-from hwad.results.upgrades import check_format, upgrade_config
+from hwad.results.upgrades import check_format, upgrade_entry, upgrade_table
 
 PLAN, DATASETS, AUDIT = "sweep.json", "datasets.json", "audit.json"
 LONGEST_LABEL = 60
-# Each library with the word in a config that shows it is used; "" for those that always are.
-LIBRARIES = {
-    "numpy": "",
-    "scipy": "",
-    "scikit-learn": "",
-    "xgboost": "xgboost",
-    "shap": "'shap'",
-    "keras": "Network",
-    "keras-tuner": "Network",
-    "tensorflow": "Network",
-}
-
-
-@cache
-def _installed(library: str) -> str | None:
-    for name in (library, f"{library}-cpu"):
-        with suppress(metadata.PackageNotFoundError):
-            return metadata.version(name)
-    return None
-
-
-def library_versions(config: Any) -> dict[str, str | None]:
-    text = str(config)
-    used = {library: _installed(library) for library, sign in LIBRARIES.items() if sign in text}
-    return {"hwad": hwad.__version__, "python": ".".join(platform.python_version_tuple()[:2]), **used}
 
 
 def job_folder_name(index: int, label: str) -> str:
@@ -89,17 +64,46 @@ class Sweep:
     plan: dict[str, Any]
     # Descriptions and audit findings, by data digest.
     datasets: dict[str, Any]
-    findings: dict[str, list[dict[str, Any]]]
-    jobs: list[Job]
-    problems: list[Problem]
+    audits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    jobs: list[Job] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @classmethod
+    def planned(
+        cls, entries: list[dict[str, Any]], datasets: Iterable[Dataset], command: str, **origin: Any
+    ) -> "Sweep":
+        """In memory, with no job finished. `origin` is what it takes to plan the same jobs again."""
+        created = datetime.now().astimezone().isoformat(timespec="seconds")
+        plan = {"format_version": FORMAT_VERSION, "command": command, "created": created, **origin, "jobs": entries}
+        return cls(
+            Path(), plan, {digest: describe(each) for digest, each in {one.digest: one for one in datasets}.items()}
+        )
+
+    def write(self, folder: Path) -> None:
+        """As far as it has come."""
+        if (folder / PLAN).exists():
+            raise HwadError(f"{folder} already holds a sweep. Name an empty folder, or continue it with `resume`.")
+        self.folder = folder
+        write_json(folder / DATASETS, self.datasets)
+        write_json(folder / PLAN, self.plan)
+        if self.audits:
+            write_audit(folder, list(self.audits.values()))
+        for job in self.jobs:
+            job.write(folder / job.folder.name)
 
 
 def read_plan(folder: Path) -> dict[str, Any]:
     plan = read_json(folder / PLAN)
     check_format(plan, folder)
     for entry in plan["jobs"]:
-        upgrade_config(entry["config"], plan["format_version"])
+        upgrade_entry(entry, plan["format_version"])
     return plan
+
+
+def check_any_finished(sweeps: list[Sweep]) -> None:
+    if not any(sweep.jobs for sweep in sweeps):
+        problems = [problem for sweep in sweeps for problem in sweep.problems]
+        raise HwadError(f"No job has finished ({listed(problems, 2)}). Continue the sweep with `resume`.")
 
 
 def load_sweep(path: str | Path) -> Sweep:
@@ -116,13 +120,15 @@ def load_sweep(path: str | Path) -> Sweep:
         entries = [(folder / Path(entry["folder"]).name, entry) for entry in plan["jobs"]]
         described = read_json(folder / (name := DATASETS))
         datasets = {entry["data_digest"]: described[entry["data_digest"]] for _, entry in entries}
+        for _, entry in entries:
+            upgrade_table(datasets[entry["data_digest"]], entry["config"], plan["format_version"])
         audits = read_json(folder / name)["datasets"] if (folder / (name := AUDIT)).exists() else []
-        findings = {audit["data_digest"]: audit["findings"] for audit in audits}
+        audits = {audit["data_digest"]: audit | {"findings": audit["findings"]} for audit in audits}
     except HwadError:
         raise
     except (ValueError, KeyError, TypeError, FileNotFoundError):
         raise HwadError(f"{folder / name} is missing or damaged. Restore it, or run the sweep again.") from None
-    sweep = Sweep(folder, plan, datasets, findings, [], [])
+    sweep = Sweep(folder, plan, datasets, audits)
     for job_folder, entry in entries:
         job = open_job(job_folder)
         if isinstance(job, Job) and any(job.manifest[key] != entry[key] for key in ("seed", "config", "data_digest")):

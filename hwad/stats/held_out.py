@@ -2,23 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hwad.stats.bootstrap import resample_weights
-from hwad.stats.intervals import (
-    BY_CLASS,
-    CUT_OVERLAP,
-    Spread,
-    effective_people,
-    fold_overlap,
-    people_behind,
-    score_interval,
-    spread_of,
-)
-from hwad.stats.metrics import decision_metrics, weighted_metrics
+from hwad.stats.intervals import Spread, difference_test, fold_overlap, score_interval, spread_of
+from hwad.stats.metrics import Metric, effective_people
 from hwad.stats.resampled import Estimate, defined_mean
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome
 
 # These resamples give a variance, for which a few hundred do, and fewer in a large cohort.
 MOST_RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_CELLS = 500, 100, 2_000_000
@@ -27,7 +21,8 @@ MOST_RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_CELLS = 500, 100, 2_000_000
 class Predictions(NamedTuple):
     row: np.ndarray
     y: np.ndarray
-    proba: np.ndarray
+    # The model's numbers for each row, such as each class's probability.
+    output: np.ndarray
     predicted: np.ndarray
 
     def take(self, index: np.ndarray) -> "Predictions":
@@ -38,82 +33,110 @@ def joined(parts: list[Predictions]) -> Predictions:
     return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def once_each(values: np.ndarray, splits: np.ndarray) -> np.ndarray:
+    """A splitter that ignores the seed gives the same splits again. Their scores are averaged, and count once."""
+    distinct = np.unique(splits)
+    if len(distinct) == len(splits):
+        return values
+    return np.stack([defined_mean(values[..., splits == each]) for each in distinct], axis=-1)
+
+
 @dataclass(eq=False)
 class HeldOutScores:
+    outcome: "Outcome"
     folds: list[Predictions]
-    # Each fold's seed, score by metric, and learned threshold.
+    # Each fold's seed, a code for its split, and its score by metric.
     seeds: np.ndarray
+    splits: np.ndarray
     scores: dict[str, np.ndarray]
-    thresholds: np.ndarray | None
     # The person behind each row of the table.
     people: np.ndarray
     test_to_train: float
+    # What each fold learned for its decisions, such as a threshold.
+    learned: dict[str, np.ndarray] = field(default_factory=dict)
+    # By seed and metric: the resampled scores that a job stored, for a metric without a weighted form.
+    stored: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
     _resampled: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
+
+    def metric(self, name: str) -> Metric:
+        return self.outcome.metrics.get(name) or Metric(name, top=None)
+
+    def of_seed(self, seed: int) -> tuple[Predictions, dict[str, np.ndarray]]:
+        """One seed's pooled folds, with what was learned for each row."""
+        positions = np.flatnonzero(self.seeds == seed)
+        folds = [self.folds[position] for position in positions]
+        sizes = [len(fold.y) for fold in folds]
+        return joined(folds), {name: np.repeat(each[positions], sizes) for name, each in self.learned.items()}
 
     def resampled(self, seed: int) -> dict[str, np.ndarray]:
         """Each metric of one seed's pooled folds, on resamples of the people that are the same for every result."""
         if seed not in self._resampled:
-            positions = np.flatnonzero(self.seeds == seed)
-            row, y, proba, predicted = joined([self.folds[position] for position in positions])
-            count, blocks = int(np.clip(RESAMPLED_CELLS // len(self.people), FEWEST_RESAMPLES, MOST_RESAMPLES)), []
-            for everyone in resample_weights(self.people, count):
-                weights = np.asfortranarray(everyone[:, row])
-                blocks.append(weighted_metrics(y, proba, predicted, weights))
-                if self.thresholds is not None:
-                    thresholds = np.repeat(self.thresholds[positions], [len(self.folds[each].y) for each in positions])
-                    found = decision_metrics(y, (proba[:, 1] >= thresholds).astype(int), 2, weights)
-                    blocks[-1] |= {f"threshold_{name}": each for name, each in found.items()}
-            self._resampled[seed] = {name: np.concatenate([each[name] for each in blocks]) for name in self.scores}
+            pooled, learned = self.of_seed(seed)
+            count = int(np.clip(RESAMPLED_CELLS // len(self.people), FEWEST_RESAMPLES, MOST_RESAMPLES))
+            blocks = [
+                self.outcome.weighted_scores(pooled, np.asfortranarray(everyone[:, pooled.row]), learned)
+                for everyone in resample_weights(self.people, count)
+            ]
+            found = {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
+            self._resampled[seed] = found | self.stored.get(seed, {})
         return self._resampled[seed]
 
     def fold_deviations(self, metric: str, seed: int) -> np.ndarray:
         """Scaled so that their sum of squares is one fold's variance, and their products are covariances."""
         draws = self.resampled(seed)[metric]
-        scale = np.sqrt((self.seeds == seed).sum() / max(1, np.isfinite(draws).sum() - 1))
-        return np.nan_to_num(draws - defined_mean(draws)) * scale
+        return np.nan_to_num(draws - defined_mean(draws)) * np.sqrt(
+            self._folds_worth / max(1, np.isfinite(draws).sum() - 1)
+        )
 
     @cached_property
     def _first_seed(self) -> Predictions:
-        return joined([fold for fold, seed in zip(self.folds, self.seeds, strict=True) if seed == self.seeds[0]])
-
-    def people_behind(self, metric: str) -> float:
-        row, y, proba, _ = self._first_seed
-        return people_behind(metric, y, self.people[row], proba.shape[1])
-
-    def overlap(self, metric: str) -> float:
-        people, name = self.people_behind("roc_auc"), metric.removeprefix("threshold_")
-        if name not in BY_CLASS:
-            return fold_overlap(self.test_to_train, float(defined_mean(self.scores["roc_auc"])), people)
-        # The AUC of the decisions.
-        rates = [defined_mean(self.scores[metric.replace(name, each)]) for each in ("sensitivity", "specificity")]
-        return fold_overlap(self.test_to_train, float(np.mean(rates)), people, CUT_OVERLAP)
+        return self.of_seed(self.seeds[0])[0]
 
     @cached_property
-    def smallest_class(self) -> float:
-        row, y, _, _ = self._first_seed
-        return min(effective_people(self.people[row[y == code]]) for code in np.unique(y))
+    def _folds_worth(self) -> float:
+        """How many folds' rows one seed holds out. A row that is held out again adds nothing."""
+        rows = self._first_seed.row
+        return effective_people(rows) / len(rows) * (self.seeds == self.seeds[0]).sum()
+
+    def people_behind(self, metric: str) -> float:
+        return self.metric(metric).people(self._first_seed.y, self.people[self._first_seed.row])
+
+    def overlap(self, name: str) -> float:
+        metric, main = self.metric(name), self.outcome.main_metric
+        signal = np.mean([defined_mean(self.scores[each]) for each in metric.signal or [main]])
+        return fold_overlap(self.test_to_train, float(signal), self.people_behind(main), metric.noise_overlap)
+
+    @cached_property
+    def smallest_stratum(self) -> float:
+        strata, people = self.outcome.strata(self._first_seed.y), self.people[self._first_seed.row]
+        return min(effective_people(people[strata == code]) for code in np.unique(strata))
 
     def spread(self, metric: str) -> Spread:
         # Further seeds hardly change the resampled variance.
         seeds = np.unique(self.seeds)[:3].tolist()
         resampled = np.mean([np.square(self.fold_deviations(metric, seed)).sum() for seed in seeds])
-        return spread_of(self.scores[metric], resampled, self.overlap(metric), self.smallest_class)
+        return spread_of(
+            once_each(self.scores[metric], self.splits), resampled, self.overlap(metric), self.smallest_stratum
+        )
 
-    def interval(self, metric: str, around: float | None = None) -> Estimate:
+    def interval(self, name: str, around: float | None = None) -> Estimate:
         """The 95% interval of the mean score, or of another value that is as uncertain."""
-        # The Brier score of more than two classes runs to 2.
-        top = 2 if metric == "brier" and self.folds[0].proba.shape[1] > 2 else 1
-        spread = self.spread(metric)
+        metric, spread, people = self.metric(name), self.spread(name), self.people_behind(name)
         spread = spread if around is None else spread._replace(mean=np.array(around))
-        people = self.people_behind(metric)
-        # A mean of small errors really can be far more precise than a proportion.
-        return score_interval(spread, people, top, np.inf if metric in {"brier", "ece"} else 3 * people)
+        if metric.top is None and ((self.scores[name] < 0) | (self.scores[name] > 1)).any():
+            return difference_test(spread, people)
+        return score_interval(spread, people, metric.top or 1, 3 * people if metric.like_a_proportion else np.inf)
 
 
 def paired_spread(
-    results: list[HeldOutScores], metric: str, gaps: np.ndarray, pairs: tuple[np.ndarray, np.ndarray], seeds: np.ndarray
+    results: list[HeldOutScores],
+    metric: str,
+    gaps: np.ndarray,
+    pairs: tuple[np.ndarray, np.ndarray],
+    seeds: np.ndarray,
+    splits: np.ndarray,
 ) -> Spread:
-    """`gaps` is pairs x splits, with NaN where a pair does not share the split; `seeds` has each split's seed."""
+    """`gaps` is pairs x splits, with NaN where a pair does not share the split. The last two name each split."""
     first, second = pairs
     total, count = np.zeros((2, len(gaps)))
     for seed in np.unique(seeds).tolist():
@@ -128,4 +151,4 @@ def paired_spread(
             count[wanted] += 1
     overlaps = np.array([each.overlap(metric) for each in results])
     overlap = np.maximum(overlaps[first], overlaps[second])
-    return spread_of(gaps, total.clip(0) / count.clip(1), overlap, results[0].smallest_class)
+    return spread_of(once_each(gaps, splits), total.clip(0) / count.clip(1), overlap, results[0].smallest_stratum)

@@ -14,12 +14,8 @@ from hwad.stats.resampled import DECIMALS, Estimate, defined_mean
 
 # The resampled variance counts for as much as this many folds.
 RESAMPLING_WEIGHT = 16
-# Near chance a model learns mostly noise, which each fold's rows carry into the other folds' models. The overlap then
-# counts this much more, and half as much more for an AUC that lies WEAK_SIGNAL standard errors above 0.5.
-NOISE_OVERLAP, WEAK_SIGNAL = 0.6, 2.5
-# Decisions near chance also turn on where the fitted cut falls, which resampling fixed predictions cannot show.
-CUT_OVERLAP = 1.5
-BY_CLASS = {"balanced_accuracy", "macro_f1", "sensitivity", "specificity"}
+# An AUC this many standard errors above 0.5 halves what chance adds to the overlap.
+WEAK_SIGNAL = 2.5
 
 
 class Spread(NamedTuple):
@@ -30,13 +26,15 @@ class Spread(NamedTuple):
     freedom: np.ndarray
 
 
-def fold_overlap(test_to_train: float, auc: float, people: float, noise: float = NOISE_OVERLAP) -> float:
+def fold_overlap(test_to_train: float, auc: float, people: float, noise: float) -> float:
     """The share of one fold's variance that no number of folds averages away; n_test/n_train for a clear signal."""
     signal = max(0.0, 2 * (np.nan_to_num(auc, nan=0.5) - 0.5) * np.sqrt(np.nan_to_num(people)))
     return test_to_train * (1 + noise / (1 + (signal / WEAK_SIGNAL) ** 4))
 
 
-def spread_of(values: np.ndarray, resampled: np.ndarray, overlap: np.ndarray | float, smallest_class: float) -> Spread:
+def spread_of(
+    values: np.ndarray, resampled: np.ndarray, overlap: np.ndarray | float, smallest_stratum: float
+) -> Spread:
     """`values` has a row of fold scores for each estimate, and `resampled` one fold's variance from resampling.
 
     Folds share training rows, so the variance of their mean is (1/J + overlap) times theirs, not 1/J
@@ -48,7 +46,7 @@ def spread_of(values: np.ndarray, resampled: np.ndarray, overlap: np.ndarray | f
     per_fold = np.maximum(resampled, (squares + RESAMPLING_WEIGHT * resampled) / freedom)
     variance = np.where(count > 1, (ratio(np.ones_like(mean), count) + overlap) * per_fold, resampled)
     # However many folds there are, a variance cannot be known better than its few cases show it.
-    return Spread(mean, variance, np.minimum(np.where(count > 1, freedom, np.inf), 2 * smallest_class))
+    return Spread(mean, variance, np.minimum(np.where(count > 1, freedom, np.inf), 2 * smallest_stratum))
 
 
 def score_interval(
@@ -73,27 +71,3 @@ def difference_test(spread: Spread, people: np.ndarray | float) -> Estimate:
     margin = stdtrit(spread.freedom, 0.975) * error
     p = 2 * stdtr(spread.freedom, -np.abs(spread.mean.round(DECIMALS)) / error)
     return Estimate(spread.mean, spread.mean - margin, spread.mean + margin, p)
-
-
-def effective_people(people: np.ndarray) -> float:
-    """Kish's count: people with unequal numbers of rows are worth fewer than as many with equal numbers."""
-    rows = np.unique(people, return_counts=True)[1]
-    return float(rows.sum() ** 2 / (rows @ rows)) if len(rows) else np.nan
-
-
-def people_behind(metric: str, y: np.ndarray, people: np.ndarray, classes: int) -> float:
-    """The number of people on whom a proportion would be about as precise as this metric is."""
-    everyone = effective_people(people)
-    by_class = np.array([effective_people(people[y == code]) for code in range(classes)])
-    balanced = classes**2 / np.sum(1 / by_class)
-    metric = metric.removeprefix("threshold_")
-    if metric == "roc_auc":
-        others = np.array([effective_people(people[y != code]) for code in range(classes)])
-        # Hanley and McNeil's variance of a high AUC is about a third of this sum, times that of a proportion.
-        return float(3 / np.mean(1 / by_class + 1 / others))
-    if classes == 2 and metric in {"sensitivity", "specificity"}:
-        return float(by_class[int(metric == "sensitivity")])
-    if metric == "macro_f1":
-        # One hit in the smallest class can move it by that person's share.
-        return float(by_class.min())
-    return float(balanced) if metric in {"sensitivity", "balanced_accuracy"} else everyone

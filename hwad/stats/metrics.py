@@ -1,25 +1,53 @@
-"""Classification metrics under row weights, so that one call scores a fold or a thousand resamples of it.
+"""What a metric is, and formulas under row weights, so that one call scores a fold or a thousand resamples of it.
 
-`weights` has a row per resample. A metric that is undefined, as when a class is absent, is NaN.
+`weights` has a row per resample. A score that is undefined, as when a class is absent, is NaN.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-METRICS = (
-    "roc_auc",
-    "accuracy",
-    "balanced_accuracy",
-    "macro_f1",
-    "sensitivity",
-    "specificity",
-    "brier",
-    "ece",
-    "weighted_precision",
-    "weighted_recall",
-    "weighted_f1",
-)
-THRESHOLD_METRICS = ("threshold_sensitivity", "threshold_specificity", "threshold_accuracy")
-ECE_BINS = 10
+# Near chance a model learns mostly noise, which each fold's rows carry into the other folds' models. The overlap of
+# their training rows then counts this much more.
+NOISE_OVERLAP = 0.6
+
+
+def effective_people(people: np.ndarray) -> float:
+    """Kish's count: people with unequal numbers of rows are worth fewer than as many with equal numbers."""
+    rows = np.unique(people, return_counts=True)[1]
+    return float(rows.sum() ** 2 / (rows @ rows)) if len(rows) else np.nan
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    # Its scores under row weights, from the outcome's tally of some predictions.
+    weighted: Callable[[Any], np.ndarray] | None = None
+    # Which of a model's responses a search needs in order to optimise it; None if it cannot.
+    needs: str | None = None
+    # Of the labels and that response. GridSearchCV lets the last bit settle near ties, so this is scikit-learn's.
+    exact: Callable[[np.ndarray, np.ndarray], float] | None = None
+    # -1 if lower is better.
+    sign: int = 1
+    # It runs from 0 to this; None if its range is unknown.
+    top: float | None = 1
+    # A mean of small errors can be far more precise than a proportion.
+    like_a_proportion: bool = True
+    # Of the labels and people: the number of people on whom a proportion would be about as precise.
+    people: Callable[[np.ndarray, np.ndarray], float] = lambda _, people: effective_people(people)
+    # The metrics whose mean shows how far the model is from chance, at 0.5, and what chance does to the overlap.
+    signal: tuple[str, ...] = ()
+    noise_overlap: float = NOISE_OVERLAP
+    # The one stratum that it describes, if any.
+    of_stratum: int | None = None
+    short: str = ""
+
+    @property
+    def in_prose(self) -> str:
+        """Names and abbreviations keep their capitals."""
+        return self.label.lower() if self.label[1:].islower() and self.label != "Brier" else self.label
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
@@ -69,56 +97,22 @@ def per_class(matrix: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def decision_metrics(y: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray) -> dict[str, np.ndarray]:
-    each = per_class(confusion(y, predicted, classes, weights))
-    total = weights.sum(axis=1)
-    scored = slice(1, None) if classes == 2 else slice(None)
-    return {
-        "accuracy": ratio(weights @ (y == predicted), total),
-        "balanced_accuracy": each["recall"].mean(axis=1),
-        "macro_f1": each["f1"].mean(axis=1),
-        "sensitivity": each["recall"][:, scored].mean(axis=1),
-        "specificity": each["specificity"][:, scored].mean(axis=1),
-    } | {
-        f"weighted_{name}": ratio(np.nansum(each[name] * each["support"], axis=1), total)
-        for name in ("precision", "recall", "f1")
-    }
-
-
-def weighted_metrics(
-    y: np.ndarray, proba: np.ndarray, predicted: np.ndarray, weights: np.ndarray
-) -> dict[str, np.ndarray]:
-    classes, total = proba.shape[1], weights.sum(axis=1)
-    if classes == 2:
-        confidence, outcome = proba[:, 1], y == 1
-        squared_error = (confidence - outcome) ** 2
-    else:
-        confidence, outcome = proba.max(axis=1), proba.argmax(axis=1) == y
-        squared_error = ((proba - np.eye(classes)[y]) ** 2).sum(axis=1)
-    bins = np.minimum((confidence * ECE_BINS).astype(int), ECE_BINS - 1)
-    gaps = weights @ (np.eye(ECE_BINS)[bins] * (confidence - outcome)[:, None])
-    found = decision_metrics(y, predicted, classes, weights) | {
-        "roc_auc": auc(y, proba, weights),
-        "brier": ratio(weights @ squared_error, total),
-        "ece": ratio(np.abs(gaps).sum(axis=1), total),
-    }
-    return {name: found[name] for name in METRICS}
-
-
-def metrics(y: np.ndarray, proba: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    return {
-        name: float(values[0]) for name, values in weighted_metrics(y, proba, predicted, np.ones((1, len(y)))).items()
-    }
-
-
-def threshold_metrics(y: np.ndarray, risk: np.ndarray, threshold: float) -> dict[str, float]:
-    found = decision_metrics(y, (risk >= threshold).astype(int), 2, np.ones((1, len(y))))
-    return {name: float(found[name.removeprefix("threshold_")][0]) for name in THRESHOLD_METRICS}
-
-
 def roc_counts(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """False and true positives when the threshold is each distinct score, from the highest down."""
     order = np.argsort(score)[::-1]
     ends = np.append(np.flatnonzero(np.diff(score[order])), len(score) - 1)
     true = np.cumsum(positive[order], dtype=float)[ends]
     return 1 + ends - true, true, score[order][ends]
+
+
+def trapezoid_auc(y: np.ndarray, scores: np.ndarray) -> float:
+    """scikit-learn's ROC-AUC to the last bit. `scores` has a column for each class, or one for two classes."""
+    areas = []
+    for code in range(scores.shape[1]) if scores.shape[1] > 2 else [1]:
+        false, true, _ = roc_counts(y == code, scores[:, min(code, scores.shape[1] - 1)])
+        if len(false) > 2:
+            corners = np.concatenate([[True], np.logical_or(np.diff(false, 2), np.diff(true, 2)), [True]])
+            false, true = false[corners], true[corners]
+        across, up = np.append(0.0, false) / false[-1], np.append(0.0, true) / true[-1]
+        areas.append((np.diff(across) * (up[1:] + up[:-1]) / 2.0).sum())
+    return float(np.mean(areas))

@@ -14,10 +14,8 @@ NEUTRAL |= {"dataset.path", "dataset.cognition", "selector.tasks", "selector.bud
 
 def as_in_the_paper(result: "Result") -> bool:
     """Whether the result comes from the built-in options, with none of their keys changed."""
-    configuration = result.configuration
-    return "selector" in configuration.choices and all(
-        key in NEUTRAL or key.startswith(("explainer.", "evidence.", "threshold.")) for key in configuration.typed_keys
-    )
+    typed = result.configuration.typed_keys
+    return all(key in NEUTRAL or key.startswith(("explainer.", "evidence.", "threshold.")) for key in typed)
 
 
 class Study:

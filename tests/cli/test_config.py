@@ -7,7 +7,8 @@ import pytest
 
 from hwad.cli.arguments import GROUPS
 from hwad.cli.build import build_protocol
-from hwad.cli.config import make_plan
+from hwad.cli.composing import Request
+from hwad.cli.plan import make_plan
 from hwad.settings import CONFIG_FOLDER
 from tests import cohorts
 
@@ -15,7 +16,7 @@ SYNTHETIC = "dataset=darwin_synthetic"
 
 
 def jobs(command):
-    return make_plan(command.split(), True, None, Path.cwd()).jobs
+    return make_plan(Request(command.split(), multirun=True)).jobs
 
 
 def test_ranges_are_inclusive_for_any_integer_key():
@@ -62,7 +63,7 @@ def test_every_option_composes_into_a_valid_protocol():
     for group in GROUPS:
         for file in (CONFIG_FOLDER / group).glob("*.yaml"):
             job = jobs(f"{group}={file.stem} {required.get(file.stem, '')}")[0]
-            assert build_protocol(job.config).cv.inner_folds == 3
+            assert build_protocol(job.config).inner_folds == 3
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_every_option_composes_into_a_valid_protocol():
         ("dataset.target=dx", "Add dataset=table"),
         ("cv.outer_folds=1", "greater than or equal to 2"),
         ("threshold.min=80", "less than or equal to 1"),
-        ("scoring=f1", "roc_auc"),
+        ("scoring=roc_auk", "Did you mean 'roc_auc'"),
         ("-m seed=51..42", "reversed"),
         ("seed=1..3", "Add -m"),
         ("seed=-1", "whole number"),
@@ -152,7 +153,7 @@ def test_the_network_names_its_extra_before_any_job(cli, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["cv.outer_folds=1"], {"numpy"}), ([SYNTHETIC, "model=gnb"], {"tensorflow", "keras", "shap", "xgboost"})],
+    [(["cv.outer_fold=3"], {"numpy"}), ([SYNTHETIC, "model=gnb"], {"tensorflow", "keras", "shap", "xgboost"})],
 )
 def test_only_the_needed_libraries_are_imported(arguments, unwanted, tmp_path):
     script = f"import sys; from hwad.cli.main import run; run({arguments}); print(*sys.modules)"

@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from hwad.results import sweep as sweep_module
+from hwad.results import versions
 from tests import cohorts
 
 
@@ -125,8 +125,8 @@ def test_a_full_disk_loses_nothing_finished(cli, cued, tmp_path, monkeypatch):
 def test_resume_refuses_changed_data_config_or_versions(cli, cued, tmp_path, monkeypatch):
     cli(f"{cued} hydra.sweep.dir=sweep")
     with monkeypatch.context() as patched:
-        patched.setattr(sweep_module, "_installed", lambda _: "0.1")
-        assert "began with numpy" in cli("resume sweep", code=2).err
+        patched.setattr(versions, "installed", lambda _: "0.1")
+        assert "began with hwad" in cli("resume sweep", code=2).err
     cohorts.frame(seed=1).to_csv(tmp_path / "cohort.csv", index=False)
     assert "data of 'cohort' changed" in cli("resume sweep", code=2).err
     with (tmp_path / "mine" / "model" / "cued.yaml").open("a") as file:

@@ -14,11 +14,13 @@ import pandas as pd
 import pytest
 import skops.io
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import hwad
 from hwad.cli import fitting
 from hwad.deploy.parts import parts_of
-from hwad.deploy.storage import save_model
 from hwad.report.comparison import Comparison
 from hwad.report.words import verdict
 from hwad.results.sweep import load_sweep
@@ -46,8 +48,8 @@ QUICK = {
 def fit(cli, table, monkeypatch):
     """Fits without drawing a report, and returns the model as it was before saving."""
     monkeypatch.setattr("hwad.cli.reports.write_report", lambda *_: None)
-    kept, save = [], fitting.save_model
-    monkeypatch.setattr(fitting, "save_model", lambda model, path: kept.append(model) or save(model, path))
+    kept, train = [], fitting.train_final
+    monkeypatch.setattr(fitting, "train_final", lambda *given: kept.append(train(*given)) or kept[-1])
 
     def run(out, overrides, data=table):
         run.output = cli(f"fit --out {out} {data} {overrides}").out
@@ -85,11 +87,9 @@ def test_every_model_predicts_the_same_in_a_new_process(fit, tmp_path):
 
 @pytest.mark.xdist_group("keras")
 def test_the_network_predicts_the_same_in_a_new_process(tmp_path):
-    from hwad.deploy.storage import safely_dumped
-
     rows = cohorts.dataset().rows
     network = hwad.Network((8,), dropout=0.1, max_epochs=3, random_state=0).fit(rows.X, rows.y)
-    (tmp_path / "net").write_bytes(safely_dumped([network, rows.X]))
+    (tmp_path / "net").write_bytes(skops.io.dumps([network, rows.X]))
     script = "import numpy, skops.io; TRUSTED = skops.io.get_untrusted_types(file='net')\n"
     in_new_process(script + "net, X = skops.io.load('net', TRUSTED); numpy.save('p', net.predict_proba(X))", tmp_path)
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), network.predict_proba(rows.X))
@@ -287,6 +287,11 @@ def break_booster(model):
     booster.load_model(bytearray(json.dumps(stored).encode()))
 
 
+def break_light_booster(model):
+    text = (booster := first_part(model, "Booster")).model_to_string()
+    booster.model_from_string(re.sub(r"left_child=-\d", "left_child=99", text, count=1))
+
+
 @pytest.mark.parametrize(
     ("target", "damage"),
     [
@@ -295,6 +300,7 @@ def break_booster(model):
         ("sklearn.ensemble.BaggingClassifier", break_tree),
         ("sklearn.neighbors.KNeighborsClassifier", break_neighbours),
         ("xgboost.XGBClassifier", break_booster),
+        ("lightgbm.LGBMClassifier", break_light_booster),
         ("sklearn.svm.SVC", break_svm),
     ],
 )
@@ -304,7 +310,7 @@ def test_every_kind_of_damaged_tree_or_svm_is_refused(target, damage, fit, tmp_p
     model = fit("m", "--config-dir mine model=own selector=none cv.outer_folds=2")
     assert hwad.load_model(tmp_path / "m").classes == ["0", "1"]
     damage(model)
-    save_model(model, tmp_path / "m")
+    model.save(tmp_path / "m", overwrite=True)
     with pytest.raises(hwad.HwadError, match=r"damaged.*(links to a node|SVM disagree)"):
         hwad.load_model(tmp_path / "m")
 
@@ -335,13 +341,21 @@ def test_an_adni_model_reads_adnimerge_and_its_card_leads_with_the_audit(fit, cl
     assert "synthetic" in result.out
 
 
-def test_models_are_not_overwritten_and_unsavable_ones_are_refused_before_training(fit, cli, table, tmp_path):
+def test_models_are_not_overwritten(fit, cli, table, tmp_path):
     fit("m", "model=gnb")
     assert "--overwrite" in cli(f"fit --out m {table}", code=2).err
-    (tmp_path / "mine" / "model").mkdir(parents=True)
-    (tmp_path / "mine" / "model" / "own.yaml").write_text("_target_: tests.cli.slow_model.Cued\n")
-    assert "cannot be saved" in cli(f"fit --out other --config-dir mine {table} model=own", code=2).err
     assert len(list(tmp_path.glob("multirun/*/*"))) == 1
+
+
+def test_what_only_a_pickle_can_hold_opens_only_when_pickle_is_trusted(tmp_path):
+    model = hwad.fit(make_pipeline(FunctionTransformer(lambda X: X**2), GaussianNB()), cohorts.dataset())
+    model.save(tmp_path / "m")
+    assert "--trust pickle" in model.card
+    for trusted in ([], ["builtins.print"]):
+        with pytest.raises(hwad.HwadError, match="--trust pickle"):
+            hwad.load_model(tmp_path / "m", trusted)
+    new = cohorts.frame(seed=1)
+    pd.testing.assert_frame_equal(hwad.load_model(tmp_path / "m", ["pickle"]).predict(new), model.predict(new))
 
 
 def repacked(content, name, replacement):
@@ -359,7 +373,7 @@ def test_damaged_and_foreign_files_are_refused(fit, cli, tmp_path):
         (good[:middle], "damaged"),
         (good[:middle] + b"\xff" * 8 + good[middle + 8 :], "damaged"),
         (pickle.dumps({"a": 1}), "no hwad model"),
-        (repacked(good, "fitted.skops", skops.io.dumps({"trained": print})), "does not trust"),
+        (repacked(good, "fitted.skops", skops.io.dumps({"trained": print})), "--trust builtins.print"),
         (repacked(good, "model.json", json.dumps({"format_version": 99})), "newer hwad"),
     ]
     for content, message in files:

@@ -8,17 +8,18 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedGroupKFold, train_test_split
 
 import hwad
-from hwad.cli.build import build_experiment
-from hwad.cli.config import make_plan
+from hwad.cli.build import Builder
+from hwad.cli.composing import Request
+from hwad.cli.plan import make_plan
 from tests import cohorts, plain
 
 
 def first_split(tmp_path, *overrides):
     """The first split of a command line's config: its training rows, test rows, probabilities and fold record."""
-    (job,) = make_plan(list(overrides), False, None, tmp_path).jobs
-    experiment = build_experiment(job.config, job.choices["model"], job.seed)
-    records = experiment.tasks(job.seed)[0].run(None, lambda: None)
-    return experiment.dataset, records.held_out[0], records.folds[0]
+    (job,) = make_plan(Request(list(overrides), cwd=str(tmp_path))).jobs
+    experiment = Builder().experiment(job.config, job.choices)
+    records = experiment.pieces(job.seed)[0].run(None, lambda: None)
+    return experiment.dataset, records.held_out[0].predictions, records.folds[0]
 
 
 @pytest.mark.parametrize("name", plain.EIGHT)
@@ -26,9 +27,9 @@ def test_each_darwin_model_as_configured(name, real, tmp_path):
     X, y = plain.read_darwin(real("darwin.csv"))
     _, held_out, _ = first_split(tmp_path, f"model={name}")
     train, test = next(plain.folds(5, 42).split(X, y))
-    np.testing.assert_array_equal(held_out.rows, test)
+    np.testing.assert_array_equal(held_out.row, test)
     expected = plain.train_darwin(name, 42, X[train], y[train]).predict_proba(X[test])
-    np.testing.assert_allclose(held_out.proba, expected, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(held_out.output, expected, rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_each_adni_model_as_configured(name, extra, tmp_path):
         name, 42, data.X.iloc[train], data.y[train], grid, "accuracy" if extra else "balanced_accuracy"
     )
     expected = model.predict_proba(data.X.iloc[test])
-    np.testing.assert_allclose(held_out.proba, expected, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(held_out.output, expected, rtol=0, atol=1e-6)
     np.testing.assert_array_equal(held_out.predicted, (expected / np.bincount(data.y[train])).argmax(axis=1))
 
 

@@ -38,10 +38,10 @@ def test_other_classifiers_run():
         (GaussianNB(), X, Y + 1, {}, "Add positive=1"),
         (GaussianNB(), X, Y, {"seeds": "42"}, "whole numbers"),
         (GaussianNB(), X, Y, {"calibraton": None}, "Did you mean 'calibration'"),
-        (GaussianNB(), X, Y, {"cv": 5}, "CrossValidation"),
+        (GaussianNB(), X, Y, {"cv": "nested"}, "CrossValidation"),
         (LinearRegression(), X, Y, {}, "not a scikit-learn classifier"),
         (SVC(decision_function_shape="ovo"), X, np.arange(90) % 4, {}, "one score for each class"),
-        (CalibratedClassifierCV(LogisticRegressionCV()), X, Y, {"groups": np.arange(90) // 2}, "keep groups whole"),
+        (CalibratedClassifierCV(LogisticRegressionCV()), X, Y, {"groups": np.arange(90) // 2}, "keep people whole"),
     ],
 )
 def test_slips_are_explained(estimator, data, y, options, message):

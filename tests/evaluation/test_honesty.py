@@ -1,30 +1,41 @@
 """Nothing fitted sees a held-out row, and nothing is found where nothing is."""
 
-import pickle
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from imblearn.over_sampling import RandomOverSampler
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier
+from sklearn.feature_selection import RFECV
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import QuantileTransformer, TargetEncoder
 from sklearn.svm import SVC
 
 import hwad
 from hwad.data.dataset import Rows
+from hwad.deploy.parts import parts_of
 from hwad.evaluation import experiment as experiment_module
-from hwad.evaluation.calibration import operating_point
 from hwad.evaluation.controls import permuted_labels, smaller_training_part
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.training import Procedure
 from hwad.models.base import Model
+from hwad.steps.adapters import Adapter
 from tests import cohorts, plain
+
+
+def operating_point(y, risk, rule):
+    return rule.fit(risk, y).threshold_
+
 
 GROUPS = {"a": ["x0", "x1"], "b": ["x2", "x3"], "c": ["x4", "x5"]}
 
@@ -36,6 +47,12 @@ GROUPS = {"a": ["x0", "x1"], "b": ["x2", "x3"], "c": ["x4", "x5"]}
         {"preprocessing": hwad.Preprocessing("knn", scale="numeric", drop_constant=True)},
         {"selector": hwad.GfsSr(2, trees=5), "calibration": hwad.Calibration("sigmoid", False)},
         {"confounders": hwad.Confounders("adjust", ["x5"]), "cv": hwad.CrossValidation("holdout", nested=False)},
+        {"preprocessing": QuantileTransformer(n_quantiles=9), "selector": PCA(3), "resampling": RandomOverSampler()},
+        {
+            "preprocessing": make_column_transformer((TargetEncoder(), ["colour"]), remainder="passthrough"),
+            "selector": RFECV(LogisticRegression(), cv=2),
+            "calibration": GaussianNB(),
+        },
     ],
 )
 def test_held_out_values_and_labels_change_nothing_fitted(protocol, monkeypatch):
@@ -44,7 +61,7 @@ def test_held_out_values_and_labels_change_nothing_fitted(protocol, monkeypatch)
     data = hwad.load_table(table, "y", feature_groups=GROUPS)
     model, protocol = (
         Model("lr", LogisticRegression(), {"C": [0.1, 1]}),
-        hwad.Protocol(explainer=hwad.Explainer(), **protocol),
+        hwad.Protocol(explainer=hwad.Explainer(samples=50), **protocol),
     )
     split = Experiment(data, model, protocol).splits(1)[0]
     X, y = data.X.copy(), data.y.copy()
@@ -54,12 +71,16 @@ def test_held_out_values_and_labels_change_nothing_fitted(protocol, monkeypatch)
     monkeypatch.setattr(experiment_module, "outer_splits", lambda *_: [split])
     monkeypatch.setattr(Procedure, "train", lambda *given: fitted.append(train(*given)) or fitted[-1])
     records = [
-        Experiment(each, model, protocol).tasks(1)[0].run(None, lambda: None)
+        Experiment(each, model, protocol).pieces(1)[0].run(None, lambda: None)
         for each in (data, replace(data, X=X, y=y))
     ]
-    assert pickle.dumps(fitted[0]) == pickle.dumps(fitted[1])
+    for part in parts_of(fitted):
+        # A transformer's adapter lists the table's levels, to turn codes back into text.
+        if isinstance(part, Adapter):
+            part.input_ = None
+    assert joblib.hash(fitted[0]) == joblib.hash(fitted[1])
     np.testing.assert_array_equal(*(each.explanations[0]["base"] for each in records))
-    assert not np.allclose(*(each.held_out[0].proba for each in records))
+    assert not np.allclose(*(each.held_out[0].predictions.output for each in records))
 
 
 def test_shuffled_labels_score_near_chance(real):
@@ -164,7 +185,7 @@ def test_smaller_training_parts_are_nested_and_keep_groups_whole():
 
 
 def test_results_do_not_depend_on_workers_in_python(monkeypatch):
-    monkeypatch.setattr("hwad.evaluation.api.POOL_START_SECONDS", 0)
+    monkeypatch.setattr("hwad.sweep.pool.START_SECONDS", 0)
     one, two = (
         hwad.evaluate(RandomForestClassifier(9), cohorts.dataset(), seeds=[1, 2], workers=count) for count in (1, 2)
     )

@@ -9,10 +9,12 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 import hwad
+from hwad.evaluation.trained import Member
+from hwad.explain.by_source import Explanations
 from hwad.explain.kernel import rbf_margins
-from hwad.explain.values import explain, summarise_background
 from hwad.models.shortcuts.fitting import fit
-from hwad.selection.anova import Prepared
+from hwad.steps.preprocessing import Scaling
+from hwad.steps.step import Stage
 from tests import cohorts
 
 pytestmark = pytest.mark.xdist_group("shap")
@@ -29,12 +31,11 @@ MODELS = {
 
 def explained(name, classes):
     data = cohorts.dataset(columns=14, classes=classes, rows=130)
-    transform, rows = Prepared(
-        data.rows.take(np.arange(10, 130)), data.schema, hwad.Preprocessing(), np.arange(14)
-    ).select("all")
-    fitted = fit(MODELS[name], rows)
-    found = explain(fitted, transform, summarise_background(fitted, rows.X, 10), data.rows.X[:4], 200, 0)
-    return found, clone(MODELS[name]).fit(rows.X, rows.y), rows.X, transform(data.rows.X[:4])
+    training, held_out = data.rows.take(np.arange(10, 130)), data.rows.take(np.arange(4))
+    stage = Stage(training, held_out).after([hwad.Preprocessing(), Scaling()])
+    member = Member(stage.transform, fit(MODELS[name], stage.rows))
+    found = Explanations(hwad.Explainer(samples=200, random_state=0), member).fit(training).of(held_out)
+    return found, clone(MODELS[name]).fit(stage.rows.X, stage.rows.y), stage.rows.X, stage.validation.X
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 import hwad
 from hwad import HwadError
 from hwad.leaks.guard import stopping_findings
-from hwad.models.base import Model
+from hwad.models.base import checked_candidates
 from hwad.models.own_splits import own_splits_sentence
 from tests import cohorts, simulated
 
@@ -202,7 +202,7 @@ def test_the_studies_remedies_work(cli):
     ],
 )
 def test_estimators_that_split_rows_by_themselves_are_named(estimator, grid, rows, named):
-    sentence = own_splits_sentence(Model("own", estimator, grid), rows)
+    sentence = own_splits_sentence(checked_candidates(estimator, grid, "own", "model"), rows)
     assert named in sentence if named else sentence is None
 
 

@@ -104,7 +104,7 @@ def test_only_the_same_people_and_folds_are_paired(sweep, table, tmp_path):
 
 def test_other_versions_stay_apart_unless_their_results_agree(sweep, table, monkeypatch):
     base = sweep(f"{table} model=gnb seed=1")
-    monkeypatch.setattr("hwad.results.sweep._installed", lambda _: "0.1")
+    monkeypatch.setattr("hwad.results.versions.installed", lambda _: "0.1")
     assert list(folds_by_name(compared(base, sweep(f"{table} model=gnb seed=1,2"))).values()) == [10]
     assert "other versions" in " ".join(cautions(compared(base, sweep(f"{table} model=gnb seed=3"))))
 

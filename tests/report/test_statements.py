@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from sklearn.neural_network import MLPClassifier
 
 import hwad
+from hwad.outcomes.classification import figures
 from hwad.report.comparison import Comparison
 from hwad.report.redaction import shareable_command, without_folders, without_small_counts
-from hwad.report.sections import curves
 from hwad.report.words import verdict
 from hwad.results.sweep import load_sweep
 from hwad.stats.privacy import merged_bins, withheld
@@ -84,7 +84,7 @@ def test_the_methods_are_true_of_what_ran(cli, table, tmp_path):
     cohorts.frame().assign(subject=np.arange(90) // 2).to_csv(tmp_path / "cohort.csv", index=False)
     folder = cli(f"{table} model=gnb cv=holdout cv.test_size=0.4 cv.nested=false").folder
     assert pd.read_csv(folder / "0_gnb" / "folds.csv")["n_test"].item() == pytest.approx(36, abs=2)
-    assert re.search(r"hold-out of (38|40|42)% of the rows", (folder / "methods.txt").read_text())
+    assert re.search(r"hold-out, with (38|40|42)% of the rows", (folder / "methods.txt").read_text())
     filled = pd.read_csv(folder / "tables" / "tripod_ai.csv").query("Status == 'filled in'")["Item"]
     assert set(filled).isdisjoint({"11", "12c", "12e", "12g", "15", "21"})
 
@@ -147,7 +147,7 @@ def test_a_confusion_cell_of_a_few_people_has_no_count(cli, table, tmp_path):
     folder = cli(f"{table} model=gnb").folder
     predictions = pd.read_csv(folder / "0_gnb" / "predictions.csv")
     cells = pd.crosstab(predictions["label"], predictions["predicted"]).to_numpy().ravel()
-    (axis,) = curves._confusion(Comparison([load_sweep(folder)]).results).axes
+    (axis,) = figures._confusion(Comparison([load_sweep(folder)]).results).axes
     assert ((cells > 0) & (cells < 5)).any()
     assert [text.get_text().split()[0] for text in axis.texts] == ["<5" if 0 < n < 5 else str(n) for n in cells]
 

@@ -8,8 +8,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from hwad.stats.held_out import paired_spread
 from hwad.stats.intervals import Spread, difference_test, score_interval, spread_of
-from hwad.stats.metrics import metrics
 from tests import held_out
+from tests.scores import metrics
 
 
 @pytest.mark.parametrize(("hits", "people"), [(0, 7), (7, 7), (12, 14), (50, 100), (970, 1000)])
@@ -66,7 +66,9 @@ def test_repeating_each_persons_row_adds_no_precision():
 def test_a_pair_is_tested_on_the_splits_that_it_shares():
     first, second = held_out.two_models(held_out.cohort(100, 0.8), 2)
     gaps, pair = (first.scores["roc_auc"] - second.scores["roc_auc"])[None], (np.array([0]), np.array([1]))
-    shared = paired_spread([first, second], "roc_auc", np.where(first.seeds == 0, gaps, np.nan), pair, first.seeds)
+    shared = paired_spread(
+        [first, second], "roc_auc", np.where(first.seeds == 0, gaps, np.nan), pair, first.seeds, first.splits
+    )
     alone = held_out.difference(*held_out.two_models(held_out.cohort(100, 0.8), 1))
     assert difference_test(shared, first.people_behind("roc_auc")).high == pytest.approx(alone.high, rel=0.02)
 

@@ -12,8 +12,8 @@ from statsmodels.stats.multitest import multipletests
 
 from hwad.stats import calibration, curves, ranks
 from hwad.stats.bootstrap import bias_corrected, resample_weights
-from hwad.stats.metrics import metrics, weighted_metrics
 from hwad.stats.resampled import holm
+from tests.scores import metrics, weighted_metrics
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4]))

@@ -48,13 +48,13 @@ def _is_fine_measurement(values: np.ndarray) -> bool:
 
 @dataclass
 class Search:
-    """Looks for ties among some of a table's rows, beyond those that `groups` has already."""
+    """Looks for ties among some of a table's rows, beyond those that `people` has already."""
 
     columns: Columns
     rows: np.ndarray
     # Of those rows.
     likeness: Likeness
-    groups: np.ndarray
+    people: np.ndarray
 
     @cached_property
     def codes(self) -> dict[str, np.ndarray]:
@@ -85,7 +85,7 @@ class Search:
                 continue
             # A model can learn the class from a predictor's value alone, but only if many values repeat.
             by_class = name in columns.predictors and (counts > 1).sum() >= max(FEW_VALUES, len(counts) / 4)
-            found = tie(self.likeness, codes, self.groups, [name], MEASUREMENT if by_class else VALUES_ONLY)
+            found = tie(self.likeness, codes, self.people, [name], MEASUREMENT if by_class else VALUES_ONLY)
             if found and found.p < FALSE_STOPS / len(self.codes):
                 could_be_site = name == columns.site or (columns.site is None and len(counts) <= len(codes) / 10)
                 as_site = f", or {option('site', name)} if it is the site" if could_be_site else ""
@@ -103,7 +103,7 @@ class Search:
                 needed, codes = [*needed, name], finer
         if len(needed) < 2 or codes.max() < len(codes) / 12:
             return
-        found = tie(self.likeness, codes, self.groups, needed, VALUES_ONLY)
+        found = tie(self.likeness, codes, self.people, needed, VALUES_ONLY)
         if found and found.strength > 2 * VALUES_ONLY.closer and found.p < FALSE_STOPS**2:
             names = " and ".join(f"'{name}'" for name in needed)
             remedy = f"To keep them in one fold, add {option('group', needed)}"
@@ -118,7 +118,7 @@ class Search:
         for part in parts:
             # Numbers that differ in their last digit are often of one class merely because they were given out in turn.
             bar = VALUES_ONLY if part.cuts_a_number else IDENTIFIER
-            found = tie(likeness, part.codes, self.groups[sample], [column], bar)
+            found = tie(likeness, part.codes, self.people[sample], [column], bar)
             if found and found.p < FALSE_STOPS / len(parts):
                 evident.append((part, found))
         if not evident:

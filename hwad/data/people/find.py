@@ -214,10 +214,10 @@ def _join_runs(people: People, likeness: Likeness, columns: Columns, count: int)
     people.notes.append(f"The people are unknown, so each of {count} runs of neighbouring rows is taken as one.")
 
 
-def _search(known: np.ndarray, groups: np.ndarray, columns: Columns, likeness: Likeness) -> doubts.Search:
+def _search(known: np.ndarray, people: np.ndarray, columns: Columns, likeness: Likeness) -> doubts.Search:
     """On one row for each known person, so that only further ties count."""
     rows = np.unique(known, return_index=True)[1]
-    return doubts.Search(columns, rows, likeness.take(rows), groups[rows])
+    return doubts.Search(columns, rows, likeness.take(rows), people[rows])
 
 
 def _doubts(search: doubts.Search, people: People, cells: Cells, by_order: bool) -> Iterator[doubts.Doubt]:

@@ -18,12 +18,12 @@ SEPARATOR, FIELD = r"[-_./\\ :]", r"[^-_./\\ :]"
 MOST_FIELDS, MOST_CHARACTERS = 6, 8
 
 
-def tied_pairs(codes: np.ndarray, groups: np.ndarray) -> Pairs | None:
+def tied_pairs(codes: np.ndarray, people: np.ndarray) -> Pairs | None:
     """Pairs that share a code but not yet a group. Codes follow the values' order, and NOBODY is a blank."""
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes != NOBODY))
     order = shuffled[np.argsort(codes[shuffled], kind="stable")]
     ordered = codes[order]
-    first = np.flatnonzero((ordered[1:] == ordered[:-1]) & (groups[order[1:]] != groups[order[:-1]]))
+    first = np.flatnonzero((ordered[1:] == ordered[:-1]) & (people[order[1:]] != people[order[:-1]]))
     rank = np.arange(len(first)) - np.searchsorted(ordered[first], ordered[first])
     first = first[rank < (PAIRS_PER_VALUE if codes.max() < len(order) / 3 else 1)]
     if not len(first):
@@ -64,9 +64,9 @@ class Tie:
     strength: float
 
 
-def tie(likeness: Likeness, codes: np.ndarray, groups: np.ndarray, columns: list[str], bar: Bar) -> Tie | None:
+def tie(likeness: Likeness, codes: np.ndarray, people: np.ndarray, columns: list[str], bar: Bar) -> Tie | None:
     """None if the rows that share a code resemble each other too little, however surely."""
-    if not FEWEST_IDS <= codes.max() + 1 < (codes != NOBODY).sum() or (pairs := tied_pairs(codes, groups)) is None:
+    if not FEWEST_IDS <= codes.max() + 1 < (codes != NOBODY).sum() or (pairs := tied_pairs(codes, people)) is None:
         return None
     closeness, agreement = likeness.closeness(pairs, np.isin(likeness.names, columns)), likeness.agreement(pairs)
     found, strength = [], closeness.excess + agreement.excess / 2

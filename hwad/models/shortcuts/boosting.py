@@ -57,7 +57,7 @@ def _settings(estimator: Any) -> tuple[dict[str, Any], int, int] | None:
 class BoostingFitter(Fitter):
     def __init__(self, rows: Rows) -> None:
         super().__init__(rows)
-        self._last: tuple[dict[str, Any], int, xgboost.Booster] | None = None
+        self._last: tuple[dict[str, Any], int, Boosted] | None = None
 
     @cached_property
     def _matrix(self) -> xgboost.DMatrix:
@@ -74,12 +74,13 @@ class BoostingFitter(Fitter):
             return super().fit(estimator)
         params, depth, rounds = settings
         if self._last is not None:
-            last_params, last_depth, booster = self._last
+            last_params, last_depth, last = self._last
+            booster = last.booster
             if last_params == params and depth <= last_depth and rounds <= booster.num_boosted_rounds():
                 prefix = booster if rounds == booster.num_boosted_rounds() else booster[:rounds]
                 # The text dump indents each node by its depth.
                 if depth == last_depth or "\t" * (depth + 1) not in "".join(prefix.get_dump()):
-                    return Boosted(prefix)
+                    return last if prefix is booster else Boosted(prefix)
         classes = int(self.rows.y.max()) + 1
         task = (
             {"objective": "binary:logistic"} if classes == 2 else {"objective": "multi:softprob", "num_class": classes}
@@ -89,5 +90,5 @@ class BoostingFitter(Fitter):
         # Booster.update checks the columns again in every round, which takes a sixth of the time on small tables.
         for iteration in range(rounds):
             _check_call(_LIB.XGBoosterUpdateOneIter(booster.handle, iteration, matrix.handle))
-        self._last = params, depth, booster
-        return Boosted(booster)
+        self._last = params, depth, Boosted(booster)
+        return self._last[2]

@@ -120,6 +120,7 @@ class ForestFitter(Fitter):
         self._family: _Family | None = None
         # The last family's trees, each with the depth limit under which it grew.
         self._grown: list[tuple[Any, int]] = []
+        self._last = Forest([])
 
     @cached_property
     def _balanced_weights(self) -> np.ndarray:
@@ -174,7 +175,9 @@ class ForestFitter(Fitter):
         if needed:
             grown.extend([(None, 0)] * (count - len(grown)))
             self._grow(family, limit, count, needed)
-        return Forest([tree for tree, _ in grown[:count]])
+        if needed or len(self._last.trees) != count:
+            self._last = Forest([tree for tree, _ in grown[:count]])
+        return self._last
 
     def _grow(self, family: _Family, limit: int, count: int, needed: list[int]) -> None:
         X = np.asfortranarray(self.rows.X, dtype=np.float32)

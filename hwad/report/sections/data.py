@@ -24,7 +24,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
                 for each in findings
             )
             yield Table("audit", "The audit's findings. The table was evaluated as given.", rows)
-        elif configuration.manifest["data_digest"] in configuration.sweep.findings:
+        elif configuration.manifest["data_digest"] in configuration.sweep.audits:
             yield "The audit found nothing."
         classes = [f"Class {name}" for name in data["classes"]]
         if len(data["flow"]) > 2:

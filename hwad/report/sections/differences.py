@@ -13,8 +13,7 @@ from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.comparison import Comparison
 from hwad.report.configurations import ABSENT, differing_keys
 from hwad.report.family import ALPHA, Family
-from hwad.report.sections.performance import main_metrics
-from hwad.report.words import METRIC_NAMES, family_title, in_prose, interval, number, p_clause, p_value, row_start
+from hwad.report.words import family_title, interval, number, p_clause, p_value, row_start
 from hwad.stats import ranks
 
 MOST_PLOTTED, MOST_FOR_ALL_PAIRS = 20, 30
@@ -48,8 +47,9 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _tests(family: Family) -> Iterator[Block]:
-    pairs, metric = family.pairs, in_prose(family.metric)
+    pairs, metric = family.pairs, family.results[0].metric(family.metric).in_prose
     leading = pairs.head(min(len(family.results) - 1, MOST_PLOTTED))
+    leading = leading.assign(**{name: family.sign * leading[name] for name in ("difference", "ci_low", "ci_high")})
     yield Figure(
         "differences",
         f"How far {family.results[0].name} leads each other configuration in {metric}, with unadjusted 95% intervals. "
@@ -86,8 +86,8 @@ def _tests(family: Family) -> Iterator[Block]:
     table = pd.DataFrame(
         {"A": shown["configuration_a"], "B": shown["configuration_b"], "evaluation": family.evaluation}
     )
-    for name in main_metrics(family.results[0]):
-        table[METRIC_NAMES[name]] = _described(family, name, first, second)
+    for name in family.shown:
+        table[family.results[0].metric(name).label] = _described(family, name, first, second)
     yield Table("differences", f"A - B with its 95% interval, for each metric.{scope}", table, folded=True)
 
 
@@ -121,8 +121,8 @@ def _contrast(family: Family) -> Iterator[Block]:
     for twin in (each for each in twins.values() if len(each) == 2):
         having, lacking = family.results[twin["true"]], family.results[twin["false"]]
         name = having.name.replace(f"dataset.{key}=true", "").strip() or having.configuration.choices["model"]
-        for metric in main_metrics(having)[:-1]:
-            row = {"Configuration": name, "evaluation": family.evaluation, "Metric": METRIC_NAMES[metric]}
+        for metric in family.shown[:-1]:
+            row = {"Configuration": name, "evaluation": family.evaluation, "Metric": having.metric(metric).label}
             for label, each in (("With", having), ("Without", lacking)):
                 row[label] = f"{number(each.mean(metric))} {interval(*each.intervals[metric])}"
             row["Difference"] = _described(family, metric, np.array([twin["true"]]), np.array([twin["false"]]))[0]
@@ -135,10 +135,11 @@ def _rank_tests(family: Family) -> Iterator[Block]:
     scores, pairs = family.seed_scores, len(family.pairs)
     if not len(scores):
         return
-    mean_ranks = ranks.average_ranks(-scores).mean(axis=0)
+    mean_ranks = ranks.average_ranks(-family.sign * scores).mean(axis=0)
     yield Table(
         "ranks",
-        f"Mean rank of the per-seed {in_prose(family.metric)}, and the envelope of the folds, which is no confidence"
+        f"Mean rank of the per-seed {family.results[0].metric(family.metric).in_prose}, and the envelope of the "
+        "folds, which is no confidence"
         " interval.",
         (
             row_start(result)

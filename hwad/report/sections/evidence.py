@@ -11,9 +11,8 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, panels, title
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
-from hwad.report.sections import external
 from hwad.report.sections.subgroups import subgroup_table
-from hwad.report.words import METRIC_NAMES, number, row_start
+from hwad.report.words import number, row_start
 from hwad.stats.curves import permutation_p
 
 MOST_RESULTS = 4
@@ -22,11 +21,7 @@ MOST_RESULTS = 4
 def blocks(comparison: Comparison) -> Iterator[Block]:
     results = [each for each in comparison.results if each.is_main and not each.exploratory]
     yield from subgroup_table(comparison.featured(MOST_RESULTS))
-    if permuted := {
-        each: _null_scores(each)
-        for each in results
-        if each.protocol.evidence.permutations and each.evaluation != "external"
-    }:
+    if permuted := {each: _null_scores(each) for each in results if each.has("permutations.csv")}:
         yield Table(
             "permutation_test",
             "The whole procedure, search included, repeated on permuted labels.",
@@ -37,11 +32,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             "Scores on permuted labels, and the observed score (line).",
             partial(_null_plot, dict(list(permuted.items())[:MOST_RESULTS])),
         )
-    if curves := {
-        each: _learning_curve(each)
-        for each in results
-        if each.protocol.evidence.learning_curve and each.evaluation != "external"
-    }:
+    if curves := {each: _learning_curve(each) for each in results if each.has("learning_curve.csv")}:
         yield Figure(
             "learning_curve",
             "Held-out score by training size: mean and SD over folds.",
@@ -50,26 +41,21 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         rows = [row_start(each) | row for each, curve in curves.items() for row in curve.to_dict("records")]
         yield Table("learning_curve", "The learning curve. A size too small for the inner folds has no score.", rows)
     for each in comparison.results:
-        if each.evaluation == "external":
-            yield from external.blocks(each)
-
-
-def _stored(result: Result, name: str) -> pd.DataFrame:
-    return pd.concat([job.table(name) for job in result.configuration.jobs.values()])
+        if each.is_external:
+            yield from each.outcome.report.external_blocks(each)
 
 
 def _null_scores(result: Result) -> np.ndarray:
-    return (
-        _stored(result, "permutations.csv").groupby("permutation")[result.config["scoring"]].mean().dropna().to_numpy()
-    )
+    return result.stored("permutations.csv").groupby("permutation")[result.scoring].mean().dropna().to_numpy()
 
 
 def _permutation_row(item: tuple[Result, np.ndarray]) -> dict[str, Any]:
     result, null = item
-    observed = result.mean(result.config["scoring"])
-    p = number(permutation_p(observed, null), 4) if np.isfinite(observed) else ""
+    observed = result.mean(result.scoring)
+    sign = result.metric(result.scoring).sign
+    p = number(permutation_p(sign * observed, sign * null), 4) if np.isfinite(observed) else ""
     scores = {
-        "Metric": METRIC_NAMES[result.config["scoring"]],
+        "Metric": result.metric(result.scoring).label,
         "Observed": observed,
         "Mean when permuted": float(null.mean()),
     }
@@ -79,16 +65,16 @@ def _permutation_row(item: tuple[Result, np.ndarray]) -> dict[str, Any]:
 def _null_plot(permuted: dict[Result, np.ndarray]) -> Any:
     figure, axes = panels(len(permuted), 2, height=1.5)
     for axis, (result, null) in zip(axes, permuted.items(), strict=True):
-        metric = result.config["scoring"]
-        axis.hist(null, np.linspace(0, 1, 51), color=GREY)
+        metric = result.scoring
+        axis.hist(null, 50, (min(0, null.min()), max(result.metric(metric).top or 0, null.max())), color=GREY)
         axis.axvline(result.mean(metric), color=COLOURS[1])
-        axis.set(xlabel=METRIC_NAMES[metric], ylabel="Permutations", title=title(result.name))
+        axis.set(xlabel=result.metric(metric).label, ylabel="Permutations", title=title(result.name))
     return figure
 
 
 def _learning_curve(result: Result) -> pd.DataFrame:
-    metric = result.config["scoring"]
-    folds = pd.concat([_stored(result, "learning_curve.csv"), result.folds.assign(share=1.0)])
+    metric = result.scoring
+    folds = pd.concat([result.stored("learning_curve.csv"), result.folds.assign(share=1.0)])
     by_share = folds.groupby("share")
     scores = by_share[metric]
     columns = {
@@ -111,5 +97,5 @@ def _curve_plot(curves: dict[Result, pd.DataFrame]) -> Any:
             markersize=3,
             elinewidth=0.7,
         )
-        axis.set(xlabel="Training rows", ylabel=METRIC_NAMES[result.config["scoring"]], title=title(result.name))
+        axis.set(xlabel="Training rows", ylabel=result.metric(result.scoring).label, title=title(result.name))
     return figure

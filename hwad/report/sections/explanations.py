@@ -21,8 +21,10 @@ TOP, MOST_SHOWN, BEESWARM_TOP, MOST_POINTS = 20, 8, 10, 200
 def blocks(explained: list[Explained]) -> Iterator[Block]:
     if not explained:
         return
+    kind = " or ".join(dict.fromkeys(each.kind for each in explained))
     yield (
-        "SHAP values of held-out rows, from the tuned model before calibration. A feature that a fold did not select"
+        f"These are {kind} values of held-out rows, from the tuned model before calibration. A feature that a "
+        "fold did not select"
         " counts as zero there. They describe the model, not the disease, and correlated features share their"
         " importance."
     )
@@ -30,7 +32,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     yield Table("shap_units", "Raw values in different units cannot be compared; normalised importance can.", rows)
     single = [each.profile for each in explained]
     combined = combined_profiles(single)
-    caption = "Normalised mean absolute SHAP value by {}. Lines show the SD across folds, if there are several."
+    caption = f"Normalised mean absolute {kind} value by {{}}. Lines show the SD across folds, if there are several."
     yield Figure(
         "importance",
         caption.format("feature"),
@@ -57,7 +59,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
         if (len(each.classes) > 1 or each is explained[0]) and enough(each.people):
             caption = (
                 f"{each.result.name}: each point is the mean of {FEWEST_PEOPLE} or more held-out people with like "
-                "SHAP values, from a low feature value (dark) to a high one (yellow); grey is missing."
+                f"{each.kind} values, from a low feature value (dark) to a high one (yellow); grey is missing."
             )
             yield Figure("beeswarm", caption, partial(_beeswarms, each))
     forest = next((each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0])
@@ -145,7 +147,10 @@ def _beeswarms(explained: Explained) -> Any:
             linewidths=0,
             rasterized=True,
         )
-        axis.set(xlabel=f"SHAP value ({explained.unit})", title=f"Towards {short(str(explained.classes[output]), 24)}")
+        axis.set(
+            xlabel=f"{explained.kind} value ({explained.unit})",
+            title=f"Towards {short(str(explained.classes[output]), 24)}",
+        )
     return figure
 
 
@@ -157,7 +162,7 @@ def _contrast(explained: Explained) -> Any:
     levels.barh(rows - 0.2, right[largest], 0.4, color=COLOURS[0], label="correct")
     levels.barh(rows + 0.2, wrong[largest], 0.4, color=COLOURS[1], label="misclassified")
     levels.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-    levels.set_xlabel(f"Mean absolute SHAP ({explained.unit})")
+    levels.set_xlabel(f"Mean absolute {explained.kind} ({explained.unit})")
     gaps.barh(rows, (wrong - right)[widest], color=np.where((wrong > right)[widest], COLOURS[1], COLOURS[0]))
     gaps.set_xlabel("Misclassified minus correct")
     return figure

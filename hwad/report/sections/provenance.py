@@ -10,10 +10,11 @@ from hwad.report.redaction import shareable_command, without_folders
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for sweep in comparison.sweeps:
-        yield (
-            f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished. To"
-            " reproduce it, with your own paths to any files:"
-        )
+        started = f"Started {sweep.plan['created']}; {len(sweep.jobs)} of {len(sweep.plan['jobs'])} jobs finished."
+        if not sweep.plan["command"]:
+            yield f"{started} It was run from Python."
+            continue
+        yield f"{started} To reproduce it, with your own paths to any files:"
         id_columns = [name for data in sweep.datasets.values() for name in data.get("id_columns", [])]
         yield Code(shareable_command(sweep.plan["command"], id_columns))
     if comparison.problems:

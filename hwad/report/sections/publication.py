@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from hwad.errors import listed
 from hwad.report.blocks import Block, Table
-from hwad.report.cohort import class_sizes
 from hwad.report.comparison import Comparison
 from hwad.report.methods import methods
 from hwad.report.result import Result
-from hwad.report.words import METRIC_NAMES, with_interval
+from hwad.report.words import with_interval
 
 # Item numbers of TRIPOD+AI (Collins et al., BMJ 2024), with the topics in our own words.
 TOPICS = {
@@ -72,13 +69,12 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _known(result: Result) -> dict[str, str]:
-    parts, configuration, external = methods(result), result.configuration, result.evaluation == "external"
-    data, metric = configuration.data, result.config["scoring"]
+    parts, configuration, external = methods(result), result.configuration, result.is_external
+    data, metric = configuration.data, result.scoring
     findings = [each for each in configuration.findings if each["severity"] != "note"]
     subgroups = [name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")]
     by_subgroup = f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
-    weighted = result.config["model"].get("class_weight")
-    return {
+    return result.outcome.report.checklist(result, parts) | {
         "4": "Evaluation of a saved model on another cohort." if external else "Development, with internal validation.",
         "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
@@ -87,22 +83,15 @@ def _known(result: Result) -> dict[str, str]:
                 f"The audit raised: {listed(each['code'] for each in findings) or 'nothing'}.",
             ]
         ),
-        "8a-c": f"The classes were {listed(data['classes'], 20)}.",
         "9a-c": f"{data['predictors']} candidate predictors. {parts['selection']}",
-        "10": f"The smallest class has {class_sizes(data)[data['classes'][np.argmin(data['class_counts'])]]} rows.",
-        "11": (
-            f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing'].split('. ')[0]}."
-        ),
+        "11": (f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing']}"),
         "12a": parts["validation"],
         "12b": parts["preprocessing"],
-        "12c": f"{parts['model']} {parts['calibration']}",
+        "12c": f"{parts['model']} {parts.get('calibration', '')}",
         "12d": "Performance is reported by site." if "site" in subgroups else "No site was named.",
         "12e": f"Discrimination, calibration and classification, as in this report. {parts['uncertainty']}",
         "12f": "The model was not updated.",
-        "12g": parts["calibration"],
-        "13": f"Class weights: {weighted or 'none'}. No resampling. {parts['calibration']}",
         "14": by_subgroup,
-        "15": f"A probability for each class. {parts['decision']}",
         "16": (
             "See the table of shift between cohorts."
             if external
@@ -113,7 +102,8 @@ def _known(result: Result) -> dict[str, str]:
         "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
         "22": "`fit` saves the model with its card.",
         "23a-b": (
-            f"{METRIC_NAMES[metric]} {with_interval(result.mean(metric), *result.intervals[metric])}. {by_subgroup}"
+            f"{result.metric(metric).label} {with_interval(result.mean(metric), *result.intervals[metric])}. "
+            f"{by_subgroup}"
         ),
         "24": "The model was not updated.",
         "26": " ".join([parts.get("warning", ""), *(each["summary"] for each in findings)]).strip()

@@ -7,12 +7,11 @@ import numpy as np
 
 from hwad.report.blocks import Block, Table
 from hwad.report.cohort import open_ended
-from hwad.report.result import OF_ONE_CLASS, Result
-from hwad.report.words import METRIC_NAMES, interval, row_start
+from hwad.report.result import Result
+from hwad.report.words import interval, row_start
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
-from hwad.stats.intervals import Spread, people_behind, score_interval
-from hwad.stats.metrics import auc, metrics
+from hwad.stats.intervals import Spread, score_interval
 from hwad.stats.privacy import FEWEST_PEOPLE, enough, withheld
 
 RESAMPLES = 500
@@ -27,35 +26,36 @@ def subgroup_table(results: list[Result]) -> Iterator[Block]:
         yield Table("subgroups", caption, rows, shown=20)
 
 
-def site_table(results: list[Result], shown: tuple[str, ...]) -> Table:
+def site_table(results: list[Result], shown: list[str]) -> Table:
     rows = []
     for result in results:
         sites = result.shareable_sites
-        hidden = _hidden_classes([result.by_fold[positions[0]] for positions in sites.values()], result.people)
-        for (site, positions), classes in zip(sites.items(), hidden, strict=True):
-            scores = _shareable({name: float(result.folds[name][positions].mean()) for name in shown}, classes)
+        hidden = _hidden_strata(result, [result.by_fold[positions[0]] for positions in sites.values()])
+        for (site, positions), strata in zip(sites.items(), hidden, strict=True):
+            scores = _shareable(result, {name: float(result.folds[name][positions].mean()) for name in shown}, strata)
             rows.append(
                 row_start(result)
                 | {"Site": site, "Rows": int(result.folds["n_test"][positions[0]])}
-                | {METRIC_NAMES[name]: scores[name] for name in shown}
+                | {result.metric(name).label: scores[name] for name in shown}
             )
     caption = f"Each held-out site. A blank is a metric that the site's classes leave undefined. {LEFT_OUT}"
     return Table("sites", caption, rows, 24)
 
 
-def _hidden_classes(parts: list[Predictions], people: np.ndarray) -> list[set[int]]:
-    """For each part of a cohort of two classes, the classes that get no figure in it."""
+def _hidden_strata(result: Result, parts: list[Predictions]) -> list[set[int]]:
+    """For each part of the cohort, the strata that have a metric of their own and get no figure in it."""
     hidden: list[set[int]] = [set() for _ in parts]
-    for code in range(2) if parts and parts[0].proba.shape[1] == 2 else ():
-        for index in withheld([len(np.unique(people[part.row[part.y == code]])) for part in parts]):
+    for code in {metric.of_stratum for metric in result.outcome.metrics.values() if metric.of_stratum is not None}:
+        rows = (part.row[result.outcome.strata(part.y) == code] for part in parts)
+        for index in withheld([len(np.unique(result.people[each])) for each in rows]):
             hidden[index].add(code)
     return hidden
 
 
-def _shareable(scores: dict[str, float], hidden: set[int]) -> dict[str, float]:
-    """Without the metrics that describe a hidden class, or from which its results follow."""
-    kept = {OF_ONE_CLASS[code] for code in range(2) if code not in hidden}
-    return {name: score if name in kept or not hidden else np.nan for name, score in scores.items()}
+def _shareable(result: Result, scores: dict[str, float], hidden: set[int]) -> dict[str, float]:
+    """Without the metrics that describe a hidden stratum, or from which its results follow."""
+    unsafe = {None, *hidden} if hidden else set()
+    return {name: np.nan if result.metric(name).of_stratum in unsafe else score for name, score in scores.items()}
 
 
 def _levels(levels: np.ndarray, people: np.ndarray) -> dict[str, np.ndarray]:
@@ -71,30 +71,26 @@ def _levels(levels: np.ndarray, people: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
-    table, pooled = result.participants, result.pooled
-    others = (
-        ("accuracy", "sensitivity", "specificity") if len(result.classes) == 2 else ("accuracy", "balanced_accuracy")
-    )
+    table, pooled, outcome = result.participants, result.pooled, result.outcome
+    main, others = outcome.main_metric, outcome.report.subgroup_metrics(outcome)
     for column in (name for name in table if name.startswith("subgroup_")):
         levels = _levels(table[column].to_numpy()[pooled.row], result.people[pooled.row])
         parts = [pooled.take(rows) for rows in levels.values()]
-        for name, part, hidden in zip(levels, parts, _hidden_classes(parts, result.people), strict=True):
-            scores = _shareable(metrics(part.y, part.proba, part.predicted), hidden)
+        for name, part, hidden in zip(levels, parts, _hidden_strata(result, parts), strict=True):
+            scores = _shareable(result, outcome.fold_scores(part, {}), hidden)
             yield (
                 row_start(result)
                 | {"Subgroup": f"{column.removeprefix('subgroup_')}: {name}", "Rows": len(set(part.row))}
-                | {
-                    "ROC-AUC": scores["roc_auc"],
-                    "95% CI": _auc_interval(scores["roc_auc"], part, result.people[part.row]),
-                }
-                | {METRIC_NAMES[metric]: scores[metric] for metric in others}
+                | {result.metric(main).label: scores[main], "95% CI": _interval(result, scores[main], part)}
+                | {result.metric(metric).label: scores[metric] for metric in others}
             )
 
 
-def _auc_interval(score: float, part: Predictions, people: np.ndarray) -> str:
+def _interval(result: Result, score: float, part: Predictions) -> str:
     if not np.isfinite(score):
         return ""
-    draws = np.concatenate([auc(part.y, part.proba, weights) for weights in resample_weights(people, RESAMPLES)])
-    spread = Spread(np.array(score), np.nanvar(draws), np.array(np.inf))
-    _, low, high, _ = score_interval(spread, people_behind("roc_auc", part.y, people, part.proba.shape[1]))
+    main, people = result.outcome.main_metric, result.people[part.row]
+    draws = [result.outcome.weighted_scores(part, each, {}, main)[main] for each in resample_weights(people, RESAMPLES)]
+    spread = Spread(np.array(score), np.nanvar(np.concatenate(draws)), np.array(np.inf))
+    _, low, high, _ = score_interval(spread, result.metric(main).people(part.y, people))
     return interval(float(low), float(high))

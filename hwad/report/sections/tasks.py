@@ -19,19 +19,29 @@ from hwad.stats.curves import mean_jaccard
 def blocks(comparison: Comparison) -> Iterator[Block]:
     for family in comparison.families:
         yield from _each_alone(
-            [
-                each
-                for each in family.results
-                if "tasks" in each.config["selector"] and each.evaluation != "external" and not each.exploratory
-            ]
+            [each for each in family.results if _chosen_as(each) == "fixed" and not each.exploratory]
         )
-    searched = [
-        each for each in comparison.results if "budget" in each.config["selector"] and "selected_groups" in each.folds
-    ]
-    if held_out := [each for each in searched if each.evaluation != "same_cohort"]:
+    searched = [each for each in comparison.results if _chosen_as(each) == "searched"]
+    if held_out := [each for each in searched if each.holds_out]:
         yield from _nested(held_out)
-    if same_cohort := [each for each in searched if each.evaluation == "same_cohort"]:
+    if same_cohort := [each for each in searched if not each.holds_out]:
         yield from _same_cohort(same_cohort, comparison)
+
+
+def _chosen_as(result: Result) -> str | None:
+    return None if result.is_external else result.description["facts"].get("feature_groups")
+
+
+def _budget(result: Result) -> int:
+    return len(selections(result, "selected_groups")[0])
+
+
+def _main(result: Result) -> float:
+    return result.mean(result.outcome.main_metric)
+
+
+def _label(result: Result) -> str:
+    return result.metric(result.outcome.main_metric).label
 
 
 def _in_table_order(result: Result, groups: set[str]) -> list[str]:
@@ -41,29 +51,26 @@ def _in_table_order(result: Result, groups: set[str]) -> list[str]:
 def _each_alone(results: list[Result]) -> Iterator[Block]:
     by_group: dict[str, list[Result]] = defaultdict(list)
     for result in results:
-        if len(groups := selections(result, "selected_groups")[0]) == 1 and result.defined("roc_auc").size:
+        if len(groups := selections(result, "selected_groups")[0]) == 1 and np.isfinite(_main(result)):
             by_group[groups.pop()].append(result)
     if len(by_group) < 2:
         return
     by_group = {name: by_group[name] for name in _in_table_order(results[0], set(by_group))}
     rows = []
     for group, alike in by_group.items():
-        best = max(alike, key=lambda each: each.mean("roc_auc"))
+        best = max(alike, key=_main)
         row: dict[str, Any] = {
             "Task": group,
             "evaluation": best.evaluation,
             "Best model": best.configuration.choices["model"],
         }
-        row |= {
-            "ROC-AUC": mean_and_sd(best, "roc_auc"),
-            "Accuracy": best.mean("accuracy"),
-            "Macro-F1": best.mean("macro_f1"),
-        }
+        main, *others = best.outcome.report.shown_metrics(best.outcome)[:3]
+        row |= {_label(best): mean_and_sd(best, main)} | {best.metric(name).label: best.mean(name) for name in others}
         published = best.study.published_details(best).get("best_by_group")
         rows.append(row | ({"Published best": published[group]} if published else {}))
     caption = "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic."
     yield Table("taskwise", caption, rows, shown=25)
-    yield Figure("taskwise", "ROC-AUC of each model on each task alone.", partial(_taskwise, by_group))
+    yield Figure("taskwise", f"{_label(results[0])} of each model on each task alone.", partial(_taskwise, by_group))
 
 
 def _group_axis(axis: Any, names: list[str]) -> None:
@@ -76,14 +83,14 @@ def _taskwise(by_group: dict[str, list[Result]]) -> Any:
     points: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for position, alike in enumerate(by_group.values()):
         for result in alike:
-            points[result.configuration.choices["model"]].append((position, result.mean("roc_auc")))
+            points[result.configuration.choices["model"]].append((position, _main(result)))
     for index, model in enumerate(sorted(points)):
         axis.plot(
             *np.transpose(points[model]), "os^vD<>P"[index % 8], color=colour(index), markersize=3.5, label=f" {model}"
         )
     axis.legend(ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), handletextpad=0, columnspacing=1)
     _group_axis(axis, list(by_group))
-    axis.set(xlabel="Task", ylabel="ROC-AUC")
+    axis.set(xlabel="Task", ylabel=_label(alike[0]))
     return figure
 
 
@@ -91,7 +98,10 @@ def _nested(results: list[Result]) -> Iterator[Block]:
     rows = []
     for result in results:
         sets = selections(result, "selected_groups")
-        row = row_start(result) | {"ROC-AUC": mean_and_sd(result, "roc_auc"), "Mean Jaccard": mean_jaccard(sets)}
+        row = row_start(result) | {
+            _label(result): mean_and_sd(result, result.outcome.main_metric),
+            "Mean Jaccard": mean_jaccard(sets),
+        }
         if published := result.study.published_details(result).get("jaccard"):
             row["Published Jaccard"] = published
         shown = " | ".join(",".join(_in_table_order(result, one)) for one in sets[:5])
@@ -118,13 +128,13 @@ def _frequency(results: list[Result]) -> Any:
 
 
 def _same_cohort(results: list[Result], comparison: Comparison) -> Iterator[Block]:
-    results = sorted(results, key=lambda each: each.config["selector"]["budget"])
+    results = sorted(results, key=_budget)
     yield Table(
         "same_cohort",
         "Exploratory: the search's own score on the cohort that guided it. It is no estimate of performance.",
         (
             row_start(each)
-            | {"Budget": each.config["selector"]["budget"], "Search score": each.mean("roc_auc")}
+            | {"Budget": _budget(each), "Search score": _main(each)}
             | {"Tasks": ", ".join(_in_table_order(each, selections(each, "selected_groups")[0]))}
             for each in results
         ),
@@ -133,7 +143,7 @@ def _same_cohort(results: list[Result], comparison: Comparison) -> Iterator[Bloc
     references = [
         each
         for each in comparison.results
-        if each.configuration.choices["selector"] == "none"
+        if not each.description["methods"].get("selector")
         and (each.config["model"], each.configuration.data) == (first.config["model"], first.data)
     ]
     curve = [
@@ -148,17 +158,17 @@ def _same_cohort(results: list[Result], comparison: Comparison) -> Iterator[Bloc
 
 def _budget_curve(results: list[Result], references: list[Result]) -> Any:
     figure, (axis,) = panels(1, height=2, left=0.65, widest=4.2)
-    budgets = [each.config["selector"]["budget"] for each in results]
+    budgets = [_budget(each) for each in results]
     axis.plot(
         budgets,
-        [each.mean("roc_auc") for each in results],
+        [_main(each) for each in results],
         "o-",
         color=COLOURS[1],
         label="same-cohort search (exploratory)",
     )
     for each in references:
-        style = "--" if each.evaluation == "same_cohort" else ":"
-        axis.axhline(each.mean("roc_auc"), color=GREY, linestyle=style, label=f"all tasks, {each.evaluation}")
+        style = ":" if each.holds_out else "--"
+        axis.axhline(_main(each), color=GREY, linestyle=style, label=f"all tasks, {each.evaluation}")
     axis.legend(loc="lower right")
-    axis.set(xlabel="Number of tasks", ylabel="ROC-AUC", xticks=budgets)
+    axis.set(xlabel="Number of tasks", ylabel=_label(results[0]), xticks=budgets)
     return figure

@@ -11,6 +11,7 @@ import numpy as np
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, panels, title
 from hwad.report.comparison import Comparison
+from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.curves import mean_jaccard
@@ -60,11 +61,13 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 def _choices(result: Result) -> str:
     chosen = [json.loads(text) for text in result.folds["params"]]
     parts = []
-    for key in chosen[0]:
-        values = Counter(f"{each[key]:.3g}" if isinstance(each[key], float) else str(each[key]) for each in chosen)
+    for key in dict.fromkeys(key for each in chosen for key in each):
+        values = Counter(
+            f"{each[key]:.3g}" if isinstance(each[key], float) else str(each[key]) for each in chosen if key in each
+        )
         counts = ", ".join(f"{value} ({count})" for value, count in values.most_common(5))
         parts.append(f"{key.removeprefix('estimator__')}: {counts}{', …' * (len(values) > 5)}")
-    return "; ".join(parts)
+    return without_folders("; ".join(parts))
 
 
 def _stability(chosen: dict[Result, list[set[str]]]) -> Any:

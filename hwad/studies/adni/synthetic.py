@@ -143,6 +143,18 @@ def _with_visits(people: pd.DataFrame, start: np.ndarray, random: np.random.Gene
 
 
 def load_adni_synthetic(participants: int = PAPER_SIZE, seed: int = 0, **options: Any) -> Dataset:
+    """A synthetic table in ADNIMERGE's format.
+
+    Parameters
+    ----------
+    participants, seed : int
+    **options : as in `load_adni`
+
+    Examples
+    --------
+    >>> hwad.load_adni_synthetic(200).classes
+    ('CN', 'SMC', 'EMCI', 'LMCI', 'AD')
+    """
     if not 100 <= participants <= 28_000 or seed < 0:
         raise HwadError("dataset.participants must be from 100 to 28,000, and dataset.seed at least 0.")
     if options.pop("path", None):

@@ -54,7 +54,20 @@ def adni_options(**given: Any) -> AdniOptions:
 
 
 def load_adni(path: str | Path | None = None, **options: Any) -> Dataset:
-    """Read `path`, else the one ADNIMERGE*.csv in HWAD_DATA. `options` are the fields of AdniOptions."""
+    """The baseline table of the five-stage study, from your own copy of ADNIMERGE.
+
+    Parameters
+    ----------
+    path : path, optional
+        The default is the one ADNIMERGE*.csv in HWAD_DATA.
+    **options
+        The keys of `dataset=adni`, such as `cognition`, `csf` and `classes`.
+
+    Examples
+    --------
+    >>> hwad.load_adni("ADNIMERGE.csv", cognition=False).X.shape[1]
+    20
+    """
     checked = adni_options(**options)
     if path is None:
         found = sorted(data_folder().glob("ADNIMERGE*.csv"))
@@ -151,5 +164,5 @@ def adni_dataset(name: str, cells: Cells, options: AdniOptions) -> Dataset:
     notes = [f"{censored} censored CSF values were read as their limits."] if censored else []
     if empty := [column for column in predictors if dataset.X[column].isna().all()]:
         notes.append(f"Without any value, and so unused: {listed(empty)}.")
-    reading = dataset.reading | {"study": "adni", "adni_csf": options.csf}
+    reading = dataset.reading | {"study": "adni", "adni_csf": options.csf, "chose_classes": options.classes is not None}
     return replace(dataset, notes=(*dataset.notes, *notes), reading=reading, study="adni")

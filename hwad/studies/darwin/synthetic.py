@@ -59,6 +59,17 @@ def synthetic_darwin_table(participants: int = 174, seed: int = 0) -> pd.DataFra
 
 
 def load_darwin_synthetic(participants: int = 174, seed: int = 0) -> Dataset:
+    """A synthetic table with DARWIN's columns.
+
+    Parameters
+    ----------
+    participants, seed : int
+
+    Examples
+    --------
+    >>> hwad.load_darwin_synthetic(50).X.shape
+    (50, 450)
+    """
     if not 20 <= participants <= 100_000 or seed < 0:
         raise HwadError("dataset.participants must be from 20 to 100,000, and dataset.seed at least 0.")
     cells = cells_of_frame(synthetic_darwin_table(participants, seed), "the synthetic table")

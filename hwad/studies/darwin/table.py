@@ -49,7 +49,20 @@ COLUMNS = [f"{feature}{task}" for task in range(1, TASKS + 1) for feature in FEA
 
 
 def load_darwin(path: str | Path | None = None, url: str = URL, **options: Any) -> Dataset:
-    """Read `path`, else darwin.csv in HWAD_DATA, which is downloaded once if it is absent. `options` are a table's."""
+    """The DARWIN table as it was published.
+
+    Parameters
+    ----------
+    path : path, optional
+        The default is darwin.csv in HWAD_DATA, which is downloaded from `url` once if it is absent.
+    url : str
+    **options : as in `load_table`
+
+    Examples
+    --------
+    >>> hwad.load_darwin().X.shape
+    (174, 450)
+    """
     if path is None:
         path = data_folder() / "darwin.csv"
         if not path.exists():
@@ -61,6 +74,17 @@ def load_darwin(path: str | Path | None = None, url: str = URL, **options: Any) 
 
 
 def load_darwin_realigned(path: str | Path | None = None, url: str = URL, **options: Any) -> Dataset:
+    """DARWIN with its participants reconstructed. Results on them are estimates.
+
+    Parameters
+    ----------
+    path, url, **options : as in `load_darwin`
+
+    Examples
+    --------
+    >>> hwad.load_darwin_realigned().name
+    'darwin_realigned'
+    """
     dataset = realigned(load_darwin(path, url, **options))
     note = "Participants were reconstructed class by class, using the labels. Results on them are estimates."
     return as_screened(replace(dataset, name="darwin_realigned", notes=(*dataset.notes, note), study=None))

@@ -1,0 +1,2 @@
+# Your own option here can be any imbalanced-learn sampler.
+{}

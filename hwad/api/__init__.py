@@ -1,0 +1,1 @@
+"""hwad from Python, on the command line's engine and without Hydra."""

@@ -1,0 +1,217 @@
+"""`evaluate`, `compare` and `fit`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hwad.api.evaluation import Evaluation
+from hwad.components import config_of
+from hwad.data.advice import in_python
+from hwad.data.dataset import Dataset
+from hwad.data.screening import screened
+from hwad.data.table import load_table
+from hwad.errors import HwadError, suggestion
+from hwad.evaluation.experiment import Experiment
+from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
+from hwad.models.base import Model
+from hwad.models.network import Network
+from hwad.results.sweep import Sweep, check_any_finished, job_folder_name, load_sweep
+from hwad.settings import LOADER_OPTIONS, Tuner
+from hwad.sweep.jobs import PlannedJob, audits_of
+from hwad.sweep.pool import Pool, available_cores
+from hwad.sweep.runner import run_in_memory
+
+if TYPE_CHECKING:
+    from hwad.deploy.model import SavedModel
+
+
+def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = None, **options: Any) -> Evaluation:
+    """Evaluates one or several scikit-learn classifiers by nested cross-validation.
+
+    Parameters
+    ----------
+    estimator : classifier, or dict of them by name
+    data : Dataset, DataFrame or array
+    y : array, optional
+        The labels, unless `data` is a Dataset.
+    workers : int, optional
+        The number of processes. The default is one for each core.
+    **options
+        grid : dict
+            Values to tune. Keys such as `selector__alpha` belong to a step, and the others to the model.
+            With several models, each model's own grid stands under its name.
+        seeds : int or list of int
+            The default is 42.
+        groups : array
+            Each row's person, unless `data` is a Dataset.
+        tuner : Tuner
+            For a `Network`.
+
+        The fields of `Protocol`, such as `selector`, `cv` or `scoring`, and the options of `load_table`, such as
+        `positive` or `drop`.
+
+    Examples
+    --------
+    >>> models = {"lr": LogisticRegression(), "gnb": GaussianNB()}
+    >>> result = hwad.evaluate(models, hwad.load_table(cohort, "diagnosis"), grid={"lr": {"C": [0.1, 1]}}, seeds=[1, 2])
+    >>> result.summary["n_folds"].tolist()
+    [10, 10]
+    """
+    return _run(_planned(estimator, data, y, **options), workers)
+
+
+def compare(*results: Evaluation | str | Path) -> Evaluation:
+    """Compares evaluations and sweep folders, without refitting. Those on the same people and folds are tested.
+
+    Parameters
+    ----------
+    *results : Evaluation or path
+
+    Examples
+    --------
+    >>> data = hwad.load_table(cohort, "diagnosis")
+    >>> both = hwad.compare(*(hwad.evaluate(GaussianNB(), data, selector=hwad.Anova(k)) for k in (1, 3)))
+    >>> both.pairwise["test"].tolist()
+    ['corrected t-test']
+    """
+    if not results or not all(isinstance(each, Evaluation | str | Path) for each in results):
+        raise HwadError("`compare` takes results of `evaluate` or sweep folders, as in compare(first, second).")
+    sweeps = [
+        one
+        for each in results
+        for one in (each.comparison.sweeps if isinstance(each, Evaluation) else [load_sweep(each)])
+    ]
+    check_any_finished(sweeps)
+    return Evaluation(sweeps)
+
+
+def fit(
+    estimator: Any,
+    data: Any,
+    y: Any = None,
+    *,
+    coverage: float = 0.9,
+    intended_use: str | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> "SavedModel":
+    """Evaluates a classifier, then trains it on all rows. The model's card holds the estimate.
+
+    Parameters
+    ----------
+    estimator, data, y, workers, **options : as in `evaluate`
+        With several seeds, the estimate uses all and the model the first.
+    coverage : float
+        Of the conformal prediction sets.
+    intended_use : str, optional
+        For the card.
+
+    Examples
+    --------
+    >>> model = hwad.fit(LogisticRegression(), hwad.load_table(cohort, "diagnosis"), grid={"C": [0.1, 1]})
+    >>> model.save("lr.hwad")
+    """
+    from hwad.deploy.training import check_savable, train_final
+
+    if isinstance(estimator, Mapping):
+        raise HwadError("`fit` trains one model. Choose one of these.")
+    jobs = _planned(estimator, data, y, **options)
+    check_savable(jobs[0].experiment, coverage)
+    return train_final(jobs[0].experiment, _run(jobs, workers).comparison.results, coverage, intended_use)
+
+
+def _run(jobs: list[PlannedJob], workers: int | None) -> Evaluation:
+    datasets = [job.experiment.given for job in jobs]
+    sweep = Sweep.planned([job.entry for job in jobs], datasets, command="")
+    sweep.jobs = run_in_memory(jobs, Pool(workers or available_cores()))
+    return Evaluation([sweep], audits_of(jobs))
+
+
+def _planned(
+    estimator: Any,
+    data: Any,
+    y: Any,
+    grid: Any = None,
+    seeds: Any = 42,
+    groups: Any = None,
+    tuner: Tuner | None = None,
+    **protocol: Any,
+) -> list[PlannedJob]:
+    table = {key: value for key in LOADER_OPTIONS if (value := protocol.pop(key, None)) is not None}
+    known = [each.name for each in fields(Protocol) if each.name != "step_grid"]
+    for key in protocol.keys() - set(known):
+        raise HwadError(f"Unknown key '{key}'. {suggestion(key, [*known, *LOADER_OPTIONS, 'grid', 'seeds', 'groups'])}")
+    seeds = list(dict.fromkeys(seeds)) if isinstance(seeds, Iterable) else [seeds]
+    if not seeds or not all(isinstance(seed, Integral) and 0 <= int(seed) < 2**32 for seed in seeds):
+        raise HwadError("`seeds` must be one or more whole numbers from 0, as in seeds=range(42, 52).")
+    try:
+        if not isinstance(data, Dataset):
+            data = _dataset_of(data, y, groups, **table)
+        elif y is not None or groups is not None or "positive" in table:
+            raise HwadError("A Dataset holds its labels, groups and positive class. Set them in hwad.load_table.")
+        else:
+            data = screened(data, **table)
+        jobs: list[PlannedJob] = []
+        for model, step_grid in _models(estimator, grid or {}, tuner):
+            experiment = Experiment(data, model, Protocol(**protocol, step_grid=step_grid))
+            given = {"config": _config(model, experiment), "choices": {"dataset": data.name, "model": model.name}}
+            for seed in map(int, seeds):
+                folder = job_folder_name(len(jobs), f"{model.name} seed {seed}")
+                jobs.append(PlannedJob.of(len(jobs), folder, experiment, seed=seed, overrides=[], **given))
+        return jobs
+    except HwadError as error:
+        raise in_python(error) from None
+
+
+def _models(estimator: Any, grid: Any, tuner: Tuner | None) -> list[tuple[Model, dict[str, Any]]]:
+    """Each model with the grid of the steps before it."""
+    several = isinstance(estimator, Mapping)
+    estimators = estimator if several else {type(estimator).__name__: estimator}
+    if not estimators or not isinstance(grid, Mapping):
+        raise HwadError("Give at least one model, and a grid that maps parameters to lists, as in {'C': [1, 10]}.")
+    shared = {key: values for key, values in grid.items() if not several or key not in estimators}
+    models = []
+    for name, each in estimators.items():
+        own = shared | dict(grid.get(name, {}) if several else {})
+        # A pipeline's own step can have a config group's name.
+        params = each.get_params() if hasattr(each, "get_params") and not isinstance(each, type) else {}
+        steps = {key: own.pop(key) for key in list(own) if key not in params and key.partition("__")[0] in STEP_GROUPS}
+        models.append((Model(str(name), each, own, tuner if not several or isinstance(each, Network) else None), steps))
+    return models
+
+
+def _config(model: Model, experiment: Experiment) -> dict[str, Any]:
+    """What a config file would say, by which a comparison tells configurations apart."""
+    protocol = experiment.protocol
+    config = {name: config_of(getattr(protocol, name)) or {} for name in (*GROUPS, "confounders", "evidence")}
+    for group in STEP_GROUPS:
+        config[group] |= {"grid": config_of(protocol.grid_of(group))}
+    config["cv"] |= {"inner_folds": protocol.inner_folds}
+    config["model"] = config_of(model.estimator) | {"grid": config_of(model.grid), "tuner": config_of(model.tuner)}
+    return config | {"dataset": {}, "scoring": config_of(protocol.scoring), "decision": protocol.decision}
+
+
+def _dataset_of(data: Any, y: Any, groups: Any, **options: Any) -> Dataset:
+    data = data.toarray() if hasattr(data, "toarray") else data
+    if np.ndim(data) != 2:
+        raise HwadError("`data` must be a DataFrame, a 2-D array or a Dataset. To read a file, use hwad.load_table.")
+    X, columns = pd.DataFrame(data), {}
+    for name, values in [("y", y), *[("groups", groups)] * (groups is not None)]:
+        if values is None or np.size(values) != len(X):
+            raise HwadError(f"`{name}` needs one entry for each of the {len(X)} rows.")
+        if isinstance(values, pd.Series | pd.DataFrame) and isinstance(data, pd.DataFrame):
+            if not values.index.equals(X.index):
+                raise HwadError(f"`{name}` has another index than `data`. Align them, or pass a NumPy array.")
+            if name == "y" and getattr(values, "name", None) in X.columns and X[values.name].equals(values):
+                raise HwadError(f"The label '{values.name}' is also a column of `data`. Drop it there.")
+        columns[f"({name})"] = np.ravel(values)
+    if groups is not None:
+        if options.keys() >= {"group", "id"}:
+            raise HwadError("`groups`, `group` and `id` all say who is who. Give two at most.")
+        options["id" if "group" in options else "group"] = "(groups)"
+    return replace(load_table(X.assign(**columns), "(y)", **options), name="data")

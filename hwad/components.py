@@ -1,0 +1,131 @@
+"""How hwad calls, seeds and describes a component, whoever wrote it."""
+
+import copy
+import dataclasses
+import inspect
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+import hwad
+
+# A longer list of values, such as each row's fold, is not spelt out.
+MOST_VALUES = 100
+
+
+@cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name: each.default for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+
+
+def asks_for(method: Any) -> Collection[str]:
+    """The names of the method's parameters."""
+    return _defaults(getattr(method, "__func__", method)).keys()
+
+
+def call(method: Any, *arguments: Any, **offered: Any) -> Any:
+    """Passes on those of the `offered` keywords that the method names."""
+    return method(*arguments, **{name: value for name, value in offered.items() if name in asks_for(method)})
+
+
+def seeded(component: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+    """An unfitted copy with these parameters, and the seed wherever none was given."""
+    if hasattr(component, "get_params"):
+        from sklearn.base import clone
+
+        fresh = clone(component).set_params(**clone(dict(params or {}), safe=False))
+        unseeded = [key for key, value in fresh.get_params().items() if key.endswith("random_state") and value is None]
+        return fresh.set_params(**dict.fromkeys(unseeded, seed))
+    fresh = copy.deepcopy(component)
+    if getattr(fresh, "random_state", 0) is None:
+        fresh.random_state = seed
+    return fresh
+
+
+@contextmanager
+def global_seed(seed: int) -> Iterator[None]:
+    """For code that draws from NumPy's global generator, which belongs to the caller."""
+    state = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)
+
+
+def _target(kind: Any) -> str:
+    own = kind.__module__.startswith("hwad.") and kind.__name__ in hwad.__all__
+    return f"{'hwad' if own else kind.__module__}.{kind.__name__}"
+
+
+def _arguments(component: Any) -> dict[str, Any]:
+    """Those that differ from their defaults."""
+    defaults: dict[str, Any] = {}
+    for kind in reversed(type(component).__mro__):
+        if inspect.isfunction(constructor := vars(kind).get("__init__")):
+            defaults |= _defaults(constructor)
+    if dataclasses.is_dataclass(component):
+        defaults = {each.name: each.default for each in dataclasses.fields(component)}
+    if hasattr(component, "get_params"):
+        given = component.get_params(deep=False)
+    else:
+        # scikit-learn's repeated splitters keep some arguments apart.
+        attributes = getattr(component, "__dict__", {}) | getattr(component, "cvargs", {})
+        given = {name: value for name, value in attributes.items() if name in asks_for(type(component))}
+    return {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
+
+
+def config_of(value: Any) -> Any:
+    """The plain data that a config file would hold for it."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): config_of(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [config_of(each) for each in value] if len(value) <= MOST_VALUES else f"{len(value)} values"
+    if isinstance(value, partial):
+        return {"_target_": str(config_of(value.func))} | config_of(value.keywords)
+    if inspect.isroutine(value) or inspect.isclass(value):
+        return value.__name__
+    if hasattr(value, "_score_func"):
+        return {"_target_": _target(type(value)), "scorer": re.sub(" at 0x[0-9a-f]+", "", repr(value))}
+    return {"_target_": _target(type(value))} | config_of(_arguments(value))
+
+
+def in_words(config: Any, tuned: Collection[str] = ()) -> str:
+    """Such as `SelectFpr (alpha=0.01)`. The `tuned` parameters are left out, since the search replaces them."""
+    if isinstance(config, list):
+        return f"[{', '.join(map(in_words, config))}]"
+    if not isinstance(config, dict) or "_target_" not in config:
+        return json.dumps(config, ensure_ascii=False)
+    fixed = []
+    for key, value in config.items():
+        # A pipeline's or an ensemble's members have names, by which their parameters are tuned.
+        named = isinstance(value, list) and all(isinstance(each, list) and len(each) == 2 for each in value)
+        if key in {"steps", "estimators"} and named:
+            members = (in_words(each, nested_keys(tuned, name)) for name, each in value if name not in tuned)
+            fixed.append(f"{key}=[{', '.join(members)}]")
+        elif key != "_target_" and key not in tuned:
+            fixed.append(f"{key}={in_words(value, nested_keys(tuned, key))}")
+    name = config["_target_"].rpartition(".")[2]
+    return f"{name} ({', '.join(fixed)})" if fixed else name
+
+
+def nested_keys(keys: Collection[str], owner: str) -> list[str]:
+    """Of keys in scikit-learn's form `owner__name`, the owner's names."""
+    return [key.removeprefix(f"{owner}__") for key in keys if key.startswith(f"{owner}__")]
+
+
+def sentence_of(component: Any, plain: str, tuned: Collection[str] = ()) -> str:
+    """What the component says of itself, or else the `plain` sentence with its name in place of {}."""
+    if hasattr(component, "describe") and not tuned:
+        return component.describe()
+    return plain.format(in_words(config_of(component), tuned))

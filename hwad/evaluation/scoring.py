@@ -1,0 +1,87 @@
+"""What the search maximises: one of the outcome's metrics, or any scikit-learn scorer."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from hwad.errors import HwadError, suggestion
+from hwad.stats.bootstrap import resample_weights
+from hwad.stats.held_out import Predictions
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome
+
+# A scorer knows nothing of weights, so a job stores its scores on this many resamples of the people.
+RESAMPLES = 100
+# These name other columns of folds.csv.
+TAKEN = {"evaluation", "seed", "fold", "site", "threshold", "params", "share", "permutation"}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    name: str
+    # Of a fitted model, predictors and labels. Higher is better.
+    of_model: Callable[[Any, np.ndarray, np.ndarray], float]
+    perfect: float
+    # A scikit-learn scorer, if the score is none of the outcome's metrics.
+    external: Any = None
+
+    def held_out(self, outcome: "Outcome", X: np.ndarray, predictions: Predictions) -> dict[str, float]:
+        """`X` holds the whole table. A score that the rows' labels leave undefined is NaN."""
+        if self.external is None:
+            return {}
+        try:
+            model = outcome.training.as_estimator(outcome, outcome.training.Replay(predictions))
+            return {self.name: float(self.external(model, X[predictions.row], predictions.y))}
+        except ValueError:
+            if len(np.unique(outcome.strata(predictions.y))) == len(outcome.strata_names):
+                raise
+            return {self.name: np.nan}
+
+    def resampled(self, outcome: "Outcome", X: np.ndarray, pooled: Predictions, people: np.ndarray) -> list[float]:
+        weights = (each[pooled.row].astype(int) for block in resample_weights(people, RESAMPLES) for each in block)
+        drawn = (pooled.take(np.repeat(np.arange(len(each)), each)) for each in weights)
+        return [self.held_out(outcome, X, each)[self.name] for each in drawn]
+
+
+def _by_scorer(outcome: "Outcome", scorer: Any, fitted: Any, X: np.ndarray, y: np.ndarray) -> float:
+    return float(
+        scorer(fitted if isinstance(fitted, BaseEstimator) else outcome.training.as_estimator(outcome, fitted), X, y)
+    )
+
+
+def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
+    own = {name: metric for name, metric in outcome.metrics.items() if metric.needs}
+    if isinstance(scoring, str) and scoring in own:
+        metric = own[scoring]
+        return Scorer(scoring, partial(outcome.training.score_model, outcome, metric), 1.0 if metric.sign > 0 else 0.0)
+    if isinstance(scoring, str):
+        if scoring not in get_scorer_names():
+            raise HwadError(f"There is no scoring '{scoring}'. {suggestion(scoring, [*own, *get_scorer_names()])}")
+        name, scoring = scoring, get_scorer(scoring)
+    elif (callable(scoring) and "y_true" not in inspect.signature(scoring).parameters) or hasattr(
+        scoring, "_score_func"
+    ):
+        function = getattr(scoring, "_score_func", scoring)
+        function = getattr(function, "func", function)
+        name = re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__))
+        name = f"neg_{name}" if getattr(scoring, "_sign", 1) < 0 else name
+        name = f"own_{name}" if name in outcome.metrics or name in TAKEN else name
+    else:
+        raise HwadError("scoring must be a metric's name or a scikit-learn scorer, such as one from make_scorer.")
+    scorer = Scorer(name, partial(_by_scorer, outcome, scoring), np.inf, scoring)
+    example = outcome.training.example(outcome)
+    try:
+        scorer.held_out(outcome, np.zeros((len(example.y), 1)), example)
+    except (ValueError, TypeError) as error:
+        raise HwadError(f"scoring={name} cannot score this outcome, whose classes are coded from 0: {error}") from None
+    except IndexError:
+        pass  # It reads the predictors, which this trial does not have.
+    return scorer

@@ -1,0 +1,1 @@
+"""Everything that knows about classes and their probabilities."""

@@ -1,0 +1,54 @@
+"""What only an external cohort can show: predictive values, conformal coverage and shift."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hwad.report.blocks import Block, Table
+from hwad.report.result import Result
+from hwad.report.words import interval, number, row_start
+from hwad.stats.curves import predictive_values
+from hwad.stats.privacy import FEW, is_few
+
+
+def external_blocks(result: Result) -> Iterator[Block]:
+    validation = result.configuration.manifest["validation"]
+    if len(result.outcome.classes) == 2 and not result.small_strata:
+        caption = (
+            f"Predictive values at a prevalence of {validation['prevalence']:.1%}, with the intervals that follow from"
+            " those of sensitivity and specificity."
+        )
+        yield Table("predictive_values", caption, _predictive_values(result, validation["prevalence"]))
+    caption = (
+        f"Conformal sets aim to hold the true class {validation['coverage']:.0%} of the time; a shifted cohort can"
+        " break that."
+    )
+    small = [result.outcome.classes[code] for code in result.withheld_strata]
+    if rows := [row_start(result) | row for row in validation["conformal"] if row["Class"] not in small]:
+        yield Table("conformal", caption, rows)
+    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
+    caption = (
+        "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
+        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."
+    )
+    yield Table("shift", caption, validation["shift"], shown=12)
+
+
+def _predictive_values(result: Result, prevalence: float) -> Iterator[dict[str, Any]]:
+    for label, prefix in (("0.5", ""), ("stored", "threshold_")):
+        if f"{prefix}sensitivity" in result.scores:
+            # Both values rise with the sensitivity and with the specificity.
+            sensitivity, specificity = (
+                np.array([result.mean(name), *result.intervals[name]])
+                for name in (f"{prefix}sensitivity", f"{prefix}specificity")
+            )
+            positive, negative = (
+                f"{number(value)} {interval(low, high)}" if np.isfinite(value) else ""
+                for value, low, high in predictive_values(sensitivity, specificity, prevalence)
+            )
+            yield row_start(result) | {
+                "Threshold": label,
+                "Positive predictive value": positive,
+                "Negative predictive value": negative,
+            }

@@ -1,0 +1,124 @@
+"""What a report says about classes, calibration and thresholds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hwad.errors import listed
+from hwad.outcomes.classification.external import external_blocks
+from hwad.outcomes.classification.figures import calibration_of, prediction_figures
+from hwad.outcomes.classification.outcome import Classification
+from hwad.report.blocks import Block, Table
+from hwad.report.cohort import class_sizes
+from hwad.report.result import Result
+from hwad.report.words import mean_and_sd, median_and_iqr, number, row_start
+
+__all__ = ["external_blocks", "prediction_figures"]
+
+CARD_METRICS = ("roc_auc", "accuracy", "balanced_accuracy", "brier", "threshold_sensitivity", "threshold_specificity")
+TERMINAL_NOTE = "* at the threshold learned in training; the others at 0.5"
+
+
+def shown_metrics(outcome: Classification) -> tuple[str, ...]:
+    if outcome.binary:
+        return "roc_auc", "accuracy", "macro_f1", "sensitivity", "specificity", "brier"
+    return "roc_auc", "accuracy", "balanced_accuracy", "weighted_precision", "weighted_recall", "weighted_f1", "brier"
+
+
+def subgroup_metrics(outcome: Classification) -> tuple[str, ...]:
+    return ("accuracy", "sensitivity", "specificity") if outcome.binary else ("accuracy", "balanced_accuracy")
+
+
+def terminal_metrics(outcome: Classification) -> tuple[str, ...]:
+    if outcome.binary:
+        return (
+            "roc_auc",
+            "accuracy",
+            "sensitivity",
+            "specificity",
+            "brier",
+            "threshold_sensitivity",
+            "threshold_specificity",
+        )
+    return "roc_auc", "accuracy", "balanced_accuracy", "macro_f1", "brier"
+
+
+def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
+    """The sizes of the classes, and a remark on them."""
+    remark = f"The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
+    return ", ".join(
+        f"{count} of class {name}" if in_prose else f"{name}: {count}" for name, count in class_sizes(data).items()
+    ), remark
+
+
+def decision_rule(result: Result) -> str:
+    if result.outcome.binary:
+        return "decisions at a threshold of 0.5"
+    by_prevalence = result.description["facts"]["decision"] == "prevalence"
+    return f"decisions by the highest probability{' over training prevalence' if by_prevalence else ''}"
+
+
+def methods(result: Result) -> dict[str, str]:
+    said, classes = result.description["methods"], result.outcome.classes
+    decision = f"The scores rest on {decision_rule(result)}."
+    if result.outcome.binary:
+        decision = f"Class {classes[1]} was predicted from a probability of 0.5. {said.get('threshold', '')}".strip()
+    return {"calibration": said.get("calibration", "Probabilities were not calibrated."), "decision": decision}
+
+
+def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
+    """Items of TRIPOD+AI, given the parts of the methods."""
+    data, weights = result.configuration.data, result.description["facts"]["class_weight"]
+    return {
+        "8a-c": f"The classes were {listed(data['classes'], 20)}.",
+        "10": f"The smallest class has {list(class_sizes(data).values())[np.argmin(data['class_counts'])]} rows.",
+        "12g": parts["calibration"],
+        "13": (
+            f"The model's class weights: {weights or 'none'}. "
+            f"{parts.get('resampling', 'No resampling before the model.')} {parts['calibration']}"
+        ),
+        "15": f"A probability for each class. {parts['decision']}",
+    }
+
+
+def pooled_estimates(result: Result, code: int | None = None) -> dict[str, tuple[float, float, float]]:
+    """Those that are no mean over folds, each with its interval. With more than two classes, they are one class's."""
+    if code in result.small_strata or (code is None and (not result.outcome.binary or result.small_strata)):
+        return {}
+    slope, intercept = zip(*calibration_of(result, 1 if code is None else code)[:3], strict=True)
+    return {"calibration_slope": slope, "calibration_intercept": intercept}
+
+
+def _calibration_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for code in [1] if result.outcome.binary else range(len(result.outcome.classes)):
+        if estimates := pooled_estimates(result, code):
+            slope, intercept = (
+                f"{number(value, 2)} [{number(low, 2)}, {number(high, 2)}]" if np.isfinite(value) else ""
+                for value, low, high in estimates.values()
+            )
+            yield row_start(result) | {"Class": result.outcome.classes[code], "Slope": slope, "Intercept": intercept}
+
+
+def performance_tables(results: list[Result]) -> Iterator[Block]:
+    if calibrations := [row for each in results for row in _calibration_rows(each)]:
+        caption = (
+            "Calibration of the pooled held-out risks, with 95% intervals. A slope of 1 and an intercept of 0 are"
+            " ideal. A slope below 1 means that the risks are too extreme, and an intercept below 0 that they are too"
+            " high."
+        )
+        yield Table("calibration", caption, calibrations)
+    rows = [
+        row_start(each)
+        | {"Target specificity": number(each.description["facts"].get("target_specificity", np.nan), 2)}
+        | {"Threshold, median [IQR]": median_and_iqr(each.folds["threshold"].to_numpy())}
+        | {name.title(): mean_and_sd(each, f"threshold_{name}") for name in ("sensitivity", "specificity", "accuracy")}
+        for each in results
+        if "threshold" in each.folds
+    ]
+    if rows:
+        caption = (
+            "At the threshold that was learned from the training rows. The target specificity need not hold on new "
+            "rows."
+        )
+        yield Table("operating_point", caption, rows)

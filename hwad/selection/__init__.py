@@ -1,1 +1,0 @@
-"""Choosing columns and feature groups from training rows."""

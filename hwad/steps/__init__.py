@@ -1,0 +1,1 @@
+"""What happens to the rows before the model: preprocessing, selection and resampling."""

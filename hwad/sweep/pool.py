@@ -1,0 +1,107 @@
+"""One pool of worker processes, for the pieces of every job and for the report's figures."""
+
+import multiprocessing
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+Work = Callable[[], Any]
+# Fresh processes take about this long to start, so less work than this stays in the caller's process.
+START_SECONDS = 4.0
+
+_inherited: dict[str, Sequence[Work]] = {}
+
+
+def available_cores() -> int:
+    """Respects affinity, container quotas and what Slurm granted."""
+    return min(joblib.cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK") or 2**16))
+
+
+@dataclass(frozen=True)
+class Pool:
+    workers: int
+    # Forked workers start at once, with the libraries and the data in place. That is safe only in hwad's own
+    # process, whose libraries have started no threads.
+    fork: bool = False
+
+    def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any] | None]:
+        """Each position with its result as it ends, and at times None.
+
+        Raises BrokenProcessPool if a worker is killed.
+        """
+        return self._forked(work) if self.fork and work else self._fresh(work)
+
+    def run_all(self, work: Sequence[Work]) -> list[Any]:
+        """For short work, which is not worth fresh processes."""
+        if not self.fork:
+            return [each() for each in work]
+        with closing(self._forked(work)) as results:
+            by_position = dict(filter(None, results))
+        return [by_position[position] for position in range(len(work))]
+
+    def _forked(self, work: Sequence[Work]) -> Any:
+        others, done = set(multiprocessing.active_children()), queue.SimpleQueue[Future]()
+        context = multiprocessing.get_context("fork")
+        executor = ProcessPoolExecutor(max(1, min(self.workers, len(work))), context, _start_worker, (work,))
+        try:
+            waiting = {executor.submit(_run_inherited, position): position for position in range(len(work))}
+            for future in waiting:
+                future.add_done_callback(done.put)
+            yield None
+            while waiting:
+                try:
+                    future = done.get(timeout=0.5)
+                except queue.Empty:
+                    yield None
+                else:
+                    yield waiting.pop(future), future.result()
+        finally:
+            for process in set(multiprocessing.active_children()) - others:
+                process.kill()
+            executor.shutdown(cancel_futures=True)
+
+    def _fresh(self, work: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        with threadpool_limits(1):
+            for position, each in enumerate(work):
+                started = time.perf_counter()
+                yield position, each()
+                left = range(position + 1, len(work))
+                if self.workers > 1 and len(left) > 1 and (time.perf_counter() - started) * len(left) > START_SECONDS:
+                    parallel = joblib.Parallel(self.workers, "loky", inner_max_num_threads=1, return_as="generator")
+                    yield from zip(left, parallel(joblib.delayed(work[each])() for each in left), strict=True)
+                    return
+
+
+def own_pool(workers: int | None = None) -> Pool:
+    """For hwad's own process. Only Linux forks safely."""
+    return Pool(workers or available_cores(), fork=sys.platform == "linux")
+
+
+def _start_worker(work: Sequence[Work]) -> None:
+    _inherited["work"] = work
+    # Ctrl-C reaches every process; the parent decides what happens.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(1)
+
+
+def _run_inherited(position: int) -> Any:
+    return _inherited["work"][position]()

@@ -1,0 +1,135 @@
+"""Runs a sweep's jobs on this machine, and keeps each as it ends."""
+
+import logging
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from multiprocessing import RawArray
+from pathlib import Path
+from typing import Any
+
+from hwad.evaluation.experiment import Piece
+from hwad.results.job import ERROR, Job, finished_job, write_failure
+from hwad.results.records import Records
+from hwad.results.sweep import write_audit
+from hwad.sweep.jobs import PlannedJob
+from hwad.sweep.pool import Pool, Work
+from hwad.sweep.progress import Progress
+
+log = logging.getLogger("hwad")
+
+
+@dataclass
+class Failure:
+    message: str
+    traceback: str
+
+
+@dataclass(eq=False)
+class _Running:
+    planned: PlannedJob
+    pieces: list[Piece]
+    # None for a job that stays in memory.
+    folder: Path | None
+    records: dict[int, Records] = field(default_factory=dict)
+
+    def run(self, number: int, ticks: Any, slot: int) -> Records:
+        def tick() -> None:
+            ticks[slot] += 1
+
+        if self.planned.enter:
+            self.planned.enter(number)
+        return self.pieces[number].run(self.folder, tick)
+
+    def take(self, number: int, records: Records) -> Job | None:
+        """The job, once this was its last piece."""
+        self.records[number] = records
+        if len(self.records) < len(self.pieces):
+            return None
+        experiment = self.planned.experiment
+        whole = experiment.joined([self.records.pop(number) for number in range(len(self.pieces))])
+        return finished_job(self.planned.entry, experiment.dataset, whole, experiment.participants)
+
+
+def _in_order(jobs: Sequence[PlannedJob], folder: Path | None) -> list[tuple[_Running, int]]:
+    """Seed by seed, so that slow and quick models alternate and the time left can be judged early.
+
+    The longest pieces start first, or one of them would end the sweep alone.
+    """
+    running = [
+        _Running(job, job.experiment.pieces(job.entry["seed"]), folder and folder / job.entry["folder"])
+        for job in sorted(jobs, key=lambda job: job.entry["seed"])
+    ]
+    owners = [(job, number) for job in running for number in range(len(job.pieces))]
+    return sorted(owners, key=lambda each: -each[0].pieces[each[1]].trials)
+
+
+def run_in_memory(jobs: Sequence[PlannedJob], pool: Pool) -> list[Job]:
+    """The first error is raised."""
+    owners = _in_order(jobs, None)
+    work = [partial(job.run, number, [0], 0) for job, number in owners]
+    finished = [
+        owners[position][0].take(owners[position][1], each) for position, each in filter(None, pool.results(work))
+    ]
+    return sorted(filter(None, finished), key=lambda job: job.manifest["index"])
+
+
+def _attempt(work: Work, folder: Path | None = None) -> Any:
+    """One piece's error must not end the sweep. The other pieces of a failed job are skipped."""
+    if folder and (folder / ERROR).exists():
+        return None
+    try:
+        return work()
+    except Exception as error:
+        if folder:
+            log.exception("The job failed.")
+        first_line = next(iter(str(error).strip().splitlines()), "")
+        return Failure(f"{type(error).__name__}: {first_line[:300]}", traceback.format_exc())
+
+
+def run_into(folder: Path, jobs: Sequence[PlannedJob], audits: Sequence[Work], pool: Pool) -> None:
+    """Writes each job, or its error, and the audit."""
+    owners = _in_order(jobs, folder)
+    for job in jobs:
+        (folder / job.entry["folder"] / ERROR).unlink(missing_ok=True)
+    pieces = [job.pieces[number] for job, number in owners]
+    # Forked workers count their tuner's trials here.
+    ticks = RawArray("i", len(pieces)) if pool.fork else [0] * len(pieces)
+    work = [partial(_attempt, each) for each in audits]
+    work += [
+        partial(_attempt, partial(job.run, number, ticks, slot), job.folder)
+        for slot, (job, number) in enumerate(owners)
+    ]
+    tuning, done, audited = any(piece.trials for piece in pieces), 0, {}
+    total = sum(piece.folds + piece.trials for piece in pieces)
+    results: Iterator[Any] = pool.results(work)
+    with closing(results), closing(Progress(total, "folds and trials" if tuning else "folds")) as progress:  # type: ignore[type-var]
+        for finished in results:
+            if finished is None:
+                import_module("hwad.report.page")  # Loads matplotlib while the workers fit.
+            elif finished[0] >= len(audits):
+                job, number = owners[finished[0] - len(audits)]
+                _keep(job, number, finished[1], progress)
+                done += job.pieces[number].folds
+            elif isinstance(finished[1], Failure):
+                progress.say(f"The audit failed:\n{finished[1].traceback}")
+            else:
+                audited[finished[0]] = finished[1]
+                if len(audited) == len(audits):
+                    write_audit(folder, [audited[position] for position in range(len(audits))])
+            progress.show(done + (sum(ticks) if tuning else 0))
+
+
+def _keep(job: _Running, number: int, result: Records | Failure | None, progress: Progress) -> None:
+    assert job.folder is not None
+    if result is None or (job.folder / ERROR).exists():
+        return
+    finished = result if isinstance(result, Failure) else _attempt(partial(job.take, number, result))
+    if isinstance(finished, Failure):
+        write_failure(job.folder, job.planned.entry, finished.message, finished.traceback)
+        progress.say(f"Job {job.folder.name} failed: {finished.message}\n  Traceback: {job.folder / ERROR}")
+    elif finished:
+        finished.write(job.folder)
