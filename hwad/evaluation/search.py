@@ -1,5 +1,6 @@
 """The inner search: the steps and the model, tuned jointly on the inner folds."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
 from hwad.models.race import Race
 from hwad.models.shortcuts.fitting import fitter_for
-from hwad.steps.step import Layout, Stage, Step
+from hwad.steps.step import Layout, NoColumns, Stage, Step
 
+log = logging.getLogger("hwad")
 # A model at one point of its grid: the steps inside it, if it is a pipeline, and its final estimator.
 Candidate = tuple[list[Step], Any]
 
@@ -58,31 +60,47 @@ def search(
     sharing: dict[Any, list[int]] = defaultdict(list)
     for index, (steps, estimator) in enumerate(candidates):
         sharing[repr([getattr(step, "key", step) for step in steps]), type(estimator)].append(index)
-    for position, prepared in _distinct(layouts, folds):
+    errors: list[NoColumns] = []
+    for position, prepared in _distinct(layouts, folds, errors):
         for indices in sharing.values():
             estimators = [candidates[index][1] for index in indices]
-            stages = [stage.after(candidates[indices[0]][0]) for stage in prepared]
+            if not (stages := _after(prepared, candidates[indices[0]][0], errors)):
+                continue
             ready = [_Fold(stage, fitter_for(estimators[0], stage.rows)) for stage in stages]
             for next_one in ready[0].fitter.order(estimators):
                 run_fold = partial(_run_fold, ready, estimators[next_one], scorer)
                 race.enter(position * len(candidates) + indices[next_one], run_fold)
+    if not race.kept and errors:
+        raise errors[0]
     if not race.kept:
         raise HwadError("No candidate has a defined inner score. Check that the model gives one score for each class.")
     return *divmod(race.rank, len(candidates)), race.kept
 
 
-def _distinct(layouts: Sequence[Layout], folds: list[Stage]) -> Iterator[tuple[int, list[Stage]]]:
+def _distinct(
+    layouts: Sequence[Layout], folds: list[Stage], errors: list[NoColumns]
+) -> Iterator[tuple[int, list[Stage]]]:
     """The last layout comes first: the largest k tends to win, and an early leader lets the race drop the others.
 
     One that gives the same rows as the layout before it would only lose the tie.
     """
-    later = [fold.after(layouts[-1].steps) for fold in folds]
-    for position in range(len(layouts) - 1, 0, -1):
-        earlier = [fold.after(layouts[position - 1].steps) for fold in folds]
-        if not all(map(_same_rows, earlier, later)):
-            yield position, later
-        later = earlier
-    yield 0, later
+    later = None
+    for position in reversed(range(len(layouts))):
+        if stages := _after(folds, layouts[position].steps, errors):
+            if later and not all(map(_same_rows, stages, later[1])):
+                yield later
+            later = position, stages
+    if later:
+        yield later
+
+
+def _after(folds: list[Stage], steps: list[Step], errors: list[NoColumns]) -> list[Stage]:
+    try:
+        return [fold.after(steps) for fold in folds]
+    except NoColumns as error:
+        log.info("A candidate was left out: %s", error)
+        errors.append(error)
+        return []
 
 
 def _same_rows(one: Stage, other: Stage) -> bool:

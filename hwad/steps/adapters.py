@@ -21,7 +21,7 @@ from hwad.errors import HwadError
 from hwad.models.own_splits import with_whole_people
 from hwad.steps.lineage import lineage_of, output_names
 from hwad.steps.preprocessing import OneHot, Preprocessing, Scaling
-from hwad.steps.step import Layout, Setting, Step, typed
+from hwad.steps.step import Layout, NoColumns, Setting, Step, typed
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Transformer(Adapter):
                 output = call(transformer.transform, self._given(rows), **rows.metadata)
         self.output_ = Schema(output_names(transformer, self.input_.columns, output), {})
         if not self.output_.columns:
-            raise HwadError(f"{type(transformer).__name__} kept no column in a training fold. Loosen its settings.")
+            raise NoColumns(f"{type(transformer).__name__} kept no column in a training fold. Loosen its settings.")
         if _has_text(output):
             self.output_ = Schema.of(self._frame(output))
         return rows.with_columns(self._matrix(output, rows), self.output_)

@@ -13,10 +13,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from hwad.data.dataset import Rows, Schema
 from hwad.data.splits import Fold
+from hwad.errors import HwadError
 
 # The order in which steps run. A config group's component can put steps in several places.
 PLACES = ("columns", "preprocessing", "selector", "scaling", "resampling")
 NO_ROWS = Rows(np.empty((0, 0)))
+
+
+class NoColumns(HwadError):
+    """A step kept nothing. As in GridSearchCV, that rules out its candidate and no other."""
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,7 @@ SCALE = StandardScaler()
     ("table", "options", "grid", "steps"),
     [
         (X, {"selector": PCA()}, {"selector__n_components": [2, 5]}, {"selector": PCA(), "scale": SCALE}),
+        (X, {"selector": SelectFpr()}, {"selector__alpha": [1e-99, 0.3]}, {"selector": SelectFpr(), "scale": SCALE}),
         (X, {"preprocessing": RobustScaler()}, {}, {"preprocessing": RobustScaler()}),
         (X, {"preprocessing": PolynomialFeatures()}, {"preprocessing__degree": [1, 2]}, None),
         (
