@@ -108,7 +108,10 @@ def linear_dependence(dataset: Dataset) -> Iterator[Finding]:
 
 
 def few_events(dataset: Dataset, isotonic: bool) -> Iterator[Finding]:
-    events, name = min((len(set(dataset.people[dataset.y == code])), name) for code, name in enumerate(dataset.classes))
+    events, name = min(
+        (len(set(dataset.people[dataset.strata == code])), name)
+        for code, name in enumerate(dataset.outcome.strata_names)
+    )
     reasons = {
         "for a stable estimate": events < FEWEST_EVENTS,
         f"for {dataset.X.shape[1]} predictors": events < EVENTS_PER_PREDICTOR * dataset.X.shape[1],

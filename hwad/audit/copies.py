@@ -23,10 +23,10 @@ def _purity(sets: list[np.ndarray], y: np.ndarray) -> int:
 
 
 def duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
-    sets, groups = _repeated(dataset.rows.X), dataset.groups
+    sets, people = _repeated(dataset.rows.X), dataset.groups
     # Matches that were not grouped on loading are those that chance explains.
-    if sets and groups is not None and all(np.ptp(groups[rows]) == 0 for rows in sets):
-        surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.y)
+    if sets and people is not None and all(np.ptp(people[rows]) == 0 for rows in sets):
+        surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.strata)
         yield Finding(
             "duplicate-rows",
             "warning",
@@ -52,7 +52,7 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
     if not copies:
         return
     sets = [rows for each in copies.values() for rows in each]
-    surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.y)
+    surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.strata)
     blanked = dataset.X.copy()
     for group, each in copies.items():
         later = np.concatenate([rows[1:] for rows in each])

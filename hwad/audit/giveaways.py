@@ -31,9 +31,9 @@ def _agreement(values: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def label_in_column(dataset: Dataset) -> Iterator[Finding]:
-    agreement = _agreement(dataset.rows.X, dataset.y)
+    agreement = _agreement(dataset.rows.X, dataset.strata)
     # Among a handful of rows some column sorts the classes by chance.
-    if np.bincount(dataset.y).min() >= 10 and (names := list(dataset.X.columns[agreement >= GIVES_AWAY])):
+    if np.bincount(dataset.strata).min() >= 10 and (names := list(dataset.X.columns[agreement >= GIVES_AWAY])):
         yield Finding(
             "label-in-column",
             "serious",
@@ -50,9 +50,11 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
         orders["the ID"] = ordered_codes(dataset.ids)
     # One row per participant, or their own repeats would look like an order.
     first = dataset.first_rows
-    if len(set(dataset.y[first])) < len(dataset.classes) or len(first) < 5 * len(dataset.classes):
+    if len(set(dataset.strata[first])) < len(dataset.outcome.strata_names) or len(first) < 5 * len(
+        dataset.outcome.strata_names
+    ):
         return
-    agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.y[first])
+    agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.strata[first])
     if found := {
         name: round(float(each), 3) for name, each in zip(orders, agreement, strict=True) if each >= GIVES_AWAY
     }:
@@ -70,7 +72,7 @@ def _predicts_label(
 ) -> Iterator[Finding]:
     score = probe_auc(dataset, X)
     people = len(dataset.first_rows)
-    shares = np.bincount(dataset.y) / len(dataset.y)
+    shares = np.bincount(dataset.strata) / len(dataset.y)
     # The standard error of an AUC when there is no signal.
     error = np.sqrt(np.mean(1 / (12 * min(people, MOST_ROWS) * shares * (1 - shares))))
     if score is not None and score > max(0.55, 0.5 + 3.5 * error):

@@ -28,16 +28,16 @@ def probe_auc(dataset: Dataset, X: pd.DataFrame | None = None, within_sites: boo
     if X is not None:
         dataset = replace(dataset, X=X, feature_groups={}, confounders=())
     sampled, scores = sample_rows(len(dataset.y), MOST_ROWS), []
-    rows, people = dataset.rows.take(sampled), dataset.people[sampled]
+    rows, people = replace(dataset.rows, y=dataset.strata).take(sampled), dataset.people[sampled]
     sites = dataset.sites[sampled] if within_sites and dataset.sites is not None else np.zeros(len(sampled))
     if not dataset.X.notna().any(axis=None) or any(
-        len(set(people[rows.y == code])) < FOLDS for code in range(len(dataset.classes))
+        len(set(people[rows.y == code])) < FOLDS for code in range(len(dataset.outcome.strata_names))
     ):
         return None
     # A second seed steadies the estimate where there are few rows.
     for seed in SEEDS if len(rows.y) < 400 else SEEDS[:1]:
         for train, test in stratified_folds(rows, FOLDS, seed):
-            if len(set(rows.y[test])) == len(set(rows.y[train])) == len(dataset.classes):
+            if len(set(rows.y[test])) == len(set(rows.y[train])) == len(dataset.outcome.strata_names):
                 stage = Stage(rows.take(train), rows.take(test)).after([Preprocessing(), Anova((COLUMNS,)), Scaling()])
                 forest = fit(RandomForestClassifier(TREES, max_depth=10, random_state=seed), stage.rows)
                 scores.append(auc_within(rows.y[test], forest.predict_proba(stage.validation.X), sites[test]))

@@ -195,9 +195,13 @@ class Dataset:
         return outcome_of({"classes": self.classes})
 
     @cached_property
-    def strata(self) -> Rows:
+    def strata(self) -> np.ndarray:
+        return self.outcome.strata(self.y)
+
+    @cached_property
+    def for_splitting(self) -> Rows:
         """The rows as a splitter needs them: without predictors, and with each row's stratum as its label."""
-        return Rows(np.empty((len(self.y), 0)), self.outcome.strata(self.y), self.groups)
+        return Rows(np.empty((len(self.y), 0)), self.strata, self.groups)
 
     @cached_property
     def digest(self) -> str:

@@ -56,7 +56,7 @@ def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
     """
     parts = [
         np.ones(len(dataset.y), dtype=bool),
-        *(dataset.strata.y == code for code in range(len(dataset.outcome.strata_names))),
+        *(dataset.strata == code for code in range(len(dataset.outcome.strata_names))),
     ]
 
     def people(described: np.ndarray, missing: np.ndarray) -> list[int]:
@@ -98,7 +98,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "study": dataset.study,
         "rows": len(X),
         "classes": list(dataset.classes),
-        "class_counts": np.bincount(dataset.strata.y).tolist(),
+        "class_counts": np.bincount(dataset.strata).tolist(),
         "participants": len(dataset.first_rows),
         "predictors": X.shape[1],
         "missing_share": float(dataset.X.isna().to_numpy().mean()),

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+import hwad
 from hwad.data.cells import Cells
 from hwad.data.columns import personal_text, sort_columns
-from hwad.data.dataset import UNKNOWN_SITE, Dataset, folded
+from hwad.data.dataset import UNKNOWN_SITE, Dataset
 from hwad.data.feature_groups import declared_groups, numbered_groups
 from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids, with_joined_ids
-from hwad.data.labels import class_map, ordered_classes, refuse_missing_codes
 from hwad.data.options import TableOptions
 from hwad.data.people.find import find_people
 from hwad.data.reading.files import read_cells
@@ -80,13 +81,11 @@ def build_dataset(
             f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Evaluate a part of it."
         )
     target = cells.find(options.target)
-    cells, mapping, flow, notes = _select_rows(
-        cells.with_missing(options.missing_codes), target, options, before, after
-    )
-    classes = ordered_classes(mapping, target, options.positive)
-    if options.classes is None:
-        refuse_missing_codes(classes, target)
-    y = np.array([classes.index(mapping[folded(label)]) for label in cells.labels(target)])
+    cells = cells.with_missing(options.missing_codes)
+    labels = hwad.Classification.labels().Labels(cells, target, options)
+    where = [("outside dataset.where", partial(matching_rows, where=options.where))] if options.where else []
+    cells, flow, notes = _select_rows(cells, [*before, *where, *labels.rules, *after], labels.counts)
+    y, classes, of_labels = labels.encoded(cells)
     joined_ids = {str(options.group_column): options.group_columns} if len(options.group_columns) > 1 else {}
     for joined, parts in joined_ids.items():
         cells = with_joined_ids(cells, joined, parts)
@@ -112,8 +111,7 @@ def build_dataset(
         "id": people.id_column,
         "target": target,
         "site": columns.site,
-        "chose_classes": options.classes is not None,
-        "classes": mapping,
+        **of_labels,
         "missing_values": options.missing_codes,
         "id_patterns": {people.source: options.group_pattern} if options.group_pattern else {},
         "joined_ids": joined_ids,
@@ -147,24 +145,13 @@ def as_screened(dataset: Dataset) -> Dataset:
 
 
 def _select_rows(
-    cells: Cells, target: str, options: TableOptions, before: tuple[RowRule, ...], after: tuple[RowRule, ...]
-) -> tuple[Cells, dict[str, str], tuple[dict[str, Any], ...], list[str]]:
-    def labels(rows: Cells) -> list[str]:
-        return [folded(label or "") for label in rows.labels(target)]
-
-    mapping = class_map(cells.labels(target), options.classes)
-    steps: list[RowRule] = [*before]
-    if where := options.where:
-        steps.append(("outside dataset.where", lambda rows: matching_rows(rows, where)))
-    steps.append(("no label", lambda rows: np.array(labels(rows)) != ""))
-    steps.append(("label not in dataset.classes", lambda rows: np.isin(labels(rows), list(mapping))))
-
+    cells: Cells, rules: list[RowRule], by_class: Callable[[Cells], dict[str, int]]
+) -> tuple[Cells, tuple[dict[str, Any], ...], list[str]]:
     def counted(step: str, rows: Cells) -> dict[str, Any]:
-        counts = pd.Series([mapping.get(label, "(other or none)") for label in labels(rows)]).value_counts()
-        return {"step": step, "rows": len(rows), "by_class": counts.to_dict()}
+        return {"step": step, "rows": len(rows), "by_class": by_class(rows)}
 
     flow, notes = [counted("In the file", cells)], [*cells.notes]
-    for reason, rule in [*steps, *after]:
+    for reason, rule in rules:
         keep = rule(cells)
         if not keep.any():
             raise HwadError(f"No row of {cells.source} is left after removing those with: {reason}. Check the table.")
@@ -172,6 +159,4 @@ def _select_rows(
             flow.append(counted(f"Left out: {reason}", cells.take(~keep)))
             notes.append(f"{(~keep).sum():,} of {len(keep):,} rows left out: {reason}.")
             cells = cells.take(keep)
-    remaining = set(labels(cells))
-    mapping = {label: name for label, name in mapping.items() if label in remaining}
-    return cells, mapping, (*flow, counted("Evaluated", cells)), notes
+    return cells, (*flow, counted("Evaluated", cells)), notes

@@ -217,7 +217,7 @@ class Experiment:
         return {name: score for name, score in scores.items() if not name.startswith(tuple(trained.learned))}
 
     def _learn(self, split: Split, share: float, seed: int, *_: Any) -> Records:
-        smaller = replace(split, train=smaller_training_part(self.dataset.strata, split.train, share, seed))
+        smaller = replace(split, train=smaller_training_part(self.dataset.for_splitting, split.train, share, seed))
         possible = can_train(self.dataset, smaller.train, self.protocol.inner_folds, seed)
         scores = self._score(self.dataset, smaller, seed) if possible else {}
         return Records(learning_curve=[_fold_key(smaller, seed) | {"share": share} | scores])

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from hwad.components import call, global_seed, seeded
-from hwad.data.advice import option
-from hwad.data.dataset import Dataset, folded
+from hwad.data.dataset import Dataset
 from hwad.data.splits import Fold, stratified_folds
 from hwad.errors import HwadError, counted
 from hwad.stats.privacy import FEWEST_PEOPLE, enough
@@ -48,7 +47,7 @@ def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]
     name, everyone = type(cv).__name__, dataset.people
     people = None if dataset.groups is None and getattr(cv, "groups_optional", False) else everyone[part]
     known = {"people": everyone[part], "sites": None if dataset.sites is None else dataset.sites[part]}
-    X, strata = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.outcome.strata(dataset.y)
+    X, strata = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.strata
     try:
         with warnings.catch_warnings(action="ignore"), global_seed(seed):
             given = islice(call(seeded(cv, seed).split, X, strata[part], people, **known), MOST_SPLITS + 1)
@@ -93,14 +92,14 @@ def _trainable_splits(dataset: Dataset, cv: Any, inner_folds: int, seed: int) ->
     splits = [Split(evaluation, number, *fold, sites[number]) for number, fold in enumerate(folds)]
     splits += [Split(cv.within.evaluation, number, *fold) for number, fold in enumerate(within)]
     for split in (each for each in splits if each.site):
-        if absent := set(dataset.outcome.strata(dataset.y)) - set(dataset.outcome.strata(dataset.y)[split.train]):
+        if absent := set(dataset.strata) - set(dataset.strata[split.train]):
             name = dataset.outcome.strata_names[min(absent)]
             raise HwadError(f"Only site '{split.site}' has class '{name}', so it cannot be left out. Use cv=nested.")
     return tuple(splits) if all(can_train(dataset, split.train, inner_folds, seed) for split in splits) else None
 
 
 def can_train(dataset: Dataset, train: np.ndarray, inner_folds: int, seed: int) -> bool:
-    rows, strata = dataset.strata.take(train), len(dataset.outcome.strata_names)
+    rows, strata = dataset.for_splitting.take(train), len(dataset.outcome.strata_names)
     if np.bincount(rows.y, minlength=strata).min() < inner_folds:
         return False
     # Plain stratification spreads each class over all folds; whole people may not be.
@@ -111,7 +110,7 @@ def can_train(dataset: Dataset, train: np.ndarray, inner_folds: int, seed: int) 
 
 
 def _people_by_stratum(dataset: Dataset) -> dict[str, int]:
-    names, strata = dataset.outcome.strata_names, dataset.strata.y
+    names, strata = dataset.outcome.strata_names, dataset.strata
     return {name: len(np.unique(dataset.people[strata == code])) for code, name in enumerate(names)}
 
 
@@ -129,12 +128,7 @@ def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
             f"{type(cv).__name__} leaves too few of a class in a training part for {inner_folds} inner folds. "
             "Use a splitter that shuffles and stratifies, or larger training parts."
         )
-    remedies = []
-    if len(sizes) - len(small) >= 2:
-        labels = dataset.reading["classes"]
-        kept = {name: [label for label in labels if labels[label] == name] for name in sizes if name not in small}
-        merged = any(each != [folded(name)] for name, each in kept.items())
-        remedies.append(f"keep the other classes with {option('classes', kept if merged else list(kept))}")
+    remedies = dataset.outcome.labels().without_classes(dataset, small)
     for outer in (3, 2):
         fewer, keys = copy.copy(cv), "cv.inner_folds=2"
         if hasattr(cv, "outer_folds"):

@@ -58,7 +58,7 @@ def _needed(counts: np.ndarray, is_text: bool) -> float:
 
 
 def label_copies(dataset: Dataset) -> Iterator[Finding]:
-    X, y, names = dataset.rows.X, dataset.y, dataset.X.columns
+    X, y, names = dataset.rows.X, dataset.strata, dataset.X.columns
     blank = dataset.X.isna().to_numpy()
     ordered = np.sort(X[:: len(X) // 2000 + 1], axis=0)
     distinct = distinct_counts(ordered)

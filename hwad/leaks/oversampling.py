@@ -53,7 +53,7 @@ def _interpolated_share(X: np.ndarray, shortest: np.ndarray) -> float:
 
 
 def oversampled(dataset: Dataset) -> Iterator[Finding]:
-    X, y = dataset.rows.X[dataset.first_rows], dataset.y[dataset.first_rows]
+    X, y = dataset.rows.X[dataset.first_rows], dataset.strata[dataset.first_rows]
     sample = X[spread_out(len(X), 2000)]
     distinct = distinct_counts(np.sort(sample, axis=0))
     usable = (distinct >= FEWEST_VALUES) & (np.isnan(sample).mean(axis=0) < 0.15)
@@ -72,7 +72,9 @@ def oversampled(dataset: Dataset) -> Iterator[Finding]:
     shortest = FEWEST_POINTS * np.array([np.nanmedian(np.diff(np.unique(column))) for column in X.T])
     X, y = X[complete], y[complete]
     shares = {
-        name: _interpolated_share(X[y == code], shortest) for code, name in enumerate(dataset.classes) if code in y
+        name: _interpolated_share(X[y == code], shortest)
+        for code, name in enumerate(dataset.outcome.strata_names)
+        if code in y
     }
     if found := {name: share for name, share in shares.items() if share}:
         name = max(found, key=found.__getitem__)

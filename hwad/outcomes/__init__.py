@@ -1,8 +1,8 @@
 """What is predicted. The rest of hwad asks a dataset's outcome whatever depends on that.
 
-An outcome holds its metrics, its strata and the form of its predictions. Three modules of its own hold the rest, and
-load only when they are used: `training` turns fitted models into a predictor, `report` adds tables and sentences,
-and `deployment` serves `predict` and `validate`.
+An outcome holds its metrics, its strata and the form of its predictions. Four modules of its own hold the rest, and
+load only when they are used: `labels` reads the target, `training` turns fitted models into a predictor, `report` adds
+tables and sentences, and `deployment` serves `predict` and `validate`.
 """
 
 from typing import TYPE_CHECKING

@@ -87,7 +87,7 @@ class PerceptronFitter(Fitter):
         options = estimator.activation, estimator.solver, estimator.shuffle, estimator.early_stopping
         if options != ("relu", "adam", True, False) or not isinstance(estimator.random_state, int):
             return super().fit(estimator)
-        fitted = _FlatMLP(**estimator.get_params()).fit(self.rows.X, self.rows.y)
         # Only the training loop differs, so the result is saved and used as the stock class.
-        fitted.__class__ = MLPClassifier
+        fitted = MLPClassifier()
+        vars(fitted).update(vars(_FlatMLP(**estimator.get_params()).fit(self.rows.X, self.rows.y)))
         return fitted

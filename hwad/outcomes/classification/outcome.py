@@ -34,6 +34,10 @@ class Classification:
     # The columns of folds.csv that hold what a fold learned for its decisions.
     learned: ClassVar = ("threshold",)
 
+    @staticmethod
+    def labels() -> ModuleType:
+        return import_module(".labels", __package__)
+
     @property
     def training(self) -> ModuleType:
         return import_module(".training", __package__)

@@ -1,14 +1,16 @@
 """From a target column to ordered classes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hwad.data.advice import option
-from hwad.data.cells import label_text
-from hwad.data.dataset import find_name, folded
+from hwad.data.cells import Cells, label_text
+from hwad.data.dataset import Dataset, find_name, folded
+from hwad.data.options import TableOptions
 from hwad.errors import HwadError, listed
 from hwad.settings import one_or_many
 
@@ -22,6 +24,52 @@ NEGATIVE = re.compile(
 OPPOSITES = {"-1": "1", "n": "y", "-": "+"}
 # Labels that usually stand for a missing one.
 MISSING_LABEL = re.compile(r"-\d+|[89]|77|88+|9+[789]|unknown|missing|not (known|assessed|available)")
+
+
+class Labels:
+    """Reads one table's target, as its rows are narrowed down."""
+
+    def __init__(self, cells: Cells, target: str, options: TableOptions) -> None:
+        self.target, self.options = target, options
+        self.mapping = class_map(cells.labels(target), options.classes)
+        # Each reason for leaving rows out, with a function that marks the rows to keep.
+        self.rules = [
+            ("no label", lambda rows: self._of(rows) != ""),
+            ("label not in dataset.classes", lambda rows: np.isin(self._of(rows), list(self.mapping))),
+        ]
+
+    def _of(self, cells: Cells) -> np.ndarray:
+        return np.array([folded(label or "") for label in cells.labels(self.target)])
+
+    def counts(self, cells: Cells) -> dict[str, int]:
+        """For the participant flow."""
+        return (
+            pd.Series([self.mapping.get(label, "(other or none)") for label in self._of(cells)])
+            .value_counts()
+            .to_dict()
+        )
+
+    def encoded(self, cells: Cells) -> tuple[np.ndarray, tuple[str, ...], dict[str, Any]]:
+        """The remaining rows' codes, the classes, and what it takes to read another table's labels alike."""
+        labels = self._of(cells).tolist()
+        mapping = {label: self.mapping[label] for label in sorted(set(labels), key=list(self.mapping).index)}
+        classes = ordered_classes(mapping, self.target, self.options.positive)
+        if self.options.classes is None:
+            refuse_missing_codes(classes, self.target)
+        y = np.array([classes.index(mapping[label]) for label in labels])
+        return y, classes, {"classes": mapping, "chose_classes": self.options.classes is not None}
+
+
+def without_classes(dataset: Dataset, unwanted: Collection[str]) -> list[str]:
+    """The remedy that keeps the other classes, if at least two are left."""
+    labels = dataset.reading["classes"]
+    kept = {
+        name: [label for label in labels if labels[label] == name] for name in dataset.classes if name not in unwanted
+    }
+    merged = any(each != [folded(name)] for name, each in kept.items())
+    return (
+        [f"keep the other classes with {option('classes', kept if merged else list(kept))}"] if len(kept) >= 2 else []
+    )
 
 
 def class_map(labels: np.ndarray, classes: Sequence[Any] | Mapping[Any, Any] | None) -> dict[str, str]:
