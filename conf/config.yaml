@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - preprocessing: median
+  - harmonisation: none
   - selector: anova
   - resampling: none
   - calibration: isotonic

@@ -126,6 +126,6 @@ def nested_keys(keys: Collection[str], owner: str) -> list[str]:
 
 def sentence_of(component: Any, plain: str, tuned: Collection[str] = ()) -> str:
     """What the component says of itself, or else the `plain` sentence with its name in place of {}."""
-    if hasattr(component, "describe") and not tuned:
-        return component.describe()
+    if hasattr(component, "describe") and (not tuned or "tuned" in asks_for(component.describe)):
+        return call(component.describe, tuned=list(tuned))
     return plain.format(in_words(config_of(component), tuned))

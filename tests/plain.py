@@ -1,14 +1,24 @@
 """Both studies in plain scikit-learn, using nothing of hwad: the tests' reference and the benchmarks' baseline."""
 
 import warnings
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
-from sklearn.feature_selection import SelectKBest, VarianceThreshold
+from sklearn.feature_selection import (
+    RFE,
+    SelectFromModel,
+    SelectKBest,
+    SelectorMixin,
+    VarianceThreshold,
+    f_classif,
+    mutual_info_classif,
+)
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
@@ -105,6 +115,44 @@ def search(pipeline, grid, X, y, inner, sizes=(30, 60, 90), scoring="roc_auc", n
     grid = {"anova__k": list(sizes)} | {f"model__{key}": values for key, values in (grid or {}).items()}
     with warnings.catch_warnings(action="ignore"):
         return GridSearchCV(pipeline, grid, scoring=scoring, cv=inner, n_jobs=n_jobs, error_score="raise").fit(X, y)
+
+
+class Mrmr(SelectorMixin, BaseEstimator):
+    def __init__(self, k=1):
+        self.k = k
+
+    def fit(self, X, y):
+        relevance, correlations, self.chosen_ = f_classif(X, y)[0], np.abs(np.corrcoef(X.T)).clip(1e-3), []
+        self.n_features_in_ = X.shape[1]
+        for _ in range(self.k):
+            scores = relevance / (correlations[self.chosen_].mean(axis=0) if self.chosen_ else 1)
+            self.chosen_.append(max(sorted(set(range(X.shape[1])) - set(self.chosen_)), key=scores.__getitem__))
+        return self
+
+    def _get_support_mask(self):
+        return np.isin(np.arange(self.n_features_in_), self.chosen_)
+
+
+def selecting(name, model, seed, sizes, classes=2, l1_ratio=1.0):
+    """A pipeline with another selector than ANOVA, and that selector's grid."""
+    solver = "liblinear" if l1_ratio == 1 and classes == 2 else "saga"
+    lasso = LogisticRegression(l1_ratio=l1_ratio, solver=solver, max_iter=1000, random_state=seed)
+    selector, key = {
+        "mutual_info": (SelectKBest(partial(mutual_info_classif, random_state=seed)), "k"),
+        "lasso": (SelectFromModel(lasso, threshold=1e-5), "max_features"),
+        "rfe": (RFE(LogisticRegression(max_iter=1000), step=0.05), "n_features_to_select"),
+        "mrmr": (Mrmr(), "k"),
+        "pca": (PCA(svd_solver="full"), "n_components"),
+    }[name]
+    first = [("first", StandardScaler())] if name in {"lasso", "rfe", "pca"} else []
+    steps = [("impute", SimpleImputer(strategy="median")), *first, ("keep", selector), ("scale", StandardScaler())]
+    grid = {f"keep__{key}": list(sizes)} | ({"keep__estimator__C": [0.1, 1]} if name == "lasso" else {})
+    return Pipeline([*steps, ("model", model)]), grid
+
+
+def grid_search(pipeline, grid, X, y, seed, scoring="roc_auc"):
+    with warnings.catch_warnings(action="ignore"):
+        return GridSearchCV(pipeline, grid, scoring=scoring, cv=folds(3, seed)).fit(X, y)
 
 
 def calibrated(tuned, X, y, method="isotonic", ensemble=True):

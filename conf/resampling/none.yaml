@@ -1,2 +1,1 @@
-# Your own option here can be any imbalanced-learn sampler.
 {}

@@ -191,6 +191,7 @@ def _config(model: Model, experiment: Experiment) -> dict[str, Any]:
     config = {name: config_of(getattr(protocol, name)) or {} for name in (*GROUPS, "confounders", "evidence")}
     for group in STEP_GROUPS:
         config[group] |= {"grid": config_of(protocol.grid_of(group))}
+    config["selector"] |= {"always": list(protocol.always)}
     config["cv"] |= {"inner_folds": protocol.inner_folds}
     config["model"] = config_of(model.estimator) | {"grid": config_of(model.grid), "tuner": config_of(model.tuner)}
     return config | {"dataset": {}, "scoring": config_of(protocol.scoring), "decision": protocol.decision}

@@ -11,8 +11,8 @@ from hwad.data.splits import stratified_folds
 from hwad.leaks.finding import Finding, Repair
 from hwad.models.shortcuts.fitting import fit
 from hwad.stats.metrics import auc_within
-from hwad.steps.anova import Anova
 from hwad.steps.preprocessing import Preprocessing, Scaling
+from hwad.steps.selectors import Anova
 from hwad.steps.step import Stage
 
 TREES, COLUMNS, FOLDS, SEEDS = 100, 90, 5, (42, 43)

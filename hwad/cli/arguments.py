@@ -16,6 +16,7 @@ GROUPS = (
     "model",
     "selector",
     "resampling",
+    "harmonisation",
     "calibration",
     "cv",
     "explainer",

@@ -101,6 +101,8 @@ def build_protocol(config: Config) -> Protocol:
     step_grid: Config = {}
     for group in (group for group in GROUPS if group in config):
         own = dict(config[group]) if isinstance(config[group], dict) else config[group]
+        if own and group == "selector" and "always" in own:
+            parts["always"] = own.pop("always")
         if own and group in STEP_GROUPS:
             step_grid |= {f"{group}__{key}": values for key, values in _grid(own, group).items()}
         if own and group == "cv" and "inner_folds" in own and "inner_folds" not in asks_for(_target(own, group)):

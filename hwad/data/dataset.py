@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -60,6 +60,12 @@ class Schema:
     categories: dict[str, tuple[str, ...]]
     feature_groups: dict[str, list[str]] = field(default_factory=dict)
     confounders: tuple[str, ...] = ()
+    # After a step: the table's column behind each column, or "" for a mix of several.
+    sources: tuple[str, ...] = ()
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        return self.sources or self.columns
 
     @classmethod
     def of(cls, frame: pd.DataFrame, **rest: Any) -> Self:
@@ -91,10 +97,11 @@ class Schema:
             frame[name] = np.array([*levels, MISSING_CATEGORY], dtype=object)[frame[name].to_numpy(int)]
         return frame
 
-    def narrowed(self, positions: Iterable[int]) -> "Schema":
+    def narrowed(self, positions: Sequence[int]) -> "Schema":
         names = tuple(self.columns[position] for position in positions)
         categories = {name: self.categories[name] for name in names if name in self.categories}
-        return Schema(names, categories, self.feature_groups, self.confounders)
+        sources = tuple(self.origins[position] for position in positions)
+        return Schema(names, categories, self.feature_groups, self.confounders, sources)
 
 
 NO_COLUMNS = Schema((), {})

@@ -15,7 +15,9 @@ _BY_MODULE = {
     "hwad.outcomes.classification.calibration": ["ByClass", "Calibration", "Temperature"],
     "hwad.outcomes.classification.trained": ["Trained"],
     "hwad.steps.adapters": ["Transformer"],
-    "hwad.steps.anova": ["Anova"],
+    "hwad.steps.always": ["Beside"],
+    "hwad.steps.combat": ["Combat"],
+    "hwad.steps.selectors": ["Anova", "Lasso", "Mrmr", "MutualInfo", "Pca", "Rfe"],
     "hwad.steps.preprocessing": ["Encoder", "OneHot", "Preprocessing", "Scaling"],
     "hwad.steps.step": ["Keep", "Transform"],
 }

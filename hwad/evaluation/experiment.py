@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from hwad.components import asks_for, config_of, in_words, seeded
-from hwad.data.dataset import Dataset
+from hwad.data.dataset import Dataset, find_name
 from hwad.data.describe import participants_table
 from hwad.errors import HwadError
 from hwad.evaluation.controls import permuted_labels, smaller_training_part, with_confounders
@@ -31,6 +31,7 @@ from hwad.results.records import HeldOut, Records
 from hwad.results.versions import library_versions
 from hwad.stats.held_out import Predictions, joined
 from hwad.steps.adapters import members_of
+from hwad.steps.step import Step
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -53,6 +54,10 @@ class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
         self.given, self.protocol = guarded(dataset), protocol
         self.dataset, self.outcome = with_confounders(self.given, protocol.confounders), self.given.outcome
+        predictors = self.dataset.X.columns.difference(self.dataset.confounders)
+        self.always = tuple(
+            find_name(name, predictors, "predictor for selector.always called") for name in protocol.always
+        )
         self.scorer = scorer_of(protocol.scoring, self.outcome)
         self.model = self.outcome.training.checked_model(self.outcome, model, protocol)
         self._estimators = checked_candidates(self.model.estimator, self.model.grid, f"Model '{model.name}'", "model")
@@ -73,10 +78,12 @@ class Experiment:
             raise HwadError("cv=same_cohort holds no rows out, so it takes no explainer or evidence. Use cv=nested.")
 
     def _check_step(self, step: Any) -> None:
-        if hasattr(step, "check"):
-            step.check(self.dataset.schema)
         methods = [getattr(step, name) for name in ("fit", "transform", "fit_resample") if hasattr(step, name)]
-        if self.dataset.sites is None and any("sites" in asks_for(method) for method in methods):
+        asked = {name for method in methods for name in asks_for(method)}
+        if isinstance(step, Step):
+            step.check(self.dataset)
+            asked = step.needs()
+        if self.dataset.sites is None and "sites" in asked:
             raise HwadError(f"{type(step).__name__} asks for each row's site. Name that column with dataset.site.")
 
     @cached_property
@@ -147,7 +154,7 @@ class Experiment:
         return records
 
     def procedure(self, seed: int) -> Procedure:
-        return Procedure(self.model, self.protocol, self.outcome, self.scorer, seed)
+        return Procedure(self.model, self.protocol, self.outcome, self.scorer, seed, self.always)
 
     def _evaluate(self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]) -> Records:
         rows, records, main = self.dataset.rows, Records(), self._main_splits(seed)

@@ -7,15 +7,15 @@ from sklearn.model_selection import check_cv
 
 import hwad
 from hwad.components import config_of, in_words, nested_keys, sentence_of
-from hwad.errors import HwadError
+from hwad.errors import HwadError, listed
 from hwad.evaluation.controls import Confounders
 from hwad.evaluation.splitters import NestedCV
 from hwad.models.base import Grid
-from hwad.settings import Evidence, Tuner
-from hwad.steps.anova import Anova
+from hwad.settings import Evidence, Tuner, one_or_many
 from hwad.steps.preprocessing import Preprocessing
+from hwad.steps.selectors import Anova
 
-STEP_GROUPS = ("preprocessing", "selector", "resampling")
+STEP_GROUPS = ("preprocessing", "harmonisation", "selector", "resampling")
 TRANSFORMS = "a transformer or a sampler", ("transform", "fit_resample")
 # For each config group: what its component must be, the methods of which it needs one, and its plain description.
 GROUPS = {
@@ -24,6 +24,7 @@ GROUPS = {
         "Predictors were transformed by {}. Wherever it left that undone, missing numbers were imputed by their median"
         " and categories were one-hot encoded.",
     ),
+    "harmonisation": (*TRANSFORMS, "The columns were harmonised between sites by {}."),
     "selector": (*TRANSFORMS, "The columns were then reduced or transformed by {}."),
     "resampling": ("a sampler", ("fit_resample",), "The training rows alone were resampled by {}."),
     "cv": ("a splitter, such as hwad.CrossValidation()", ("split",), "{}"),
@@ -43,7 +44,9 @@ class Protocol:
 
     Parameters
     ----------
-    preprocessing, selector : transformer
+    preprocessing, harmonisation, selector : transformer
+    always : list of str
+        Predictors that stay in every model, beside the selected ones.
     resampling : sampler
     calibration : classifier or regressor
         It is fitted to the model's scores.
@@ -71,7 +74,6 @@ class Protocol:
 
     preprocessing: Any = field(default_factory=Preprocessing)
     selector: Any = field(default_factory=Anova)
-    resampling: Any = None
     calibration: Any = field(default_factory=lambda: hwad.Calibration("sigmoid"))
     threshold: Any = field(default_factory=lambda: hwad.Threshold())
     cv: Any = field(default_factory=NestedCV)
@@ -80,6 +82,9 @@ class Protocol:
     evidence: Evidence = field(default_factory=Evidence)
     scoring: Any = "roc_auc"
     decision: str = "probability"
+    harmonisation: Any = None
+    resampling: Any = None
+    always: Any = ()
     inner_folds: int = 0
     step_grid: Grid = field(default_factory=dict)
 
@@ -87,6 +92,7 @@ class Protocol:
         for group in GROUPS:
             if getattr(getattr(self, group), "switched_off", False):
                 setattr(self, group, None)
+        self.always = tuple(map(str, one_or_many(self.always) or ()))
         if self.preprocessing is None:
             self.preprocessing = Preprocessing(scale="none")
         if isinstance(self.cv, int | list):
@@ -122,6 +128,8 @@ class Protocol:
             group: sentence_of(each, GROUPS[group][2], self.grid_of(group)) for group, each in components.items()
         }
         methods |= {"confounders": self.confounders.describe(), "model": in_words(model, grid)}
+        if self.always and methods.get("selector"):
+            methods["selector"] += f" Every model also kept {listed(self.always, 20)}."
         if tuner:
             methods["tuner"] = (
                 f"keras-tuner's random search chose its architecture in {tuner.trials} trials of {tuner.executions}"

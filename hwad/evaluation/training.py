@@ -23,6 +23,7 @@ from hwad.models.base import Fitter, Model, configured
 from hwad.models.shortcuts.fitting import fit
 from hwad.results.files import write_json
 from hwad.steps.adapters import layouts_of, unpacked
+from hwad.steps.always import Beside
 from hwad.steps.step import Layout, Setting, Stage
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Procedure:
     outcome: "Outcome"
     scorer: Scorer
     seed: int
+    always: tuple[str, ...] = ()
     # Called after each trial of the network's tuner.
     tick: Callable[[], None] = lambda: None
 
@@ -68,9 +70,11 @@ class Procedure:
                     for earlier in layouts
                     for params in ParameterGrid(dict(self.protocol.grid_of(group)))
                     for own in layouts_of(
-                        configured(component, params), Setting(group, rows, inner, self.seed, earlier)
+                        configured(component, params), Setting(group, rows, inner, self.seed, earlier, self.always)
                     )
                 ]
+        for layout in layouts if self.always else ():
+            layout.places["selector"] = [Beside(self.always, layout.places.get("selector", []))]
         return layouts
 
     def _candidates(self, points: list[dict[str, Any]]) -> list[Candidate]:

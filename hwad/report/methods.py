@@ -19,7 +19,7 @@ def methods(result: Result) -> dict[str, str]:
         "warning": [incomparable_sentence(result), inflation_sentences(result)],
         "data": [_data(result)],
         "validation": [_validation(result)],
-        "preprocessing": [said["preprocessing"], said["confounders"]],
+        "preprocessing": [said["preprocessing"], said["confounders"], said.get("harmonisation")],
         "selection": [said.get("selector") or "No predictor was removed before the model."],
         "resampling": [said.get("resampling")],
         "model": model,

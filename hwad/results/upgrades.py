@@ -29,8 +29,8 @@ def upgrade_entry(entry: dict[str, Any], format_version: int) -> None:
         config |= json.loads(json.dumps(config).replace('"<seed>"', '"${seed}"'))
         splitter = hwad.CrossValidation(**_arguments(config["cv"]))
         kept = {key: value for key, value in _arguments(config["cv"]).items() if hasattr(splitter, key)}
-        config |= {"cv": {"_target_": f"hwad.{type(splitter).__name__}"} | kept, "resampling": {}}
-        entry["choices"]["resampling"] = "none"
+        config |= {"cv": {"_target_": f"hwad.{type(splitter).__name__}"} | kept, "resampling": {}, "harmonisation": {}}
+        entry["choices"] |= {"resampling": "none", "harmonisation": "none"}
         entry["description"] = _description(json.dumps(config))
 
 

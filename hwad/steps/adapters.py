@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import cloudpickle
@@ -21,12 +22,13 @@ from hwad.errors import HwadError
 from hwad.models.own_splits import with_whole_people
 from hwad.steps.lineage import lineage_of, output_names
 from hwad.steps.preprocessing import OneHot, Preprocessing, Scaling
+from hwad.steps.sharing import shared
 from hwad.steps.step import Layout, NoColumns, Setting, Step, typed
 
 
 @dataclass
 class Adapter(Step):
-    estimator: Any = field(compare=False)
+    estimator: Any = field(compare=False, repr=False)
     seed: int
     # Whether it gets a DataFrame rather than an array.
     named: bool = True
@@ -54,21 +56,29 @@ class Adapter(Step):
 
 class Transformer(Adapter):
     def learn(self, rows: Rows) -> Rows:
-        self.estimator = transformer = self._fresh(rows)
-        with global_seed(self.seed):
-            # Some transformers treat their training rows otherwise, but fit_transform passes nothing on to transform.
-            if hasattr(transformer, "fit_transform") and not self.needs():
-                asked = {name: each for name, each in rows.metadata.items() if name in asks_for(transformer.fit)}
-                output = transformer.fit_transform(self._given(rows), rows.y, **asked)
-            else:
-                call(transformer.fit, self._given(rows), rows.y, **rows.metadata)
-                output = call(transformer.transform, self._given(rows), **rows.metadata)
+        fresh, known = self._fresh(rows), [rows.X, rows.y, *rows.metadata.values()]
+        settings = self.key, self.seed, self.named, self.input_
+        transformer, output = shared(settings, known, lambda: self._fitted(fresh, rows))
+        self.estimator = transformer
         self.output_ = Schema(output_names(transformer, self.input_.columns, output), {})
         if not self.output_.columns:
             raise NoColumns(f"{type(transformer).__name__} kept no column in a training fold. Loosen its settings.")
         if _has_text(output):
             self.output_ = Schema.of(self._frame(output))
-        return rows.with_columns(self._matrix(output, rows), self.output_)
+        lineage, origins = self.lineage(rows.X.shape[1]), rows.schema.origins
+        sources = (
+            origins[lineage.indices[start]] if end - start == 1 else "" for start, end in pairwise(lineage.indptr)
+        )
+        return rows.with_columns(self._matrix(output, rows), replace(self.output_, sources=tuple(sources)))
+
+    def _fitted(self, transformer: Any, rows: Rows) -> tuple[Any, Any]:
+        with global_seed(self.seed):
+            # Some transformers treat their training rows otherwise, but fit_transform passes nothing on to transform.
+            if hasattr(transformer, "fit_transform") and not self.needs():
+                asked = {name: each for name, each in rows.metadata.items() if name in asks_for(transformer.fit)}
+                return transformer, transformer.fit_transform(self._given(rows), rows.y, **asked)
+            call(transformer.fit, self._given(rows), rows.y, **rows.metadata)
+            return transformer, call(transformer.transform, self._given(rows), **rows.metadata)
 
     def apply(self, rows: Rows) -> np.ndarray:
         return self._matrix(call(self.estimator.transform, self._given(rows), **rows.metadata), rows)
@@ -136,7 +146,7 @@ def _input_tags(member: Any) -> tuple[bool, bool]:
 
 def layouts_of(component: Any, setting: Setting) -> list[Layout]:
     if isinstance(component, Step):
-        return component.layouts(setting)
+        return seeded(component, setting.seed).layouts(setting)
     members, is_preprocessing = members_of(seeded(component, setting.seed)), setting.place == "preprocessing"
     steps = [as_step(member, setting.seed, may_blank=is_preprocessing) for member in members]
     if not is_preprocessing:

@@ -10,23 +10,28 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from sklearn.ensemble import RandomForestClassifier
 
-from hwad.data.dataset import Rows, Schema, find_name
+from hwad.data.dataset import Dataset, Rows, Schema, find_name
 from hwad.data.splits import stratified_folds
 from hwad.errors import HwadError, listed
 from hwad.models.race import Race
 from hwad.models.shortcuts.forest import ForestFitter
 from hwad.settings import CHECKED, Count, Names
 from hwad.stats.metrics import trapezoid_auc
-from hwad.steps.anova import Anova, Sizes
 from hwad.steps.preprocessing import Preprocessing
+from hwad.steps.selectors import Anova, Sizes
+from hwad.steps.sharing import remembered
 from hwad.steps.step import Keep, Layout, Setting, Stage, Step
 
 Subset = tuple[int, ...]
 
 
-def _keep(feature_groups: Iterable[str], schema: Schema) -> Keep:
-    """Their columns and the confounders, in the table's order."""
-    names = {name for each in feature_groups for name in schema.feature_groups[each]} | set(schema.confounders)
+def _keep(feature_groups: Iterable[str], setting: Setting) -> Keep:
+    """Their columns, with the confounders and those that always stay, in the table's order."""
+    schema = setting.training.schema
+    names = {name for each in feature_groups for name in schema.feature_groups[each]} | {
+        *schema.confounders,
+        *setting.always,
+    }
     return Keep(tuple(position for position, name in enumerate(schema.columns) if name in names))
 
 
@@ -38,8 +43,8 @@ class FeatureGroupSelector(Step):
     def choose(self, setting: Setting) -> list[str]:
         raise NotImplementedError
 
-    def check(self, schema: Schema) -> None:
-        if not schema.feature_groups:
+    def check(self, dataset: Dataset) -> None:
+        if not dataset.feature_groups:
             raise HwadError("This selector chooses feature groups, and the table has none. Set dataset.feature_groups.")
 
     @property
@@ -48,12 +53,11 @@ class FeatureGroupSelector(Step):
 
     def layouts(self, setting: Setting) -> list[Layout]:
         chosen = self.choose(setting)
-        keep = _keep(chosen, setting.training.schema)
+        keep = _keep(chosen, setting)
         narrowed = replace(setting, training=keep.learn(setting.training))
         return [Layout({"columns": [keep]}, {}, chosen) | each for each in Anova(self.k).layouts(narrowed)]
 
     def learn(self, rows: Rows) -> Rows:
-        self.check(rows.schema)
         encoding = Layout({"preprocessing": [Preprocessing()]})
         layout = self.layouts(Setting("selector", rows, stratified_folds(rows, 3, 0), 0, encoding))[-1]
         stage = Stage(rows).after(layout.steps)
@@ -84,9 +88,9 @@ class Tasks(FeatureGroupSelector):
     k: Sizes = ("all",)
     facts: ClassVar = {"feature_groups": "fixed"}
 
-    def check(self, schema: Schema) -> None:
-        super().check(schema)
-        self._named(schema)
+    def check(self, dataset: Dataset) -> None:
+        super().check(dataset)
+        self._named(dataset.schema)
 
     def _named(self, schema: Schema) -> list[str]:
         named = {find_name(task, schema.feature_groups, "feature group") for task in self.tasks}
@@ -123,18 +127,23 @@ class GfsSr(FeatureGroupSelector):
     k: Sizes = ("all",)
     facts: ClassVar = {"feature_groups": "searched"}
 
-    def check(self, schema: Schema) -> None:
-        super().check(schema)
-        if self.budget > (count := len(schema.feature_groups)):
+    def check(self, dataset: Dataset) -> None:
+        super().check(dataset)
+        if self.budget > (count := len(dataset.feature_groups)):
             raise HwadError(f"selector.budget is {self.budget}, but there are {count} feature groups. Lower it.")
 
     def choose(self, setting: Setting) -> list[str]:
+        rows = setting.training
+        settings = self.budget, self.trees, self.depth, setting.seed, len(setting.inner), setting.always, rows.schema
+        return remembered(rows, (settings, setting.earlier.steps), lambda: self._search(setting))
+
+    def _search(self, setting: Setting) -> list[str]:
         rows, schema = setting.training, setting.training.schema
         names, folds = list(schema.feature_groups), []
-        members = [list(_keep([name], schema).positions) for name in names]
+        members = [list(_keep([name], setting).positions) for name in names]
         forest = RandomForestClassifier(self.trees, max_depth=self.depth, random_state=setting.seed)
         for train, test in setting.inner:
-            stage = Stage(rows.take(train), rows.take(test)).after([_keep(names, schema), *setting.earlier.steps])
+            stage = Stage(rows.take(train), rows.take(test)).after([_keep(names, setting), *setting.earlier.steps])
             lineage = stage.transform.lineage()
             folds.append(
                 (stage.rows, stage.validation, np.array([lineage[:, each].sum(axis=1) > 0 for each in members]))

@@ -17,6 +17,7 @@ from hwad.data.dataset import Rows, Schema
 from hwad.data.scores import distinct_counts
 from hwad.errors import HwadError
 from hwad.settings import CHECKED, Count
+from hwad.steps.sharing import shared
 from hwad.steps.step import Layout, Setting, Step, picks
 
 # Subtracting a trend in age from a column of a few levels would write age into it, for a tree to read back.
@@ -69,7 +70,8 @@ class Preprocessing(Step):
     def learn(self, rows: Rows) -> Rows:
         self.encoder_ = Encoder(rows.schema)
         encoded = self.encoder_.fit_transform(rows.X, rows.schema, self)
-        return rows.with_columns(encoded, Schema(self.encoder_.names(rows.schema), {}))
+        sources = tuple(rows.schema.origins[column] for column in self.encoder_.sources.tolist())
+        return rows.with_columns(encoded, Schema(self.encoder_.names(rows.schema), {}, sources=sources))
 
     def apply(self, rows: Rows) -> np.ndarray:
         return self.encoder_.transform(rows.X)
@@ -149,7 +151,9 @@ class Encoder:
         missing = np.isnan(numbers)
         if not missing.any():
             return numbers
-        return np.where(missing, self.medians, numbers) if self.knn is None else self.knn.transform(numbers)
+        if self.knn is None:
+            return np.where(missing, self.medians, numbers)
+        return shared(self.knn, [self.knn._fit_X, numbers], lambda: self.knn.transform(numbers))
 
     def _assemble(self, numbers: np.ndarray, X: np.ndarray) -> np.ndarray:
         numbers = numbers if self.scaling is None else self.scaling.apply(Rows(numbers))

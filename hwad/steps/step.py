@@ -11,12 +11,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from hwad.data.dataset import Rows, Schema
+from hwad.data.dataset import Dataset, Rows, Schema
 from hwad.data.splits import Fold
 from hwad.errors import HwadError
 
 # The order in which steps run. A config group's component can put steps in several places.
-PLACES = ("columns", "preprocessing", "selector", "scaling", "resampling")
+PLACES = ("columns", "preprocessing", "harmonisation", "selector", "scaling", "resampling")
 NO_ROWS = Rows(np.empty((0, 0)))
 
 
@@ -51,6 +51,8 @@ class Setting:
     inner: list[Fold]
     seed: int
     earlier: Layout = field(default_factory=Layout)
+    # The columns that stay in the model whatever is selected.
+    always: tuple[str, ...] = ()
 
 
 def as_rows(X: Any, y: Any = None, feature_groups: dict[str, list[str]] | None = None, **known: Any) -> Rows:
@@ -96,17 +98,22 @@ class Step(TransformerMixin, BaseEstimator):
         """The alternatives among which the search chooses, the simplest first."""
         return [Layout({setting.place: [self]})]
 
+    def check(self, dataset: Dataset) -> None:
+        """Raises HwadError before anything is fitted, if it does not suit the table."""
+
     def needs(self) -> set[str]:
         """Which of `Rows.metadata` it needs in order to transform a new row."""
         return set()
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, feature_groups: Any = None) -> Self:
-        rows = as_rows(X, y, feature_groups, people=None if groups is None else pd.factorize(np.asarray(groups))[0])
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sites: Any = None, feature_groups: Any = None) -> Self:
+        people = None if groups is None else pd.factorize(np.asarray(groups))[0]
+        rows = as_rows(X, y, feature_groups, people=people, sites=None if sites is None else np.asarray(sites))
         self.input_, self.output_ = rows.schema, self.learn(rows).schema
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        return self.apply(Rows(self.input_.encode(typed(pd.DataFrame(X).rename(columns=str)))))
+    def transform(self, X: Any, sites: Any = None) -> np.ndarray:
+        encoded = self.input_.encode(typed(pd.DataFrame(X).rename(columns=str)))
+        return self.apply(Rows(encoded, sites=None if sites is None else np.asarray(sites)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.output_.columns, dtype=object)

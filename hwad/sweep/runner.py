@@ -1,20 +1,24 @@
 """Runs a sweep's jobs on this machine, and keeps each as it ends."""
 
 import logging
+import shutil
 import traceback
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from multiprocessing import RawArray
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hwad.evaluation.experiment import Piece
 from hwad.results.job import ERROR, Job, finished_job, write_failure
 from hwad.results.records import Records
 from hwad.results.sweep import write_audit
+from hwad.steps.sharing import sharing
 from hwad.sweep.jobs import PlannedJob
 from hwad.sweep.pool import Pool, Work
 from hwad.sweep.progress import Progress
@@ -34,6 +38,8 @@ class _Running:
     pieces: list[Piece]
     # None for a job that stays in memory.
     folder: Path | None
+    # Where the jobs of one seed share their costly fits, if there are several.
+    shared: Path | None
     records: dict[int, Records] = field(default_factory=dict)
 
     def run(self, number: int, ticks: Any, slot: int) -> Records:
@@ -42,7 +48,8 @@ class _Running:
 
         if self.planned.enter:
             self.planned.enter(number)
-        return self.pieces[number].run(self.folder, tick)
+        with sharing(self.shared):
+            return self.pieces[number].run(self.folder, tick)
 
     def take(self, number: int, records: Records) -> Job | None:
         """The job, once this was its last piece."""
@@ -54,25 +61,43 @@ class _Running:
         return finished_job(self.planned.entry, experiment.dataset, whole, experiment.participants)
 
 
-def _in_order(jobs: Sequence[PlannedJob], folder: Path | None) -> list[tuple[_Running, int]]:
+def _in_order(jobs: Sequence[PlannedJob], folder: Path | None, scratch: Path) -> list[tuple[_Running, int]]:
     """Seed by seed, so that slow and quick models alternate and the time left can be judged early.
 
     The longest pieces start first, or one of them would end the sweep alone.
     """
-    running = [
-        _Running(job, job.experiment.pieces(job.entry["seed"]), folder and folder / job.entry["folder"])
-        for job in sorted(jobs, key=lambda job: job.entry["seed"])
-    ]
+    seeds, running = Counter(job.entry["seed"] for job in jobs), []
+    for job in sorted(jobs, key=lambda job: job.entry["seed"]):
+        seed, own = job.entry["seed"], folder and folder / job.entry["folder"]
+        running.append(
+            _Running(job, job.experiment.pieces(seed), own, scratch / str(seed) if seeds[seed] > 1 else None)
+        )
     owners = [(job, number) for job in running for number in range(len(job.pieces))]
     return sorted(owners, key=lambda each: -each[0].pieces[each[1]].trials)
 
 
+def _clearing(results: Iterable[Any], owners: list[tuple[_Running, int]], offset: int = 0) -> Iterator[Any]:
+    """Passes the results on, and removes a seed's shared fits once its last piece has ended."""
+    left = Counter(job.shared for job, _ in owners)
+    for finished in results:
+        if finished and finished[0] >= offset and (shared := owners[finished[0] - offset][0].shared):
+            left[shared] -= 1
+            if not left[shared]:
+                shutil.rmtree(shared, ignore_errors=True)
+        yield finished
+
+
 def run_in_memory(jobs: Sequence[PlannedJob], pool: Pool) -> list[Job]:
     """The first error is raised."""
-    owners = _in_order(jobs, None)
+    with TemporaryDirectory(prefix="hwad-") as scratch:
+        return _run_in_memory(_in_order(jobs, None, Path(scratch)), pool)
+
+
+def _run_in_memory(owners: list[tuple[_Running, int]], pool: Pool) -> list[Job]:
     work = [partial(job.run, number, [0], 0) for job, number in owners]
     finished = [
-        owners[position][0].take(owners[position][1], each) for position, each in filter(None, pool.results(work))
+        owners[position][0].take(owners[position][1], each)
+        for position, each in filter(None, _clearing(pool.results(work), owners))
     ]
     return sorted(filter(None, finished), key=lambda job: job.manifest["index"])
 
@@ -92,9 +117,13 @@ def _attempt(work: Work, folder: Path | None = None) -> Any:
 
 def run_into(folder: Path, jobs: Sequence[PlannedJob], audits: Sequence[Work], pool: Pool) -> None:
     """Writes each job, or its error, and the audit."""
-    owners = _in_order(jobs, folder)
     for job in jobs:
         (folder / job.entry["folder"] / ERROR).unlink(missing_ok=True)
+    with TemporaryDirectory(prefix="hwad-") as scratch:
+        _run_into(folder, _in_order(jobs, folder, Path(scratch)), audits, pool)
+
+
+def _run_into(folder: Path, owners: list[tuple[_Running, int]], audits: Sequence[Work], pool: Pool) -> None:
     pieces = [job.pieces[number] for job, number in owners]
     # Forked workers count their tuner's trials here.
     ticks = RawArray("i", len(pieces)) if pool.fork else [0] * len(pieces)
@@ -107,7 +136,7 @@ def run_into(folder: Path, jobs: Sequence[PlannedJob], audits: Sequence[Work], p
     total = sum(piece.folds + piece.trials for piece in pieces)
     results: Iterator[Any] = pool.results(work)
     with closing(results), closing(Progress(total, "folds and trials" if tuning else "folds")) as progress:  # type: ignore[type-var]
-        for finished in results:
+        for finished in _clearing(results, owners, len(audits)):
             if finished is None:
                 import_module("hwad.report.page")  # Loads matplotlib while the workers fit.
             elif finished[0] >= len(audits):

@@ -1,0 +1,3 @@
+_target_: hwad.Combat
+# Predictors whose effects are kept apart from the sites', such as [age, sex].
+preserve: []

@@ -1,0 +1,2 @@
+_target_: hwad.Mrmr
+k: ${study.k}

@@ -1,0 +1,3 @@
+_target_: hwad.MutualInfo
+k: ${study.k}
+neighbours: 3

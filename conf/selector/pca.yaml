@@ -1,0 +1,2 @@
+_target_: hwad.Pca
+k: [2, 5, 10, 20]

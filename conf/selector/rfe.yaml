@@ -1,0 +1,4 @@
+_target_: hwad.Rfe
+k: ${study.k}
+# The number, or the share of all the columns, that each round removes.
+step: 0.05

@@ -1,0 +1,309 @@
+"""Selectors that keep k columns. Each ranks the columns once, and that ranking serves every k."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+from pydantic.dataclasses import dataclass
+from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import f_oneway, mutual_info_classif
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from hwad.data.dataset import Rows, Schema
+from hwad.errors import listed
+from hwad.settings import CHECKED, Count, Share, one_or_many
+from hwad.steps.sharing import remembered
+from hwad.steps.step import Layout, NoColumns, Setting, Step, picks
+
+Sizes = Annotated[tuple[Count | Literal["all", "auto"], ...], BeforeValidator(one_or_many), Field(min_length=1)]
+WIDE_TABLE_SIZES = (30, 60, 90)
+# As in SelectFromModel, and as is usual for mRMR.
+SMALLEST_COEFFICIENT, SMALLEST_CORRELATION = 1e-5, 1e-3
+
+
+def ordered_sizes(sizes: Sequence[int | str], columns: int) -> list[int | str]:
+    """The values of k from small to large, with 'auto' adapted to the number of columns."""
+    wanted = set(sizes) - {"auto"}
+    if "auto" in sizes:
+        wide = columns >= 2 * WIDE_TABLE_SIZES[-1]
+        thirds = {k for part in (1, 2) if 5 <= (k := math.ceil(columns * part / 3)) < columns}
+        wanted |= set(WIDE_TABLE_SIZES) if wide else {*thirds, "all"}
+    return sorted(wanted, key=lambda k: math.inf if isinstance(k, str) else k)
+
+
+class Sized(Step):
+    """A step with a number of outputs `k`, of which several values are tuned with the model."""
+
+    k: Sizes
+    # Its sentence for the methods, up to what it says about k.
+    does: ClassVar[str]
+
+    @property
+    def tuned(self) -> list[str]:
+        return ["k"] if len(self.k) > 1 or self.k == ("auto",) else []
+
+    def layouts(self, setting: Setting) -> list[Layout]:
+        sizes = ordered_sizes(self.k, setting.training.X.shape[1])
+        return [Layout({setting.place: [replace(self, k=k)]}, {"k": k}) for k in sizes]
+
+    def size(self, columns: int) -> int:
+        """Fitted alone, it takes its largest k."""
+        k = ordered_sizes(self.k, columns)[-1]
+        return columns if isinstance(k, str) else min(k, columns)
+
+    def describe(self) -> str:
+        values = f"among {listed(self.k)}" if len(self.k) > 1 else f"fixed at {self.k[0]}"
+        values = "adapted to the number of predictors" if self.k == ("auto",) else values
+        return f"{self.does.format(**vars(self))}, with k {values}."
+
+
+class Ranked(Sized):
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        """The positions of the columns to keep."""
+        raise NotImplementedError
+
+    def learn(self, rows: Rows) -> Rows:
+        self.kept_ = np.sort(self.strongest(rows, self.size(rows.X.shape[1])))
+        return rows.with_columns(self.apply(rows), rows.schema.narrowed(self.kept_.tolist()))
+
+    def apply(self, rows: Rows) -> np.ndarray:
+        return rows.X[:, self.kept_]
+
+    def lineage(self, inputs: int) -> sparse.csr_array:
+        return picks(self.kept_, inputs)
+
+
+def _highest(scores: np.ndarray, k: int) -> np.ndarray:
+    """With ties and undefined scores placed as SelectKBest does."""
+    return np.argsort(np.where(np.isnan(scores), np.finfo(float).min, scores), kind="mergesort")[-k:]
+
+
+def _f_scores(rows: Rows) -> np.ndarray:
+    if "anova" not in rows.memo:
+        with np.errstate(all="ignore"):
+            rows.memo["anova"] = f_oneway(*(rows.X[rows.y == code] for code in np.unique(rows.y)))[0]
+    return rows.memo["anova"]
+
+
+def _standardised(rows: Rows) -> np.ndarray:
+    return StandardScaler().fit_transform(rows.X)
+
+
+@dataclass(config=CHECKED)
+class Anova(Ranked):
+    """Keeps the k columns with the highest F statistic.
+
+    Parameters
+    ----------
+    k : int, "all" or "auto", or a list of them
+        Several values are tuned with the model.
+
+    Examples
+    --------
+    >>> hwad.Anova([10, 30])
+    Anova(k=(10, 30))
+    """
+
+    k: Sizes = ("auto",)
+    does: ClassVar = "The k columns with the highest ANOVA F were kept"
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        return np.arange(k) if k == rows.X.shape[1] else _highest(_f_scores(rows), k)
+
+    def describe(self) -> str:
+        return "" if self.k == ("all",) else super().describe()
+
+
+@dataclass(config=CHECKED)
+class MutualInfo(Ranked):
+    """Keeps the k columns that share the most information with the label.
+
+    Parameters
+    ----------
+    k : as in `Anova`
+    neighbours : int
+        For the nearest-neighbour estimate of that information.
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> list(hwad.MutualInfo(2, random_state=0).fit(cohort.iloc[:, :6], cohort["diagnosis"]).get_feature_names_out())
+    ['x0', 'x1']
+    """
+
+    k: Sizes = ("auto",)
+    neighbours: Count = 3
+    random_state: int | None = None
+    does: ClassVar = "The k columns with the highest mutual information with the label were kept"
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        if k == rows.X.shape[1]:
+            return np.arange(k)
+        options: dict[str, Any] = {"n_neighbors": self.neighbours, "random_state": self.random_state}
+        return _highest(
+            remembered(rows, ("information", options), lambda: mutual_info_classif(rows.X, rows.y, **options)), k
+        )
+
+
+@dataclass(config=CHECKED)
+class Lasso(Ranked):
+    """Keeps up to k columns with the largest coefficients in a sparse logistic regression on standardised columns.
+
+    Parameters
+    ----------
+    k : as in `Anova`
+    C : float
+        The inverse of the penalty's strength.
+    l1_ratio : float
+        1 is the lasso, and less is an elastic net.
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> list(hwad.Lasso(2, l1_ratio=0.5).fit(cohort.iloc[:, :6], cohort["diagnosis"]).get_feature_names_out())
+    ['x0', 'x1']
+    """
+
+    k: Sizes = ("auto",)
+    C: Annotated[float, Field(gt=0)] = 1.0
+    l1_ratio: Annotated[float, Field(gt=0, le=1)] = 1.0
+    random_state: int | None = None
+    does: ClassVar = (
+        "Up to k columns with the largest non-zero coefficients in a sparse logistic regression on standardised columns"
+        " were kept"
+    )
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        # liblinear is far quicker, but has neither the elastic net nor more than two classes.
+        solver = "liblinear" if self.l1_ratio == 1 and len(np.unique(rows.y)) == 2 else "saga"
+        model = LogisticRegression(
+            C=self.C, l1_ratio=self.l1_ratio, solver=solver, max_iter=1000, random_state=self.random_state
+        )
+        sizes = remembered(rows, model, lambda: np.abs(model.fit(_standardised(rows), rows.y).coef_).sum(axis=0))
+        kept = np.argsort(-sizes, kind="mergesort")[:k]
+        if not len(kept := kept[sizes[kept] >= SMALLEST_COEFFICIENT]):
+            raise NoColumns("The lasso kept no column in a training fold. Give selector.grid.C larger values.")
+        return kept
+
+    def describe(self, tuned: Sequence[str] = ()) -> str:
+        fixed = [f"{name} was {getattr(self, name):g}" for name in ("C", "l1_ratio") if name not in tuned]
+        return f"{super().describe()} Its {' and '.join(fixed)}." if fixed else super().describe()
+
+
+@dataclass(config=CHECKED)
+class Rfe(Ranked):
+    """Recursive feature elimination with a logistic regression on standardised columns.
+
+    Parameters
+    ----------
+    k : as in `Anova`
+    step : int or float
+        The number, or the share of all the columns, that each round removes.
+
+    Examples
+    --------
+    >>> list(hwad.Rfe(2).fit(cohort.iloc[:, :6], cohort["diagnosis"]).get_feature_names_out())
+    ['x0', 'x1']
+    """
+
+    k: Sizes = ("auto",)
+    step: Count | Share = 0.05
+    does: ClassVar = (
+        "Recursive elimination by a logistic regression on standardised columns, in steps of {step}, kept k columns"
+    )
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        return (
+            np.arange(k)
+            if k == rows.X.shape[1]
+            else remembered(rows, ("rfe", self.step), lambda: self._order(rows))[-k:]
+        )
+
+    def _order(self, rows: Rows) -> np.ndarray:
+        """As they are eliminated. Runs for different k share every round but their last, which removes fewer."""
+        X, left, removed = _standardised(rows), np.arange(rows.X.shape[1]), []
+        step = int(self.step) if self.step >= 1 else max(1, int(self.step * len(left)))
+        while len(left) > 1:
+            model = LogisticRegression(max_iter=1000).fit(X[:, left], rows.y)
+            weakest = left[np.argsort(np.square(model.coef_).sum(axis=0), kind="stable")][:step]
+            removed.append(weakest)
+            left = np.setdiff1d(left, weakest)
+        return np.concatenate([*removed, left])
+
+
+@dataclass(config=CHECKED)
+class Mrmr(Ranked):
+    """Minimum redundancy and maximum relevance, in its FCQ form.
+
+    Each next column has the highest F statistic over its mean absolute correlation with the chosen ones.
+
+    Parameters
+    ----------
+    k : as in `Anova`
+
+    Examples
+    --------
+    >>> table = cohort.iloc[:, :6].assign(twin=cohort["x0"] + 0.1 * cohort["x5"])
+    >>> "x1" in hwad.Mrmr(2).fit(table, cohort["diagnosis"]).get_feature_names_out()
+    True
+    """
+
+    k: Sizes = ("auto",)
+    does: ClassVar = "k columns were chosen by minimum redundancy and maximum relevance (ANOVA F over mean correlation)"
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        if k == rows.X.shape[1]:
+            return np.arange(k)
+        if len(rows.memo.get("mrmr", ())) < k:
+            X, relevance = _standardised(rows), np.nan_to_num(_f_scores(rows), posinf=1e300)
+            chosen, correlations = [int(relevance.argmax())], np.zeros(X.shape[1])
+            while len(chosen) < k:
+                correlations += np.abs(X[:, chosen[-1]] @ X / len(X)).clip(SMALLEST_CORRELATION)
+                scores = relevance / (correlations / len(chosen))
+                scores[chosen] = -1
+                chosen.append(int(scores.argmax()))
+            rows.memo["mrmr"] = np.array(chosen)
+        return rows.memo["mrmr"][:k]
+
+
+@dataclass(config=CHECKED)
+class Pca(Sized):
+    """Replaces the standardised columns by their first k principal components.
+
+    Parameters
+    ----------
+    k : as in `Anova`
+        It is held below the number of training rows.
+
+    Examples
+    --------
+    >>> hwad.Pca(3).fit_transform(cohort.iloc[:, :6]).shape
+    (200, 3)
+    """
+
+    k: Sizes = (2, 5, 10, 20)
+    does: ClassVar = "The standardised columns were replaced by their first k principal components"
+
+    def learn(self, rows: Rows) -> Rows:
+        def decomposed() -> tuple[np.ndarray, np.ndarray]:
+            scaler = StandardScaler().fit(rows.X)
+            pca = PCA(svd_solver="full").fit(scaler.transform(rows.X))
+            # Components without variance are rounding, which a later scaling would blow up.
+            varying = pca.explained_variance_ > 1e-12 * pca.explained_variance_[0]
+            return scaler.mean_, (pca.components_[varying] / scaler.scale_).T
+
+        self.mean_, axes = remembered(rows, "pca", decomposed)
+        self.axes_ = axes[:, : self.size(rows.X.shape[1])].copy()
+        names = tuple(f"pc{number + 1}" for number in range(self.axes_.shape[1]))
+        return rows.with_columns(self.apply(rows), Schema(names, {}, sources=("",) * len(names)))
+
+    def apply(self, rows: Rows) -> np.ndarray:
+        return (rows.X - self.mean_) @ self.axes_
+
+    def lineage(self, inputs: int) -> sparse.csr_array:
+        return sparse.csr_array(np.ones((self.axes_.shape[1], inputs), dtype=bool))

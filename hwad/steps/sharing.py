@@ -1,0 +1,71 @@
+"""Lets the jobs of a sweep share costly fits. A result is keyed by its settings and the very values it came from."""
+
+import hashlib
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cloudpickle
+import numpy as np
+from filelock import FileLock
+
+from hwad.data.dataset import Rows
+from hwad.results.files import write_bytes
+
+Value = TypeVar("Value")
+# A result is kept only if computing it took longer than handling its file would.
+SHORTEST_SECONDS, BYTES_PER_SECOND = 0.01, 50e6
+
+_folder: ContextVar[Path | None] = ContextVar("shared fits", default=None)
+
+
+@contextmanager
+def sharing(folder: Path | None) -> Iterator[None]:
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[], Value]) -> Value:
+    """Whichever worker asks first computes it, and the others wait for that."""
+    if (folder := _folder.get()) is None:
+        return compute()
+    digest = hashlib.sha256(repr(settings).encode())
+    for array in (each for each in arrays if each is not None):
+        digest.update(
+            repr(array.tolist()).encode() if array.dtype == object else array.tobytes() + repr(array.shape).encode()
+        )
+    path = folder / digest.hexdigest()
+    with FileLock(path.with_suffix(".lock")):
+        if path.exists():
+            value, raised = pickle.loads(path.read_bytes())
+        else:
+            started = time.perf_counter()
+            with warnings.catch_warnings(record=True) as caught:
+                value = compute()
+            seconds, raised = time.perf_counter() - started, [each.category for each in caught]
+            # Without room on the disk, the next job computes it again.
+            with suppress(OSError):
+                if (
+                    seconds > SHORTEST_SECONDS
+                    and len(content := cloudpickle.dumps((value, raised))) < seconds * BYTES_PER_SECOND
+                ):
+                    write_bytes(path, content)
+    # Each job counts the fits that did not converge, whoever made them.
+    for category in raised:
+        warnings.warn("In a shared fit.", category, stacklevel=1)
+    return value
+
+
+def remembered(rows: Rows, settings: Any, compute: Callable[[], Value]) -> Value:
+    """Computed once for these rows, for every candidate and job."""
+    if (key := repr(settings)) not in rows.memo:
+        rows.memo[key] = shared(settings, [rows.X, rows.y, rows.people, rows.sites], compute)
+    return rows.memo[key]
