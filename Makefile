@@ -18,5 +18,5 @@ lint: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[fnn,cluster,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[fnn,cluster,optuna,dev]"
 	touch $@

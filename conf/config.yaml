@@ -8,6 +8,7 @@ defaults:
   - calibration: isotonic
   - threshold: specificity
   - cv: nested
+  - search: grid
   - explainer: none
   - confounders: none
   - study: table
@@ -30,6 +31,10 @@ evidence:
   permutations: 0
   learning_curve: []
   subgroups: null
+  # Columns that are also evaluated alone, such as [age, sex].
+  baseline: []
+  # In a sweep over selector.k, the loss against the best that a smaller panel may have.
+  margin: 0.02
 
 # A reason why these results are exploratory. They are then never ranked or tested.
 exploratory: null

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -40,8 +41,16 @@ def seeded(component: Any, seed: int, params: Mapping[str, Any] | None = None) -
         from sklearn.base import clone
 
         fresh = clone(component).set_params(**clone(dict(params or {}), safe=False))
-        unseeded = [key for key, value in fresh.get_params().items() if key.endswith("random_state") and value is None]
-        return fresh.set_params(**dict.fromkeys(unseeded, seed))
+        known = fresh.get_params()
+        changes: dict[str, Any] = {
+            key: seed for key, value in known.items() if key.endswith("random_state") and value is None
+        }
+        for key in (key for key, value in known.items() if isinstance(value, list)):
+            owner, _, name = key.rpartition("__")
+            # YAML has no tuples.
+            if tuple in getattr(known.get(owner, fresh), "_parameter_constraints", {}).get(name, ()):
+                changes[key] = tuple(known[key])
+        return fresh.set_params(**changes)
     fresh = copy.deepcopy(component)
     if getattr(fresh, "random_state", 0) is None:
         fresh.random_state = seed
@@ -91,10 +100,16 @@ def config_of(value: Any) -> Any:
         return {str(key): config_of(each) for key, each in value.items()}
     if isinstance(value, list | tuple | range):
         return [config_of(each) for each in value] if len(value) <= MOST_VALUES else f"{len(value)} values"
+    if isinstance(value, PurePath) or hasattr(value, "to_csv"):
+        return str(value) if isinstance(value, PurePath) else f"a table of {len(value)} rows"
     if isinstance(value, partial):
         return {"_target_": str(config_of(value.func))} | config_of(value.keywords)
     if inspect.isroutine(value) or inspect.isclass(value):
         return value.__name__
+    if hasattr(value, "rvs") and hasattr(value, "dist"):
+        return {"_target_": f"scipy.stats.{value.dist.name}"} | config_of(
+            ({"args": value.args} if value.args else {}) | value.kwds
+        )
     if hasattr(value, "_score_func"):
         return {"_target_": _target(type(value)), "scorer": re.sub(" at 0x[0-9a-f]+", "", repr(value))}
     return {"_target_": _target(type(value))} | config_of(_arguments(value))

@@ -17,7 +17,7 @@ CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists(
 CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 # The table options that any dataset takes, whoever wrote its loader.
 LOADER_OPTIONS = (
-    *("id", "group", "group_pattern", "runs", "independent", "site", "accept"),
+    *("id", "group", "group_pattern", "runs", "independent", "site", "date", "accept"),
     *("drop", "keep", "categorical", "classes", "positive", "where", "missing_values"),
 )
 
@@ -61,16 +61,22 @@ class Evidence:
         The shares of the training rows on which it is repeated.
     subgroups : list of str, optional
         The columns by which scores are broken down. The default is the site, and any column named for sex or age.
+    baseline : list of str
+        Columns that are also evaluated alone, so that the verdict can say whether the model beats them.
+    margin : float
+        In a sweep over `selector.k`, the loss against the best that a smaller panel may have.
 
     Examples
     --------
-    >>> hwad.Evidence(permutations=199)
-    Evidence(permutations=199, learning_curve=(), subgroups=None)
+    >>> hwad.Evidence(permutations=199, baseline="age").baseline
+    ('age',)
     """
 
     permutations: Annotated[int, Field(ge=0, le=100_000, strict=True)] = 0
     learning_curve: Annotated[tuple[Share, ...], BeforeValidator(one_or_many)] = ()
     subgroups: Names | None = None
+    baseline: Names = ()
+    margin: Annotated[float, Field(ge=0)] = 0.02
 
 
 @dataclass(frozen=True, config=CHECKED)

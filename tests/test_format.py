@@ -1,11 +1,14 @@
 """What a release saved must open, whole, in every later one. Never regenerate these synthetic fixtures."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import hwad
+from hwad.results.versions import installed
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
@@ -35,6 +38,21 @@ def test_a_stored_sweep_keeps_its_evidence_and_its_methods(cli, tmp_path):
     }
     cli(["waterfall", FORMAT_1 / "sweep" / "0_lr", "1", "--out", "one.png"])
     assert (tmp_path / "one.png").exists()
+
+
+def test_a_partial_sweep_of_format_1_resumes_with_its_own_defaults(cli, tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "sweep", tmp_path / "sweep")
+    plan = (folder / "sweep.json").read_text().replace("/study", str(FORMAT_1))
+    for file in (folder / "sweep.json", *folder.glob("*/manifest.json")):
+        file.write_text(file.read_text().replace("/study", str(FORMAT_1)))
+    if any(installed(name) != version for name, version in json.loads(plan)["jobs"][0]["versions"].items()):
+        pytest.skip("a sweep resumes only under the versions with which it began")
+    shutil.rmtree(folder / "0_lr")
+    cli("resume sweep +hydra.job.env_set.ALONE=1")
+    again = cli("--config-path sweep/0_lr/.hydra").folder
+    for each in (folder, again):
+        found, stored = (pd.read_csv(one / "0_lr" / "predictions.csv") for one in (each, FORMAT_1 / "sweep"))
+        pd.testing.assert_frame_equal(found, stored, atol=1e-9)
 
 
 def test_a_stored_model_keeps_its_checks(cli, tmp_path):

@@ -13,6 +13,7 @@ dataset:
   independent: false
   accept: []
   site: null
+  date: null
   positive: null
   drop: []
   keep: []

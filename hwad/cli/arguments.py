@@ -17,6 +17,7 @@ GROUPS = (
     "selector",
     "resampling",
     "harmonisation",
+    "search",
     "calibration",
     "cv",
     "explainer",

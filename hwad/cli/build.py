@@ -2,13 +2,15 @@
 
 import dataclasses
 import inspect
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
 from hydra.errors import InstantiationException
-from hydra.utils import get_object, instantiate
+from hydra.utils import instantiate
 from sklearn.multiclass import OneVsRestClassifier
 
+import hwad
 from hwad.cli.changes import Config
 from hwad.components import asks_for
 from hwad.data.advice import in_python
@@ -17,7 +19,7 @@ from hwad.data.screening import screened
 from hwad.errors import HwadError, nearest, suggestion
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
-from hwad.models.base import Model, checked_candidates
+from hwad.models.base import Model
 from hwad.settings import LOADER_OPTIONS, explained
 
 EXAMPLES = {"model": "sklearn.svm.SVC", "dataset": "my_package.load_cohort", "cv": "sklearn.model_selection.KFold"}
@@ -27,14 +29,14 @@ def _target(config: Any, group: str) -> Any:
     if not isinstance(config, dict) or "_target_" not in config:
         example = EXAMPLES.get(group, "my_package.MyClass")
         raise HwadError(f"The {group}'s file has no _target_. Add one, such as `_target_: {example}`.")
+    target = str(config["_target_"])
     try:
-        return get_object(config["_target_"])
-    except (ImportError, ValueError) as error:
-        missing = getattr(error.__cause__, "name", None)
-        raise HwadError(
-            f"Cannot import {group}._target_ '{config['_target_']}'. Check its spelling"
-            + (f", and that '{missing}' is installed or lies in --config-dir." if missing else ".")
-        ) from None
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError):
+        name = target.rpartition(".")[2]
+        remedy = "Check its spelling, and that its module is installed or lies in --config-dir."
+        remedy = f"Write hwad.{name}." if target.startswith("hwad.") and name in hwad.__all__ else remedy
+        raise HwadError(f"Cannot import {group}._target_ '{target}'. {remedy}") from None
 
 
 def _check_parameters(config: Config, group: str) -> None:
@@ -135,7 +137,6 @@ def build_model(config: Config, name: str) -> Model:
     grid, tuner, one_vs_rest = _grid(config, "model"), config.pop("tuner", None), config.pop("one_vs_rest", None)
     estimator = _estimator(config, "model")
     if one_vs_rest:
-        checked_candidates(estimator, grid, f"Model '{name}'", "model")
         estimator, grid = OneVsRestClassifier(estimator), {f"estimator__{key}": each for key, each in grid.items()}
     return Model(name, estimator, grid, _instance(tuner, "model.tuner"))
 

@@ -41,11 +41,13 @@ def plain_overrides(config: Config, prefix: str, key: str, value: Any) -> list[s
     if prefix == "~":
         return [*overrides, f"~{key}"] if name in node else overrides
     _check_kind(node, name, key, value)
-    value = (one_or_many(value) or [value]) if parent.endswith(".grid") and value != [] else value
+    is_range = isinstance(value, dict) and not value.keys().isdisjoint({"low", "high", "_target_"})
+    if parent.endswith(".grid") and value != [] and not is_range:
+        value = one_or_many(value) or [value]
     if not re.fullmatch(r"[\w-]+", name, re.ASCII):
         # Hydra's keys cannot hold a column's name.
         return [f"++{parent}=null", override_text("++", parent, node | {name: value})]
-    if isinstance(value, dict) and node.get(name):
+    if (isinstance(value, dict) and node.get(name)) or (isinstance(value, list) and isinstance(node.get(name), dict)):
         overrides.append(f"{key}=null")
     return [*overrides, override_text("" if name in node else "++", key, value)]
 

@@ -17,8 +17,9 @@ from hydra.types import RunMode
 from hwad.cli.arguments import program
 from hwad.cli.build import Builder
 from hwad.cli.composing import Request
-from hwad.cli.job_config import escaped, of_this_job
+from hwad.cli.job_config import JobConfig, escaped, of_this_job
 from hwad.cli.launcher import enter_job, launch, shares_one_pool
+from hwad.cli.overrides import override_text
 from hwad.cli.plan import Plan, make_plan
 from hwad.data.location import data_folder
 from hwad.errors import HwadError, counted
@@ -35,21 +36,13 @@ class Execution:
     def __init__(self, plan: Plan, folder: Path | None = None, names: list[str] | None = None) -> None:
         """A resumed sweep brings its `folder` and its jobs' `names`."""
         self.plan, self.builder = plan, Builder()
-        self.folder = folder or Path(plan.master.hydra.sweep.dir).expanduser().absolute()
+        self.folder = folder or plan.folder
         self.names = names or [job_folder_name(index, job.label) for index, job in enumerate(plan.jobs)]
         self.jobs = self._built()
         try:
             self.callbacks = Callbacks(plan.master)
         except InstantiationException as error:
             raise HwadError(f"Cannot build a callback: {' '.join(str(error).split())[:250]}") from None
-
-    @property
-    def is_named(self) -> bool:
-        """Whether the command line names the folder."""
-        return any(
-            each.lstrip("+").startswith(("hydra.sweep.dir=", "hydra.run.dir="))
-            for each in self.plan.composer.hydra_overrides
-        )
 
     def _built(self) -> list[PlannedJob]:
         jobs = []
@@ -66,7 +59,7 @@ class Execution:
 
     def start(self, command: str) -> bool:
         """Whether everything succeeded."""
-        if (folder := claim_folder(self.folder, exact=self.is_named)) != self.folder:
+        if (folder := claim_folder(self.folder, exact=self.plan.folder_is_named)) != self.folder:
             self.folder = folder
             self.jobs = self._built()
         with exclusive(folder):
@@ -146,6 +139,17 @@ def run_rest(folder: Path, overrides: list[str]) -> bool:
             return execution.finish([execution.jobs[problem.entry["index"]] for problem in sweep.problems])
 
 
+def _keep_defaults_of_format_1(job: JobConfig, entry: dict[str, Any]) -> None:
+    for group in ("calibration", "threshold"):
+        job.config[group] = job.cfg[group] = settings = entry["config"][group]
+        job.cfg.hydra.runtime.choices[group] = choice = entry["choices"][group]
+        job.plain = [each for each in job.plain if not each.startswith(f"{group}=")]
+        job.plain += [
+            f"{group}={choice}",
+            *(override_text("++", f"{group}.{key}", value) for key, value in settings.items()),
+        ]
+
+
 def _check_same_jobs(plan: Plan, saved: dict[str, Any]) -> None:
     if [entry["seed"] for entry in saved["jobs"]] != [job.seed for job in plan.jobs]:
         raise HwadError(
@@ -153,7 +157,5 @@ def _check_same_jobs(plan: Plan, saved: dict[str, Any]) -> None:
         )
     for entry, job in zip(saved["jobs"], plan.jobs, strict=True):
         if saved["format_version"] == 1:
-            # Those sweeps keep the defaults with which they began.
-            for group in ("calibration", "threshold"):
-                job.config[group] = job.cfg[group] = entry["config"][group]
+            _keep_defaults_of_format_1(job, entry)
         check_same_config(entry["config"], job.config)

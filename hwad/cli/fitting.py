@@ -32,7 +32,7 @@ def fit_and_save(plan: Plan, arguments: Namespace) -> int:
     experiment = execution.jobs[0].experiment
     if len({job.entry["data_digest"] for job in execution.jobs}) > 1:
         raise HwadError("`fit` saves one model, but each seed has another table. Choose one seed.")
-    if execution.is_named and _belongs_to_sweep(arguments.out, execution.folder):
+    if plan.folder_is_named and _belongs_to_sweep(arguments.out, execution.folder):
         raise HwadError(f"The evaluation's own files go to {arguments.out}. Name another file with --out.")
     # After loading, so that every input is known, and before the training.
     out = output_file(arguments.out, arguments.overwrite, config)

@@ -1,5 +1,6 @@
 """One job's config, in the two forms that it needs: Hydra's own, and plain data that its seeds share."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,17 +37,28 @@ class JobConfig:
         place = {"hydra.sweep.dir": escaped(folder.parent), "hydra.sweep.subdir": folder.name}
         return [*self.plain, *(override_text("", key, value) for key, value in place.items())]
 
+    def as_master(self) -> DictConfig:
+        """For the sweep as a whole, whose folder may name this job's values."""
+        master = copy.deepcopy(self.cfg)
+        master.seed, master.hydra.job.override_dirname = self.seed, _dirname(master, self.typed)
+        return master
+
     def activate(self, index: int, folder: Path) -> DictConfig:
         """Makes the shared config this job's, and Hydra's current one."""
         return _activate(self.cfg, self.seed, index, folder, self.plain)
 
 
-def _activate(cfg: DictConfig, seed: int, index: int, folder: Path, plain: list[str]) -> DictConfig:
-    hydra, naming = cfg.hydra, cfg.hydra.job.config.override_dirname
+def _dirname(cfg: DictConfig, plain: list[str]) -> str:
+    naming = cfg.hydra.job.config.override_dirname
     named = sorted(each for each in plain if each.lstrip("+~").partition("=")[0] not in naming.exclude_keys)
+    return escaped(naming.item_sep.join(named).replace("=", naming.kv_sep))
+
+
+def _activate(cfg: DictConfig, seed: int, index: int, folder: Path, plain: list[str]) -> DictConfig:
+    hydra = cfg.hydra
     with flag_override(hydra, "readonly", False):
         hydra.job.num = hydra.job.id = index
-        hydra.job.override_dirname = escaped(naming.item_sep.join(named).replace("=", naming.kv_sep))
+        hydra.job.override_dirname = _dirname(cfg, plain)
         hydra.sweep.dir, hydra.sweep.subdir = escaped(folder.parent), folder.name
         hydra.runtime.output_dir, hydra.overrides.task = escaped(folder), plain
     cfg.seed = seed

@@ -20,10 +20,11 @@ RANGE = re.compile(r"(?<![^,\[ ])(-?\d+)\.\.(-?\d+)(?![^,\] ])")
 # A name in a list that has brackets of its own, such as tau [pg/mL].
 BRACKETED_NAME = r"(?:[^][,'\"]|\[[^][]*\])+"
 # Keys whose value is one piece of text, and those among them in which a comma can separate sweep values.
-WHOLE_TEXT = {"dataset.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
+WHOLE_TEXT = {"dataset.where", "cv.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
 # Those that can also take a mapping or a list.
 COLLECTIONS = {"dataset.where": "{", "dataset.group": "["}
-NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "sheet", "positive")}
+NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "date", "sheet", "positive")}
+NAMES |= {"cv.path", "cv.column", "cv.cutoff", "cv.target"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,12 @@ def _texts(key: str, text: str, multirun: bool) -> list[str]:
     quoted = r"'[^']*'|\"[^\"]*\""
     if re.fullmatch(rf"({quoted})(,({quoted}))*", text):
         parts = [part[1:-1] for part in re.findall(quoted, text)]
-    elif multirun and key in NAMES and not (key == "dataset.path" and Path(text).expanduser().is_file()):
+    elif multirun and key in NAMES and not (key.endswith(".path") and Path(text).expanduser().is_file()):
         parts = re.split(r",(?![^{]*})", text)
     else:
         parts = [text]
     # A file that is really named ${x} is no interpolation.
-    return [part.replace("${", r"\${") if key == "dataset.path" and Path(part).is_file() else part for part in parts]
+    return [part.replace("${", r"\${") if key.endswith(".path") and Path(part).is_file() else part for part in parts]
 
 
 def _parsed(key: str, text: str) -> list[Any]:

@@ -30,8 +30,11 @@ Change = tuple[str, str, Any]
 class Plan:
     request: Request
     composer: Composer
-    # The first job's config as it was composed, which has the sweep's folder, launcher and callbacks.
+    # A copy of the first job's config, which has the sweep's folder, launcher and callbacks.
     master: DictConfig
+    folder: Path = Path()
+    # Whether the command line names it.
+    folder_is_named: bool = False
     jobs: list[JobConfig] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     workers: int | None = None
@@ -69,10 +72,6 @@ class _Planner:
         combinations = [each for block in blocks for each in _combinations(block)]
         settings = [{key: repr(value) for _, key, value in changes} for changes in combinations]
         varying = {key for key in set().union(*settings) if len({each.get(key) for each in settings}) > 1}
-        plan = Plan(self.request, self.composer, copy.deepcopy(self.composer.composed(self._choices(combinations[0]))))
-        if plan.master.hydra.runtime.choices["hydra/sweeper"] != "basic":
-            raise HwadError("An optimising sweeper would tune on held-out rows. List the values, as in -m key=a,b.")
-
         configurations: dict[str, tuple[JobConfig, list[Change]]] = {}
         jobs, seeds_of = [], defaultdict(list)
         for changes in combinations:
@@ -81,6 +80,9 @@ class _Planner:
                 configurations[key] = self._configuration(others)
             jobs.append(_seeded(*configurations[key], changes, varying))
             seeds_of[key].append(jobs[-1])
+        plan = Plan(self.request, self.composer, jobs[0].as_master())
+        if plan.master.hydra.runtime.choices["hydra/sweeper"] != "basic":
+            raise HwadError("An optimising sweeper would tune on held-out rows. List the values, as in -m key=a,b.")
         for key, configs in self.lacking.items():
             if key in {axis.key for axis in axes}:
                 if len(configs) == len(configurations):
@@ -89,6 +91,11 @@ class _Planner:
         # Only now, so that a misspelt key is reported before the value that it left unset.
         for seeds in seeds_of.values() if resolve else ():
             self._resolve(seeds)
+        if resolve:
+            typed = {each.lstrip("+").partition("=")[0] for each in self.composer.hydra_overrides}
+            named = [key for key in ("hydra.sweep.dir", "hydra.run.dir") if key in typed]
+            written = OmegaConf.select(plan.master, [*named, "hydra.sweep.dir"][0], throw_on_missing=True)
+            plan.folder, plan.folder_is_named = Path(str(written)).expanduser().absolute(), bool(named)
         distinct: dict[str, JobConfig] = {}
         for job in jobs:
             distinct.setdefault(repr([job.seed, job.config or job.plain, job.choices]), job)
@@ -180,20 +187,26 @@ class _Planner:
 
     def _resolve(self, jobs: list[JobConfig]) -> None:
         """For the seeds of one configuration. The table's path becomes absolute, so that a job can run anywhere."""
-        cfg, added = jobs[0].cfg, []
+        cfg, added = jobs[0].cfg, {}
         config = shared_config(cfg)
-        if (path := cfg.dataset.get("path")) and not Path(str(path)).is_absolute():
-            written = Path(str(without_hydra(cfg)["dataset"]["path"])).expanduser()
-            added = [override_text("", "dataset.path", str(Path(escaped(self.request.cwd), written)))]
-            apply(cfg, added)
+        for group in ("dataset", "cv"):
+            if (
+                isinstance(config.get(group), dict)
+                and (path := cfg[group].get("path"))
+                and not Path(str(path)).is_absolute()
+            ):
+                written = Path(str(without_hydra(cfg)[group]["path"])).expanduser()
+                added[f"{group}.path="] = override_text(
+                    "", f"{group}.path", str(Path(escaped(self.request.cwd), written))
+                )
+        if added:
+            apply(cfg, list(added.values()))
             config = shared_config(cfg)
         # Through JSON, so that a saved config compares equal to a new one.
         config = json.loads(json.dumps(config))
         for job in jobs:
-            job.config, job.plain = (
-                config,
-                [*(each for each in job.plain if not added or "dataset.path=" not in each), *added],
-            )
+            job.config = config
+            job.plain = [*(each for each in job.plain if not each.startswith(tuple(added))), *added.values()]
 
 
 def _is_hydras(axis: Axis) -> bool:

@@ -44,7 +44,11 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
         set(matching_columns(getattr(options, key), names, f"dataset.{key}")) for key in ("drop", "keep", "categorical")
     )
     site = options.site and cells.find(options.site)
-    roles = {cells.find(name) for name in (options.id, options.group_column, *options.group_columns, site) if name}
+    roles = {
+        cells.find(name)
+        for name in (options.id, options.group_column, *options.group_columns, site, options.date)
+        if name
+    }
     unused = (drop | roles | set(names) - set(known or names)) - keep
     columns = Columns(site=site, site_is_declared=bool(site), asked=keep | categorical | set(known or []))
     not_the_site = drop | keep | {options.group_column, options.id}

@@ -9,6 +9,8 @@ import numpy as np
 
 from hwad.data.cells import Cells, label_text
 from hwad.data.dataset import folded
+from hwad.data.dates import as_date, as_dates
+from hwad.data.kinds import DATE, is_date
 from hwad.errors import HwadError, suggestion
 from hwad.settings import one_or_many
 
@@ -41,14 +43,29 @@ def _parse(clause: str) -> tuple[str, str, list[str]]:
     return match[1].strip(QUOTES), relation, [value.strip(QUOTES) for value in values]
 
 
+def _meets_date(dates: np.ndarray, relation: str, value: str) -> np.ndarray:
+    """A year alone is compared with the dates' years."""
+    unit = "datetime64[Y]" if re.fullmatch(r"\d{4}", value) else "datetime64[D]"
+    return ORDERINGS[relation](dates.astype(unit), as_date(value, value).astype(unit))
+
+
 def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndarray:
     name = cells.find(name)
     if relation in ORDERINGS:
+        if DATE.fullmatch(values[0]) or (cells.values(name).dtype == object and is_date(name, cells.values(name))):
+            return _meets_date(as_dates(cells.values(name), name), relation, values[0])
         try:
             limit = float(values[0])
         except ValueError:
-            raise HwadError(f"The filter compares '{name}' with '{values[0]}'. Give a number.") from None
+            raise HwadError(
+                f"The filter compares '{name}' with '{values[0]}'. Give a number, or a date such as 2015-01-31."
+            ) from None
         return ORDERINGS[relation](np.asarray(cells.numbers(name, required=True)), limit)
+    if all(map(DATE.fullmatch, values)) and is_date(name, cells.values(name)):
+        dates = as_dates(cells.values(name), name)
+        return np.isin(
+            dates, [as_date(each, each) for each in values], invert=relation in {"!=", "not in"}
+        ) & ~np.isnat(dates)
     labels = np.array([folded(label or "") for label in cells.labels(name)])
     wanted = [folded(label_text(value)) for value in values]
     for value in wanted:

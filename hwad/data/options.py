@@ -21,6 +21,7 @@ class TableOptions:
     independent: bool = False
     accept: Names = ()
     site: str | None = None
+    date: str | None = None
     positive: Any = None
     drop: Names = ()
     keep: Names = ()

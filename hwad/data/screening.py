@@ -58,6 +58,7 @@ def _as_table(dataset: Dataset) -> tuple[pd.DataFrame, dict[str, Any]]:
         predictors = predictors.astype({name: "category" for name in predictors if predictors[name].dtype.kind == "O"})
     options: dict[str, Any] = {
         "target": reading.get("target", LABEL),
+        "date": reading.get("date"),
         "independent": reading.get("independent", False),
         "keep": [name for name in reading.get("keep", ()) if name in predictors],
     }

@@ -111,6 +111,7 @@ def build_dataset(
         "id": people.id_column,
         "target": target,
         "site": columns.site,
+        "date": options.date and cells.find(options.date),
         **of_labels,
         "missing_values": options.missing_codes,
         "id_patterns": {people.source: options.group_pattern} if options.group_pattern else {},

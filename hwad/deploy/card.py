@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwad.data.dataset import Dataset
 from hwad.deploy.archive import trust_sentence
 from hwad.errors import listed, unconverged_sentence
+from hwad.report.family import Family
 from hwad.report.inflation import inflation_sentences
 from hwad.report.methods import methods
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import (
+    added_value_sentence,
     dataset_name,
     dataset_sentence,
     evaluation_name,
@@ -37,7 +40,9 @@ def privacy_sentence(about: dict[str, Any]) -> str:
     return "No part of this model is known to keep training rows. It holds each column's range and mean."
 
 
-def model_card(about: dict[str, Any], trained: "Trained", params: str, results: list[Result], use: str | None) -> str:
+def model_card(
+    about: dict[str, Any], trained: "Trained", params: str, dataset: Dataset, results: list[Result], use: str | None
+) -> str:
     main = next(each for each in results if each.is_main)
     configuration = main.configuration
     parts = [f"# {_plain(configuration.choices['model'])} on {_plain(dataset_name(configuration.data))}"]
@@ -56,6 +61,8 @@ def model_card(about: dict[str, Any], trained: "Trained", params: str, results: 
         "These figures describe the training procedure on held-out rows of the same table"
         + (", as given and so inflated." if inflated else "."),
     ]
+    if added := added_value_sentence(Family([main])):
+        parts.append(_plain(added))
     for result in results:
         report = result.outcome.report
         estimates = {
@@ -73,6 +80,17 @@ def model_card(about: dict[str, Any], trained: "Trained", params: str, results: 
     stored = main.outcome.deployment.card_sentences(trained, about["coverage"])
     if about["unconverged_fits"]:
         stored += f" {unconverged_sentence(about['unconverged_fits'], 'on all rows')}"
+    text, terms = main.outcome.deployment.equation(trained, dataset)
+    if terms:
+        width = len(terms["(intercept)"])
+        rows = [
+            f"| {_plain(term)} | {' | '.join(f'{value:.6g}' for value in values)} |" for term, values in terms.items()
+        ]
+        parts += [
+            "## Equation",
+            _plain(text),
+            "\n".join([f"| Term |{' Coefficient |' * width}", "|---" * (width + 1) + "|", *rows]),
+        ]
     parts += [
         "## Training",
         _plain(" ".join([dataset_sentence(configuration.data), *configuration.notes])),

@@ -165,11 +165,11 @@ def load_model(path: str | Path, trusted: Collection[str] = ()) -> SavedModel:
         categories = {column: tuple(levels) for column, levels in described["categories"].items()}
         schema = Schema(described["columns"], categories, described["feature_groups"], tuple(described["confounders"]))
         remembered = Reference(**fitted["reference"]), Fingerprints.from_plain(fitted["fingerprints"])
-        model = SavedModel(about, schema, fitted["trained"], *remembered, fitted["cutoffs"], fitted["background"])
+        model = SavedModel(about, schema, *remembered, fitted["trained"], fitted["cutoffs"], fitted["background"])
         if not model.outcome.deployment.is_whole(model):
             raise ValueError("its parts disagree")
         check_parts(model.trained)
         # Whatever else is wrong shows on any row.
-        if not any(member.transform.needs() for member in model.trained.members):
+        if not model.needs():
             model.trained.output(Rows(model.reference.low[None]))
         return model

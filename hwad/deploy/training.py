@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sklearn.impute import KNNImputer
+from sklearn.kernel_approximation import Nystroem
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 
@@ -25,7 +26,13 @@ from hwad.report.redaction import shareable_config
 from hwad.report.result import Result
 from hwad.stats.privacy import enough
 
-ROW_KEEPERS = {KNeighborsClassifier: "KNN", SVC: "the SVM", NuSVC: "the SVM", KNNImputer: "the KNN imputer"}
+ROW_KEEPERS = {
+    KNeighborsClassifier: "KNN",
+    SVC: "the SVM",
+    NuSVC: "the SVM",
+    KNNImputer: "the KNN imputer",
+    Nystroem: "Nystroem",
+}
 
 
 def check_savable(experiment: Experiment, coverage: float) -> None:
@@ -35,6 +42,8 @@ def check_savable(experiment: Experiment, coverage: float) -> None:
         raise HwadError(f"The coverage must be at least 0.5 and below 1, not {coverage}.")
     if experiment.exploratory:
         raise HwadError("A saved model needs a held-out estimate. Use cv=nested.")
+    if "external_rows" in dataset.reading:
+        raise HwadError("`fit` trains on all rows, which would include cv.path's. Use cv=nested, and then `validate`.")
     texts = {name: dataset.X[name].iloc[dataset.first_rows].dropna() for name in dataset.schema.categories}
     # Numbers as categories, as in the ADNI paper, are no names.
     names = [
@@ -46,6 +55,18 @@ def check_savable(experiment: Experiment, coverage: float) -> None:
             "Take it out of dataset.keep or dataset.categorical."
         )
     extra_types([model.estimator, protocol.preprocessing, protocol.selector, protocol.calibration])
+
+
+def _keeps_rows(part: Any, rows: int) -> str | None:
+    """Its name, if it is known to keep some rows or has a table with as many rows as training had."""
+    if known := [name for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)]:
+        return known[0]
+    shapes = (getattr(value, "shape", ()) for value in getattr(part, "__dict__", {}).values())
+    return (
+        type(part).__name__
+        if any(isinstance(each, tuple) and len(each) == 2 and each[0] == rows for each in shapes)
+        else None
+    )
 
 
 def _shareable_schema(dataset: Dataset) -> Schema:
@@ -81,7 +102,7 @@ def train_final(
         (each for each in results if each.evaluation != "frozen_cv"), key=lambda each: len(set(each.pooled.row))
     )
     trained, cutoffs = dataset.outcome.deployment.for_saving(trained, honest, coverage)
-    keepers = {name for part in parts_of(trained) for kind, name in ROW_KEEPERS.items() if isinstance(part, kind)}
+    keepers = {name for part in parts_of(trained) if (name := _keeps_rows(part, len(dataset.y)))}
     background = explainer.background_
     if explainer_kind(explainer.model_) == "kernel" and (background[1] * len(dataset.y) < 1.5).any():
         keepers.add("the SHAP background")
@@ -90,7 +111,7 @@ def train_final(
         "classes": list(dataset.classes),
         "coverage": coverage,
         "reading": dataset.reading,
-        "data": {"name": dataset.name, "synthetic": dataset.synthetic},
+        "data": {"name": dataset.name, "synthetic": dataset.synthetic, "rows": len(dataset.y)},
         "entry": {"seed": seed} | {key: configuration.manifest[key] for key in kept},
         "extra_types": extra_types(trained),
         "unconverged_fits": unconverged_fits,
@@ -98,7 +119,7 @@ def train_final(
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
     about["entry"] = shareable_config(about["entry"], list(dataset.person_keys))
-    about["card"] = model_card(about, trained, params_text(choice.params), results, use)
+    about["card"] = model_card(about, trained, params_text(choice.params), dataset, results, use)
     return SavedModel(
-        about, _shareable_schema(dataset), trained, Reference.of(dataset), Fingerprints.of(dataset), cutoffs, background
+        about, _shareable_schema(dataset), Reference.of(dataset), Fingerprints.of(dataset), trained, cutoffs, background
     )

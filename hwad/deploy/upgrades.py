@@ -29,6 +29,8 @@ def upgrade_model(about: dict[str, Any], fitted: dict[str, Any]) -> None:
     if about["format_version"] < 3:
         reading["study"] = "adni" if "adni_csf" in reading else None
         reading["chose_classes"] = about["entry"]["config"]["dataset"].get("classes") is not None
+        threshold = vars(fitted["trained"]).pop("threshold")
+        fitted["trained"].learned = {} if threshold is None else {"threshold": threshold}
         for member in (*fitted["trained"].members, fitted["trained"].tuned):
             _upgrade_member(member, len(about["schema"]["columns"]))
 

@@ -1,5 +1,6 @@
 """Scores a saved model on another labelled cohort, and stores the result as a sweep of one job."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from hwad.audit.run import audit_record
 from hwad.data.cells import Cells
 from hwad.data.columns import Columns, sort_columns
-from hwad.data.dataset import Dataset
+from hwad.data.dataset import Dataset, folded
 from hwad.data.describe import participants_table
 from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids
@@ -18,6 +19,7 @@ from hwad.data.people.find import presume_people
 from hwad.data.table import as_screened
 from hwad.deploy.model import SavedModel
 from hwad.deploy.overlap import in_training, people_in, unchecked
+from hwad.deploy.reader import Reader
 from hwad.errors import HwadError, listed
 from hwad.results.job import finished_job
 from hwad.results.records import HeldOut, Records
@@ -29,9 +31,14 @@ from hwad.studies import study_named
 
 
 def external_cohort(
-    model: SavedModel, cells: Cells, target: str | None, where: str | None, shared_ids: str | None
+    model: Reader,
+    cells: Cells,
+    target: str | None,
+    where: str | None,
+    shared_ids: str | None,
+    wanted: Collection[str] = (),
 ) -> Dataset:
-    """The labelled rows that the model has not seen."""
+    """The labelled rows that the model has not seen, with those of the `wanted` covariates that the table has."""
     reading, notes = model.about["reading"], [*cells.notes]
     target = cells.find(target or reading["target"])
     deployment, outcome = model.outcome.deployment, model.outcome
@@ -88,10 +95,14 @@ def external_cohort(
         synthetic=synthetic,
         notes=tuple(notes),
     )
-    return as_screened(replace(cohort, feature_groups=model.schema.feature_groups))
+    covariates = _columns(model, cells, target).covariates if wanted else {}
+    covariates = {
+        name: values for name in wanted for other, values in covariates.items() if folded(other) == folded(name)
+    }
+    return as_screened(replace(cohort, feature_groups=model.schema.feature_groups, covariates=covariates))
 
 
-def _columns(model: SavedModel, cells: Cells, target: str) -> Columns:
+def _columns(model: Reader, cells: Cells, target: str) -> Columns:
     """The model's predictors, and what kind each other column is."""
     predictors = [cells.find(name) for name in model.schema.columns]
     categorical = [cells.find(name) for name in model.schema.categories]
@@ -113,6 +124,7 @@ def validation(model: SavedModel, cohort: Dataset, prevalence: float | None, com
     )
     details = model.outcome.deployment.validation_details(model, predictions, prevalence) | {
         "incomparable": model.incomparable(frame, rows.X),
+        "training_rows": model.about["data"].get("rows"),
         "flagged": int((model.flags(frame, rows.X) != "").sum()),
         "shift": model.reference.shift(frame, model.schema)[:200],
     }

@@ -1,22 +1,24 @@
 """One model under one protocol on one dataset, cut into pieces that can run in any order and process."""
 
+import copy
 import json
 import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from hwad.components import asks_for, config_of, in_words, seeded
+from hwad.components import config_of, in_words, seeded
 from hwad.data.dataset import Dataset, find_name
 from hwad.data.describe import participants_table
 from hwad.errors import HwadError
-from hwad.evaluation.controls import permuted_labels, smaller_training_part, with_confounders
+from hwad.evaluation.checks import checked_estimators
+from hwad.evaluation.controls import Confounders, permuted_labels, smaller_training_part, with_confounders
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
@@ -24,14 +26,14 @@ from hwad.evaluation.trained import Choice
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
-from hwad.models.base import Model, checked_candidates, parts_of
-from hwad.models.network import Network, require_keras
+from hwad.models.base import Model
+from hwad.models.grids import parts_of
+from hwad.models.network import Network
 from hwad.models.own_splits import own_splits_sentence
 from hwad.results.records import HeldOut, Records
 from hwad.results.versions import library_versions
 from hwad.stats.held_out import Predictions, joined
-from hwad.steps.adapters import members_of
-from hwad.steps.step import Step
+from hwad.steps.preprocessing import Preprocessing
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -50,9 +52,15 @@ class Piece:
     trials: int = 0
 
 
+@lru_cache(maxsize=16)
+def _prepared(dataset: Dataset, cv: Any) -> Dataset:
+    """A splitter can change the table, to take its own column out of the predictors or to add a second file."""
+    return cv.prepare(dataset) if hasattr(cv, "prepare") else dataset
+
+
 class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
-        self.given, self.protocol = guarded(dataset), protocol
+        self.given, self.protocol = _prepared(guarded(dataset), protocol.cv), protocol
         self.dataset, self.outcome = with_confounders(self.given, protocol.confounders), self.given.outcome
         predictors = self.dataset.X.columns.difference(self.dataset.confounders)
         self.always = tuple(
@@ -60,31 +68,20 @@ class Experiment:
         )
         self.scorer = scorer_of(protocol.scoring, self.outcome)
         self.model = self.outcome.training.checked_model(self.outcome, model, protocol)
-        self._estimators = checked_candidates(self.model.estimator, self.model.grid, f"Model '{model.name}'", "model")
-        self._as_given = model
-        for group, component in protocol.components.items():
-            if group in STEP_GROUPS:
-                self._estimators += checked_candidates(component, protocol.grid_of(group), f"The {group}", group)
-        for member in (member for each in self._estimators for member in members_of(each)):
-            self._check_step(member)
-        if isinstance(model.estimator, Network):
-            require_keras()
-        elif model.tuner is not None:
-            raise HwadError(f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid.")
+        self._as_given, self._estimators = model, checked_estimators(self.dataset, self.model, protocol)
         self.exploratory = getattr(protocol.cv, "selects_on_all_rows", False)
-        if self.exploratory and (
-            protocol.explainer or protocol.evidence.permutations or protocol.evidence.learning_curve
-        ):
-            raise HwadError("cv=same_cohort holds no rows out, so it takes no explainer or evidence. Use cv=nested.")
+        self.baseline = self._of_baseline() if protocol.evidence.baseline else None
 
-    def _check_step(self, step: Any) -> None:
-        methods = [getattr(step, name) for name in ("fit", "transform", "fit_resample") if hasattr(step, name)]
-        asked = {name for method in methods for name in asks_for(method)}
-        if isinstance(step, Step):
-            step.check(self.dataset)
-            asked = step.needs()
-        if self.dataset.sites is None and "sites" in asked:
-            raise HwadError(f"{type(step).__name__} asks for each row's site. Name that column with dataset.site.")
+    def _of_baseline(self) -> "Experiment":
+        """The same design, calibration and cuts, on the baseline's columns alone."""
+        other = copy.copy(self)
+        steps: dict[str, Any] = dict.fromkeys(STEP_GROUPS)
+        other.dataset = with_confounders(self.given, Confounders("only", self.protocol.evidence.baseline))
+        other.protocol = replace(
+            self.protocol, **steps | {"preprocessing": Preprocessing()}, explainer=None, search=None, step_grid={}
+        )
+        other.model, other.always, other.baseline = self.outcome.training.baseline_model(self.outcome), (), None
+        return other
 
     @cached_property
     def participants(self) -> pd.DataFrame:
@@ -96,6 +93,7 @@ class Experiment:
         parts = [part for each in (*self._estimators, *self.protocol.components.values()) for part in parts_of(each)]
         return {
             "data_digest": self.given.digest,
+            "incomparable": self.given.reading.get("incomparable", {}),
             "versions": library_versions(parts),
             # A sentence for the methods, if an estimator can part a person's rows by itself.
             "own_splits": own_splits_sentence(self._estimators, len(self.given.y)) if repeated else None,
@@ -105,7 +103,7 @@ class Experiment:
     def account(self, seed: int) -> dict[str, Any]:
         """What a job's entry says about it. This makes the splits, so that bad input stops before any fit."""
         splits, _ = self.splits(seed), self.participants
-        design = {"evaluation": splits[0].evaluation, **inference_of(self.protocol.cv, splits, self.dataset.people)}
+        design = {"evaluation": splits[0].evaluation, **inference_of(self.protocol.cv, splits, self.dataset)}
         if design["pooled"] and (self.protocol.evidence.permutations or self.protocol.evidence.learning_curve):
             raise HwadError("Permutations and the learning curve need folds of several people. Use cv=nested.")
         return self._account | {"description": self._account["description"] | design | {"scoring": self.scorer.name}}
@@ -132,6 +130,7 @@ class Experiment:
         for batch in [splits] if chained else [[split] for split in splits]:
             searches = sum(split.evaluation != "frozen_cv" for split in batch)
             pieces.append(Piece(partial(self._evaluate, batch, seed), len(batch), trials * searches))
+        pieces += [Piece(partial(self._evaluate_baseline, split, seed)) for split in main if self.baseline]
         pieces += [
             Piece(partial(self._learn, split, share, seed)) for share in evidence.learning_curve for split in main
         ]
@@ -142,6 +141,8 @@ class Experiment:
     def joined(self, parts: list[Records]) -> Records:
         """One job's records, from those of its pieces."""
         records = Records.joined(parts)
+        if self.baseline:
+            records.baseline = [self.baseline.joined(records.baseline)]
         for evaluation in dict.fromkeys(each.evaluation for each in records.held_out) if self.scorer.external else ():
             pooled = joined([each.predictions for each in records.held_out if each.evaluation == evaluation])
             with fitting_context():
@@ -172,6 +173,10 @@ class Experiment:
                 )
                 self._record(records, trained, choice, split, seed, time.perf_counter() - started)
                 records.folds[-1]["unconverged_fits"] = len(unconverged)
+                key = {"evaluation": split.evaluation, "seed": seed, "fold": split.fold}
+                records.coefficients += [
+                    key | each for each in self.outcome.training.coefficients(self.outcome, trained.tuned, rows)
+                ]
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
                 if saved:
@@ -180,6 +185,11 @@ class Experiment:
                 if not self.exploratory:
                     layouts, points = choice.frozen
         return records
+
+    def _evaluate_baseline(self, split: Split, seed: int, *_: Any) -> Records:
+        assert self.baseline is not None
+        log.info("The baseline:")
+        return Records(baseline=[self.baseline._evaluate([split], seed, None, lambda: None)])
 
     def _predictions(self, trained: "Trained", dataset: Dataset, test: np.ndarray) -> Predictions:
         output = trained.output(dataset.rows.take(test))
@@ -221,7 +231,8 @@ class Experiment:
         with fitting_context():
             trained, _ = self.procedure(seed).train(dataset.rows.take(split.train))
             scores = self._scores(trained, self._predictions(trained, dataset, split.test))
-        return {name: score for name, score in scores.items() if not name.startswith(tuple(trained.learned))}
+        learned = {*trained.learned, *(name for name, metric in self.outcome.metrics.items() if metric.learned)}
+        return {name: score for name, score in scores.items() if name not in learned}
 
     def _learn(self, split: Split, share: float, seed: int, *_: Any) -> Records:
         smaller = replace(split, train=smaller_training_part(self.dataset.for_splitting, split.train, share, seed))

@@ -10,7 +10,7 @@ from hwad.components import config_of, in_words, nested_keys, sentence_of
 from hwad.errors import HwadError, listed
 from hwad.evaluation.controls import Confounders
 from hwad.evaluation.splitters import NestedCV
-from hwad.models.base import Grid
+from hwad.models.grids import Grid
 from hwad.settings import Evidence, Tuner, one_or_many
 from hwad.steps.preprocessing import Preprocessing
 from hwad.steps.selectors import Anova
@@ -25,9 +25,10 @@ GROUPS = {
         " and categories were one-hot encoded.",
     ),
     "harmonisation": (*TRANSFORMS, "The columns were harmonised between sites by {}."),
-    "selector": (*TRANSFORMS, "The columns were then reduced or transformed by {}."),
+    "selector": (*TRANSFORMS, "The selector was {}."),
     "resampling": ("a sampler", ("fit_resample",), "The training rows alone were resampled by {}."),
     "cv": ("a splitter, such as hwad.CrossValidation()", ("split",), "{}"),
+    "search": ("an object with run(space, attempt)", ("run",), "The points of the grid were chosen by {}."),
     "calibration": (
         "a classifier or regressor of scores",
         ("predict_proba", "predict"),
@@ -53,6 +54,8 @@ class Protocol:
     threshold : object
         Its `fit(risk, y)` sets `threshold_`.
     cv : splitter, int or list of (train, test)
+    search : RandomSearch or OptunaSearch
+        The default tries the whole grid.
     explainer : object
         It has `fit(model, X)` and `explain(X)`.
     confounders : Confounders
@@ -84,6 +87,7 @@ class Protocol:
     decision: str = "probability"
     harmonisation: Any = None
     resampling: Any = None
+    search: Any = None
     always: Any = ()
     inner_folds: int = 0
     step_grid: Grid = field(default_factory=dict)
@@ -130,6 +134,8 @@ class Protocol:
         methods |= {"confounders": self.confounders.describe(), "model": in_words(model, grid)}
         if self.always and methods.get("selector"):
             methods["selector"] += f" Every model also kept {listed(self.always, 20)}."
+        if not (self.step_grid or grid):
+            methods.pop("search", None)
         if tuner:
             methods["tuner"] = (
                 f"keras-tuner's random search chose its architecture in {tuner.trials} trials of {tuner.executions}"
@@ -141,6 +147,8 @@ class Protocol:
         return {
             "methods": methods,
             "searched": searched,
+            "baseline": list(self.evidence.baseline),
+            "margin": self.evidence.margin,
             "inner_folds": self.inner_folds,
             "facts": facts | {"decision": self.decision, "class_weight": model.get("class_weight")},
             "evaluation": getattr(self.cv, "evaluation", None),

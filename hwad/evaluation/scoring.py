@@ -72,6 +72,9 @@ def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
         function = getattr(scoring, "_score_func", scoring)
         function = getattr(function, "func", function)
         name = re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__))
+        # So that scorers of one function, such as F2 and F5, get columns of their own.
+        for key, value in sorted(getattr(scoring, "_kwargs", {}).items()):
+            name += re.sub(r"[^\w.]", "", f"_{key}_{value}")[:40]
         name = f"neg_{name}" if getattr(scoring, "_sign", 1) < 0 else name
         name = f"own_{name}" if name in outcome.metrics or name in TAKEN else name
     else:

@@ -54,8 +54,11 @@ class _Fold:
 
 def search(
     layouts: Sequence[Layout], candidates: Sequence[Candidate], folds: list[Stage], scorer: Scorer
-) -> tuple[int, int, list[FoldModel]]:
-    """The positions of the best layout and candidate, and their fold models. Ties go to the earlier of each."""
+) -> tuple[float, int, int, list[FoldModel]]:
+    """The best score, the positions of its layout and candidate, and their fold models.
+
+    Ties go to the earlier of each.
+    """
     race: Race[FoldModel] = Race(len(folds), scorer.perfect)
     sharing: dict[Any, list[int]] = defaultdict(list)
     for index, (steps, estimator) in enumerate(candidates):
@@ -74,7 +77,7 @@ def search(
         raise errors[0]
     if not race.kept:
         raise HwadError("No candidate has a defined inner score. Check that the model gives one score for each class.")
-    return *divmod(race.rank, len(candidates)), race.kept
+    return race.best, *divmod(race.rank, len(candidates)), race.kept
 
 
 def _distinct(

@@ -46,7 +46,11 @@ def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]
     """The only place where a splitter is asked, so the only one that must check that it parts nobody."""
     name, everyone = type(cv).__name__, dataset.people
     people = None if dataset.groups is None and getattr(cv, "groups_optional", False) else everyone[part]
-    known = {"people": everyone[part], "sites": None if dataset.sites is None else dataset.sites[part]}
+    known = {
+        "people": everyone[part],
+        "sites": None if dataset.sites is None else dataset.sites[part],
+        "table": dataset,
+    }
     X, strata = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.strata
     try:
         with warnings.catch_warnings(action="ignore"), global_seed(seed):
@@ -65,7 +69,7 @@ def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]
             raise HwadError(
                 f"{name} puts {counted(parted, 'participant')} on both sides of a split, which would inflate "
                 "the scores. "
-                "Use a splitter that keeps `groups` whole, such as StratifiedGroupKFold or GroupShuffleSplit."
+                "Give each person one fold, as StratifiedGroupKFold and GroupShuffleSplit do."
             )
     return folds
 
@@ -123,10 +127,10 @@ def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
     sizes = _people_by_stratum(dataset)
     limit = max(_fewest_people(cv, inner_folds) - 1, min(sizes.values()))
     small = {name: size for name, size in sizes.items() if size <= limit}
-    if not hasattr(cv, "inner_folds") and limit > inner_folds + 1:
+    if not hasattr(cv, "untested") and limit > inner_folds + 1:
         return (
             f"{type(cv).__name__} leaves too few of a class in a training part for {inner_folds} inner folds. "
-            "Use a splitter that shuffles and stratifies, or larger training parts."
+            "Use larger training parts, or a splitter that shuffles and stratifies."
         )
     remedies = dataset.outcome.labels().without_classes(dataset, small)
     for outer in (3, 2):
@@ -142,7 +146,7 @@ def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
     return f"C{named[1:]}: too few, since every training and inner fold needs every class. To go on, {remedy}."
 
 
-def inference_of(cv: Any, splits: Sequence[Split], people: np.ndarray) -> dict[str, Any]:
+def inference_of(cv: Any, splits: Sequence[Split], dataset: Dataset) -> dict[str, Any]:
     """Why the main splits' scores get no intervals and tests, if they do not, and whether their folds are pooled.
 
     Those need held-out parts that are random samples of one cohort, each large enough for a score.
@@ -150,7 +154,8 @@ def inference_of(cv: Any, splits: Sequence[Split], people: np.ndarray) -> dict[s
     main = [each for each in splits if each.evaluation == splits[0].evaluation]
     if hasattr(cv, "untested") or len(main) == 1:
         return {"untested": getattr(cv, "untested", None), "pooled": False}
-    if main[0].site is not None:
+    sites, people = dataset.sites, dataset.people
+    if sites is not None and all(set(sites[each.train]).isdisjoint(sites[each.test]) for each in main):
         return {"untested": "its folds are sites, which are no random parts of one cohort", "pooled": False}
     if np.median([len(np.unique(people[each.test])) for each in main]) <= 1:
         reason = "its folds hold one person each, so their predictions are pooled and no variance can be estimated"

@@ -6,25 +6,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import sklearn
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 
+from hwad.components import seeded
 from hwad.data.dataset import Rows
 from hwad.data.splits import Fold, stratified_folds
+from hwad.errors import HwadError
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.search import Candidate, FoldModel, search
 from hwad.evaluation.trained import Choice, Member
-from hwad.models.base import Fitter, Model, configured
+from hwad.models.base import Fitter, Model
+from hwad.models.grids import configured, distribution_of
 from hwad.models.shortcuts.fitting import fit
 from hwad.results.files import write_json
 from hwad.steps.adapters import layouts_of, unpacked
 from hwad.steps.always import Beside
-from hwad.steps.step import Layout, Setting, Stage
+from hwad.steps.step import Layout, NoColumns, Setting, Stage
 
 if TYPE_CHECKING:
     from hwad.outcomes import Outcome, Trained
@@ -44,6 +47,14 @@ def fitting_context() -> Iterator[list[Any]]:
         yield unconverged
 
 
+class Winner(NamedTuple):
+    score: float
+    layout: Layout
+    params: dict[str, Any]
+    candidate: Candidate
+    fold_models: list[FoldModel]
+
+
 @dataclass(frozen=True)
 class Procedure:
     model: Model
@@ -60,15 +71,28 @@ class Procedure:
             Rows(rows.X, self.outcome.strata(rows.y), rows.people), self.protocol.inner_folds, self.seed
         )
 
-    def layouts(self, rows: Rows) -> list[Layout]:
-        """Every combination of the steps' alternatives. The earliest step varies most slowly."""
+    def layouts(self, rows: Rows, point: dict[str, Any] | None = None) -> list[Layout]:
+        """Every combination of the steps' alternatives, or those at one `point` of their grids.
+
+        The earliest step varies most slowly.
+        """
         layouts, inner = [Layout()], self._inner_folds(rows)
+        if point is None and self.protocol.search is not None:
+            point = next(
+                iter(
+                    ParameterSampler(
+                        {key: distribution_of(each) for key, each in self.protocol.step_grid.items()}, 1, random_state=0
+                    )
+                )
+            )
         for group, component in self.protocol.components.items():
             if group in STEP_GROUPS:
+                grid = dict(self.protocol.grid_of(group))
+                grid = grid if point is None else {key: [point[f"{group}__{key}"]] for key in grid}
                 layouts = [
                     earlier | Layout(params={f"{group}__{key}": value for key, value in params.items()}) | own
                     for earlier in layouts
-                    for params in ParameterGrid(dict(self.protocol.grid_of(group)))
+                    for params in ParameterGrid(grid)
                     for own in layouts_of(
                         configured(component, params), Setting(group, rows, inner, self.seed, earlier, self.always)
                     )
@@ -77,8 +101,40 @@ class Procedure:
             layout.places["selector"] = [Beside(self.always, layout.places.get("selector", []))]
         return layouts
 
-    def _candidates(self, points: list[dict[str, Any]]) -> list[Candidate]:
-        return [unpacked(self.model.candidate(params, self.seed), self.seed) for params in points]
+    def _best(
+        self, layouts: list[Layout], points: list[dict[str, Any]], folds: list[Stage], scored: bool = False
+    ) -> Winner:
+        candidates = [unpacked(self.model.candidate(params, self.seed), self.seed) for params in points]
+        alone = len(layouts) * len(points) == 1 and not scored
+        if alone and not self.outcome.training.needs_fold_models(self.outcome, self.protocol):
+            return Winner(np.nan, layouts[0], points[0], candidates[0], [])
+        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer)
+        return Winner(score, layouts[position], points[index], candidates[index], fold_models)
+
+    def _sampled(self, rows: Rows, folds: list[Stage], layouts: list[Layout] | None, fixed: dict[str, Any]) -> Winner:
+        """The best of the points that the protocol's search asks for. Ties go to the earlier."""
+        leaders: list[Winner] = []
+        errors: list[NoColumns] = []
+
+        def attempt(point: dict[str, Any]) -> float:
+            params = fixed | {key: point[key] for key in self.model.grid}
+            try:
+                found = self._best(layouts or self.layouts(rows, point), [params], folds, scored=True)
+            except NoColumns as error:
+                errors.append(error)
+                return -np.inf
+            if not leaders or found.score > leaders[0].score:
+                leaders[:] = [found]
+            return found.score
+
+        seeded(self.protocol.search, self.seed).run({**self.protocol.step_grid, **self.model.grid}, attempt)
+        if not leaders:
+            raise (
+                errors[0]
+                if errors
+                else HwadError("The search tried no point. Its run(space, attempt) must call attempt.")
+            )
+        return leaders[0]
 
     def train(
         self,
@@ -92,23 +148,20 @@ class Procedure:
 
         `layouts` and `points` replace the steps' and the model's grid.
         """
-        tuning, training = self.model.tuner is not None and points is None, self.outcome.training
-        layouts, points = layouts or self.layouts(rows), points or list(ParameterGrid(dict(self.model.grid)))
-        position, index, fold_models = 0, 0, list[FoldModel]()
-        candidates = self._candidates(points)
-        if tuning or len(layouts) * len(points) > 1 or training.needs_fold_models(self.outcome, self.protocol):
-            folds = [Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows)]
-            if tuning:
-                winner = self._tune_network(folds[0].after(layouts[-1].steps), trials_file)
-                points = [winner | params for params in points]
-                candidates = self._candidates(points)
-            position, index, fold_models = search(layouts, candidates, folds, self.scorer)
-
-        layout, params = layouts[position], points[index]
-        own_steps, estimator = candidates[index]
+        training = self.outcome.training
+        folds = [Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows)]
+        fixed: dict[str, Any] = {}
+        if self.model.tuner is not None and points is None:
+            fixed = self._tune_network(folds[0].after((layouts or self.layouts(rows))[-1].steps), trials_file)
+        if points is None and self.protocol.search is not None and (self.model.grid or self.protocol.step_grid):
+            winner = self._sampled(rows, folds, layouts, fixed)
+        else:
+            points = points or [fixed | params for params in ParameterGrid(dict(self.model.grid))]
+            winner = self._best(layouts or self.layouts(rows), points, folds)
+        _, layout, params, (own_steps, estimator), fold_models = winner
         stage = Stage(rows).after([*layout.steps, *own_steps])
         tuned = Member(stage.transform, None)
-        if refit or training.needs_refit(self.protocol) or hasattr(estimator, "get_support"):
+        if refit or training.needs_refit(self.protocol, estimator) or hasattr(estimator, "get_support"):
             # Another explainer than hwad's expects the stock class.
             shortcuts = self.protocol.explainer is None or getattr(self.protocol.explainer, "knows_shortcuts", False)
             tuned.fitted = fit(estimator, stage.rows) if shortcuts else Fitter(stage.rows).fit(estimator)

@@ -6,46 +6,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
 from hwad.components import seeded
 from hwad.data.dataset import Rows
-from hwad.errors import HwadError, suggestion
+from hwad.errors import HwadError
+from hwad.models.grids import Grid, parts_of
 from hwad.models.own_splits import with_whole_people
-from hwad.settings import Tuner, explained
-
-Grid = Mapping[str, Sequence[Any]]
-
-
-def configured(estimator: Any, params: Mapping[str, Any]) -> Any:
-    """An unfitted copy with these parameters."""
-    return clone(estimator).set_params(**clone(dict(params), safe=False)) if params else estimator
-
-
-def parts_of(estimator: Any) -> list[Any]:
-    """The estimator, and the values of its parameters at every depth."""
-    return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
-
-
-def checked_candidates(estimator: Any, grid: Grid, what: str, group: str) -> list[Any]:
-    """The estimator at each point of the grid. Fitting skips scikit-learn's own checks, so they are made here."""
-    if not isinstance(grid, Mapping):
-        raise HwadError(f"The grid must map parameters to lists of values, as in {group}.grid={{C:[1,10]}}.")
-    known = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    for key, values in grid.items():
-        if key not in known:
-            raise HwadError(f"{what} has no parameter '{key}'. {suggestion(key, known)}")
-        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
-            raise HwadError(f"The grid of '{key}' must list at least one value, as in {group}.grid.{key}=[...].")
-    with explained(group):
-        candidates = [seeded(estimator, 0, params) for params in ParameterGrid(dict(grid))]
-    for part in (part for each in candidates for part in parts_of(each) if hasattr(part, "_parameter_constraints")):
-        try:
-            part._validate_params()
-        except ValueError as error:
-            raise HwadError(f"{what}: {error}") from None
-    return candidates
+from hwad.settings import Tuner
 
 
 @dataclass(frozen=True)

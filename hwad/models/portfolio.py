@@ -29,6 +29,8 @@ def _probabilities(member: Any, X: np.ndarray) -> np.ndarray:
 class Portfolio(ClassifierMixin, _BaseComposition):
     """The weighted mean of its members' probabilities. `estimators` holds (name, estimator) pairs."""
 
+    passes_rows_on = True
+
     def __init__(self, estimators: list[Any], weights: list[float] | None = None) -> None:
         self.estimators = estimators
         self.weights = weights

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from typing import Any
 
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few, shown_counts
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, about, is_few, shown_counts, withheld
 
 LEVEL_COUNT = re.compile(r"(\d+) \(\d+%\)")
 BAND = re.compile(r"(-?[\d.]+(?:e[+-]\d+)?) to (-?[\d.]+(?:e[+-]\d+)?)")
@@ -41,7 +41,7 @@ def shareable_flow(data: dict[str, Any]) -> list[list[str]]:
     shown.append([str(last[0]), *class_sizes(data).values()])
     # An exact start would give the hidden counts away.
     exact = all(cell.isdigit() for row in shown for cell in row)
-    start = [str(count) if exact else f"about {max(10, round(count, -1))}" for count in first]
+    start = [str(count) if exact else about(count) for count in first]
     return [[step["step"], *row] for step, row in zip(data["flow"], [start, *shown], strict=True)]
 
 
@@ -50,8 +50,9 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
     table = []
     for _, alike in groupby(rows, key=lambda each: each[0][0].partition(": ")[0]):
         variable = list(alike)
-        for column in range(len(totals[1]) - 1):
-            _hide_few(variable, column)
+        # Later columns first, since an empty first one no longer shows that these are levels.
+        for column in reversed(range(len(totals[1]) - 1)):
+            _hide_few(variable, column, totals[1][column])
         for (name, *cells, missing), people in variable:
             for column, size in enumerate(totals[1][:-1]):
                 if size < FEWEST_PEOPLE:
@@ -66,14 +67,12 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
     return [[*totals[0][:2], *class_sizes(data).values(), ""], *table]
 
 
-def _hide_few(variable: list[tuple[list[str], list[int]]], column: int) -> None:
-    """Empties one column's small cells. A lone one takes the next smallest with it, or subtraction would show it."""
-    present = sorted((each for each in variable if each[1][column]), key=lambda each: each[1][column])
-    few = sum(is_few(people[column]) for _, people in present)
-    # A level that is rare overall loses its row and its name, so only its one opposite would say what it is.
-    telling = few == 1 and (column > 0 or len(present) == 2)
-    for cells, _ in present[: 2 if telling else few]:
-        cells[column + 1] = ""
+def _hide_few(variable: list[tuple[list[str], list[int]]], column: int, total: int) -> None:
+    """Empties one column's small cells, and any from which they would follow. The missing are one more part."""
+    people = [each[column] for _, each in variable]
+    is_levels = any(LEVEL_COUNT.fullmatch(cells[1]) for cells, _ in variable)
+    for index in withheld([*people, max(0, total - sum(people))] if is_levels else people) - {len(people)}:
+        variable[index][0][column + 1] = ""
 
 
 def open_ended(levels: list[str]) -> dict[str, str]:

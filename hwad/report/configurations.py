@@ -87,6 +87,11 @@ class Configuration:
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}
 
+    def apart_from(self, left_out: str) -> str:
+        """Equal for configurations on one table that differ only in that config group or key."""
+        kept = {key: value for key, value in self.settings.items() if left_out not in {key, key.split(".")[0]}}
+        return repr([self.manifest["data_digest"], kept])
+
     def repeats(self, other: "Configuration") -> bool:
         """Whether it differs from `other` only in explanations and evidence, which change no prediction."""
         return self._core == other._core and all(

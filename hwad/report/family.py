@@ -80,7 +80,11 @@ class Family:
         """The metrics in the tables."""
         first = self.results[0]
         own = first.scoring if first.scoring in first.outcome.metrics else self.metric
-        return list(dict.fromkeys([own, *first.outcome.report.shown_metrics(first.outcome)]))
+        return [
+            name
+            for name in dict.fromkeys([own, *first.outcome.report.shown_metrics(first.outcome)])
+            if name in first.scores
+        ]
 
     @property
     def tested(self) -> bool:

@@ -86,18 +86,12 @@ def explained_results(comparison: Comparison) -> list[Explained]:
     ]
 
 
-def settings_apart_from(result: Result, *groups: str) -> str:
-    settings = result.configuration.settings
-    kept = {key: value for key, value in settings.items() if key.split(".")[0] not in groups}
-    return repr([result.configuration.manifest["data_digest"], kept])
-
-
 def combined_profiles(profiles: list[Profile]) -> list[Profile]:
     """The mean of a forest's and a booster's profile. Their units differ, so each is normalised first."""
     twins: dict[str, dict[str, Profile]] = {}
     for profile in profiles:
         model = profile.result.configuration.choices["model"]
-        twins.setdefault(settings_apart_from(profile.result, "model"), {}).setdefault(model, profile)
+        twins.setdefault(profile.result.configuration.apart_from("model"), {}).setdefault(model, profile)
     return [
         Profile(
             forest.name.replace("model=rf", "model=rf+xgb"),

@@ -12,7 +12,13 @@ from hwad.report.words import dataset_name, incomparable_sentence
 def methods(result: Result) -> dict[str, str]:
     said, manifest = result.description["methods"], result.configuration.manifest
     versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items() if version)
-    model = [f"The model was {said['model']}.", said.get("tuner"), _search(result), manifest.get("own_splits")]
+    model = [
+        f"The model was {said['model']}.",
+        said.get("tuner"),
+        _search(result),
+        said.get("search"),
+        manifest.get("own_splits"),
+    ]
     if result.unconverged_fits:
         model.append(f"Fits that did not converge ({result.unconverged_fits}) were used as they stood.")
     parts = {
@@ -20,10 +26,15 @@ def methods(result: Result) -> dict[str, str]:
         "data": [_data(result)],
         "validation": [_validation(result)],
         "preprocessing": [said["preprocessing"], said["confounders"], said.get("harmonisation")],
-        "selection": [said.get("selector") or "No predictor was removed before the model."],
+        "selection": [said.get("selector") or "No selector came before the model."],
         "resampling": [said.get("resampling")],
         "model": model,
         **{name: [text] for name, text in result.outcome.report.methods(result).items()},
+        "baseline": [
+            f"A logistic regression on {result.baseline.name} was evaluated on the same folds."
+            if result.baseline
+            else None
+        ],
         "explanation": [said.get("explainer") if result.has("shap.npz") else None],
         "uncertainty": [_uncertainty(result)],
         "software": [f"The software was {versions}."],

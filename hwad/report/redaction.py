@@ -71,9 +71,9 @@ def shareable_command(command: str, id_columns: Collection[str] = ()) -> str:
         key, equals, value = word.partition("=")
         if before == "--where":
             return without_ids(word, id_columns)
-        if key.lstrip("+") in {"dataset.where", "--where"} and equals:
+        if key.lstrip("+") in {"dataset.where", "cv.where", "--where"} and equals:
             return f"{key}={without_ids(value, id_columns)}"
-        if equals and not PATH_KEY.fullmatch(key) and not re.match(r"[/~.\\]", key):
+        if equals and (key.endswith("searchpath") or not PATH_KEY.fullmatch(key)) and not re.match(r"[/~.\\]", key):
             return without_folders(word)
         start, paths = (f"{key}=", value) if equals and PATH_KEY.fullmatch(key) else ("", word)
         # A comma can separate the paths of a sweep, or be part of a folder's name.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hwad.data.dataset import outcome_of
+from hwad.errors import listed
 from hwad.report.configurations import Configuration
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import Metric
@@ -31,10 +32,23 @@ def split_codes(keys: list[SplitKey]) -> np.ndarray:
 class Result:
     configuration: Configuration
     evaluation: str
+    # Whether it is the baseline model's, which a job stores beside its own.
+    is_baseline: bool = False
 
     @property
     def name(self) -> str:
-        return self.configuration.name
+        return f"{listed(self.description['baseline'])} alone" if self.is_baseline else self.configuration.name
+
+    @cached_property
+    def baseline(self) -> "Result | None":
+        stored = self.is_main and not self.is_baseline and self.has("baseline_folds.csv")
+        return Result(self.configuration, self.evaluation, is_baseline=True) if stored else None
+
+    @property
+    def incomparable(self) -> dict[str, str]:
+        """The predictors in which another cohort is not like the training data, each with the reason."""
+        manifest = self.configuration.manifest
+        return manifest.get("validation", manifest).get("incomparable", {})
 
     @property
     def config(self) -> dict[str, Any]:
@@ -92,15 +106,18 @@ class Result:
         return name if (name := self.description["scoring"]) in self.folds else self.outcome.main_metric
 
     def metric(self, name: str) -> Metric:
-        return self.outcome.metrics.get(name) or Metric(name, top=None)
+        return self.outcome.metrics.get(name) or Metric(name, span=None)
+
+    def _file(self, name: str) -> str:
+        return f"baseline_{name}" if self.is_baseline else name
 
     def has(self, name: str) -> bool:
-        return all(job.has(name) for job in self.configuration.jobs.values())
+        return all(job.has(self._file(name)) for job in self.configuration.jobs.values())
 
     def stored(self, name: str) -> pd.DataFrame:
         """One of its jobs' tables, over all seeds."""
         jobs = self.configuration.jobs
-        table = pd.concat([job.table(name) for job in jobs.values()], ignore_index=True)
+        table = pd.concat([job.table(self._file(name)) for job in jobs.values()], ignore_index=True)
         return table[table["evaluation"] == self.evaluation].reset_index(drop=True)
 
     @cached_property

@@ -11,6 +11,7 @@ from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
+from hwad.report.panels import Panels, added_values, panels_of
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
@@ -23,6 +24,8 @@ EVALUATION_NAMES = {
     "same_cohort": "same-cohort scores",
     "leave_site_out": "leave-site-out",
     "external": "external validation",
+    "temporal": "temporal validation",
+    "predefined": "predefined folds",
 }
 
 
@@ -86,8 +89,7 @@ def finding_sentence(finding: dict[str, Any]) -> str:
 
 def incomparable_sentence(result: Result) -> str:
     """For a validation whose predictors are not those that the model knows."""
-    faults = result.configuration.manifest.get("validation", {}).get("incomparable")
-    if not faults:
+    if not (faults := result.incomparable):
         return ""
     named = listed((f"{column} ({reason})" for column, reason in faults.items()), 5)
     return f"This cohort is not comparable with the training data in {named}, so these scores do not judge the model."
@@ -113,7 +115,37 @@ def verdict(family: Family, titled: bool, repeated: bool = False) -> str:
     if repeated and (inflation := inflation_of(best)):
         inflated = f"These scores are {inflation.verb} too."
     parts = [f"{family_title(family)}:" if titled else "", incomparable_sentence(best), inflated]
-    return " ".join(filter(None, [*parts, _ranking(family, bool(inflated))]))
+    panels = (panel_sentence(each) for each in panels_of(family)[:2])
+    return " ".join(filter(None, [*parts, added_value_sentence(family), _ranking(family, bool(inflated)), *panels]))
+
+
+def added_value_sentence(family: Family) -> str:
+    """Whether the leading result beats its baseline."""
+    best, metric = family.results[0], family.metric
+    if not best.baseline or best.exploratory or not np.isfinite(best.mean(metric) + best.baseline.mean(metric)):
+        return ""
+    gain, low, high, p = added_values(family)[best]
+    scores = f"{best.metric(metric).in_prose} {number(best.mean(metric))} against {number(best.baseline.mean(metric))}"
+    if best.untested:
+        return f"Beside {best.baseline.name}, {best.name} has {scores}, which cannot be tested."
+    answer = "is not clearly better than" if not p < ALPHA else "beats" if gain > 0 else "is worse than"
+    adjusted = "Holm-adjusted " if len(family.results) > 1 else ""
+    return (
+        f"{best.name} {answer} {best.baseline.name}: {scores}, a gain of {with_interval(gain, low, high)}, "
+        f"{adjusted}{p_clause(p)}."
+    )
+
+
+def panel_sentence(panels: Panels) -> str:
+    chosen, best = panels.smallest, panels.best
+    if chosen is best:
+        return f"No smaller panel is within {panels.margin:g} of the best, {best.name}."
+    loss, low, high = panels.losses[chosen]
+    text = (
+        f"The smallest panel within {panels.margin:g} of the best is {chosen.name}, which loses "
+        f"{with_interval(loss, low, high)}."
+    )
+    return f"{text} A loss above the margin cannot be ruled out." if not high <= panels.margin else text
 
 
 def _ranking(family: Family, inflated: bool) -> str:
@@ -186,7 +218,7 @@ def travelling_warning(comparison: Comparison) -> str:
     for result in comparison.results:
         name = result.configuration.data["name"]
         if incomparable_sentence(result):
-            columns = listed(result.configuration.manifest["validation"]["incomparable"], 3)
+            columns = listed(result.incomparable, 3)
             warnings.setdefault(name, f"{name} is not comparable with the training data in {columns}.")
         elif name not in warnings and (inflation := inflation_of(result)):
             warnings[name] = inflation.stamp(name)

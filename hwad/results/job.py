@@ -32,7 +32,12 @@ def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, part
         "permutations.csv": pd.DataFrame(records.permutations),
         "learning_curve.csv": pd.DataFrame(records.learning_curve),
         "resamples.csv": pd.DataFrame(records.resamples),
+        "coefficients.csv": pd.DataFrame(records.coefficients),
     }
+    for baseline in records.baseline:
+        tables["baseline_folds.csv"] = pd.DataFrame(baseline.folds)
+        tables["baseline_predictions.csv"] = baseline.predictions(dataset)
+        tables["baseline_resamples.csv"] = pd.DataFrame(baseline.resamples)
     tables = {name: table for name, table in tables.items() if len(table)}
     files = {name: csv_bytes(table) for name, table in tables.items()} | records.files
     if records.explanations:
@@ -72,7 +77,7 @@ class Job:
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
-            text = {"site", "id", "label", "predicted"}
+            text = {"site", "id", "label", "predicted", "term"}
             if name == "participants.csv":
                 text = set(pd.read_csv(self.folder / name, nrows=0).columns) - {"row", "group"}
             self.tables[name] = read_csv(self.folder / name, text)

@@ -27,6 +27,9 @@ class Records:
     permutations: list[dict[str, Any]] = field(default_factory=list)
     learning_curve: list[dict[str, Any]] = field(default_factory=list)
     resamples: list[dict[str, Any]] = field(default_factory=list)
+    coefficients: list[dict[str, Any]] = field(default_factory=list)
+    # Of the baseline model, on the same folds.
+    baseline: list["Records"] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
@@ -34,7 +37,15 @@ class Records:
         whole = cls()
         for part in parts:
             whole.files |= part.files
-            for name in ("folds", "held_out", "explanations", "permutations", "learning_curve"):
+            for name in (
+                "folds",
+                "held_out",
+                "explanations",
+                "permutations",
+                "learning_curve",
+                "coefficients",
+                "baseline",
+            ):
                 getattr(whole, name).extend(getattr(part, name))
         return whole
 

@@ -26,11 +26,19 @@ def upgrade_entry(entry: dict[str, Any], format_version: int) -> None:
             target = part.get("_target_", "") if isinstance(part, dict) else ""
             if target.startswith(("hwad.settings.", "hwad.data.", "hwad.models.network.")):
                 part["_target_"] = f"hwad.{target.rpartition('.')[2]}"
-        config |= json.loads(json.dumps(config).replace('"<seed>"', '"${seed}"'))
+        config |= json.loads(json.dumps(config).replace("<seed>", "${seed}"))
         splitter = hwad.CrossValidation(**_arguments(config["cv"]))
         kept = {key: value for key, value in _arguments(config["cv"]).items() if hasattr(splitter, key)}
-        config |= {"cv": {"_target_": f"hwad.{type(splitter).__name__}"} | kept, "resampling": {}, "harmonisation": {}}
-        entry["choices"] |= {"resampling": "none", "harmonisation": "none"}
+        config |= {
+            "cv": {"_target_": f"hwad.{type(splitter).__name__}"} | kept,
+            "resampling": {},
+            "harmonisation": {},
+            "search": {},
+        }
+        entry["choices"] |= {"resampling": "none", "harmonisation": "none", "search": "grid"}
+        config["evidence"] |= {"baseline": [], "margin": 0.02}
+        if "independent" in config["dataset"]:
+            config["dataset"]["date"] = None
         entry["description"] = _description(json.dumps(config))
 
 

@@ -30,5 +30,6 @@ def library_versions(parts: Iterable[Any]) -> dict[str, str | None]:
     names = ["hwad", "python", *ALWAYS]
     for part in parts:
         if hasattr(part, "fit") or hasattr(part, "fit_resample"):
-            names += [type(part).__module__.partition(".")[0], *getattr(part, "libraries", ())]
+            names.append(type(part).__module__.partition(".")[0])
+        names += getattr(part, "libraries", ())
     return {name: version for name in names if name != "sklearn" and (version := installed(name))}

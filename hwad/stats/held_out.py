@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hwad.stats.bootstrap import resample_weights
-from hwad.stats.intervals import Spread, difference_test, fold_overlap, score_interval, spread_of
+from hwad.stats.intervals import Spread, difference_test, fold_overlap, positive_interval, score_interval, spread_of
 from hwad.stats.metrics import Metric, effective_people
 from hwad.stats.resampled import Estimate, defined_mean
 
@@ -59,7 +59,7 @@ class HeldOutScores:
     _resampled: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
 
     def metric(self, name: str) -> Metric:
-        return self.outcome.metrics.get(name) or Metric(name, top=None)
+        return self.outcome.metrics.get(name) or Metric(name, span=None)
 
     def of_seed(self, seed: int) -> tuple[Predictions, dict[str, np.ndarray]]:
         """One seed's pooled folds, with what was learned for each row."""
@@ -123,9 +123,13 @@ class HeldOutScores:
         """The 95% interval of the mean score, or of another value that is as uncertain."""
         metric, spread, people = self.metric(name), self.spread(name), self.people_behind(name)
         spread = spread if around is None else spread._replace(mean=np.array(around))
-        if metric.top is None and ((self.scores[name] < 0) | (self.scores[name] > 1)).any():
-            return difference_test(spread, people)
-        return score_interval(spread, people, metric.top or 1, 3 * people if metric.like_a_proportion else np.inf)
+        within_one = not ((self.scores[name] < 0) | (self.scores[name] > 1)).any()
+        bottom, top = metric.span or ((0, 1) if within_one else (-np.inf, np.inf))
+        if np.isinf(top):
+            return difference_test(spread, people) if np.isinf(bottom) else positive_interval(spread, people)
+        largest = 3 * people if metric.like_a_proportion else np.inf
+        _, low, high, p = score_interval(spread._replace(mean=spread.mean - bottom), people, top - bottom, largest)
+        return Estimate(spread.mean, low + bottom, high + bottom, p)
 
 
 def paired_spread(

@@ -65,6 +65,21 @@ def score_interval(
     return Estimate(spread.mean, low, high, np.full(np.shape(low), np.nan))
 
 
+def positive_interval(spread: Spread, people: np.ndarray | float) -> Estimate:
+    """For a loss without an upper limit, on the log scale.
+
+    It reaches at least as far up as a few people can move it.
+    """
+    margin = stdtrit(spread.freedom, 0.975) * np.maximum(np.sqrt(spread.variance), 1 / people)
+    low = spread.mean * np.exp(-ratio(margin, spread.mean, np.inf))
+    return Estimate(
+        spread.mean,
+        low,
+        spread.mean + margin * (1 + ratio(margin, spread.mean + margin)),
+        np.full(np.shape(low), np.nan),
+    )
+
+
 def difference_test(spread: Spread, people: np.ndarray | float) -> Estimate:
     """The t-test of differences against zero. No error is smaller than what one person can change."""
     error = np.maximum(np.sqrt(spread.variance), 1 / people)

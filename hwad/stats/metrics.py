@@ -31,8 +31,8 @@ class Metric:
     exact: Callable[[np.ndarray, np.ndarray], float] | None = None
     # -1 if lower is better.
     sign: int = 1
-    # It runs from 0 to this; None if its range is unknown.
-    top: float | None = 1
+    # Its lowest and highest value; None if they are unknown.
+    span: tuple[float, float] | None = (0, 1)
     # A mean of small errors can be far more precise than a proportion.
     like_a_proportion: bool = True
     # Of the labels and people: the number of people on whom a proportion would be about as precise.
@@ -42,6 +42,8 @@ class Metric:
     noise_overlap: float = NOISE_OVERLAP
     # The one stratum that it describes, if any.
     of_stratum: int | None = None
+    # What a fold must have learned for it to be defined, such as a threshold.
+    learned: str | None = None
     short: str = ""
 
     @property
@@ -67,6 +69,26 @@ def auc(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """ROC-AUC; with more than two classes, the mean of each against the rest."""
     classes = [1] if proba.shape[1] == 2 else range(proba.shape[1])
     return np.mean([binary_auc(y == code, proba[:, code], weights) for code in classes], axis=0)
+
+
+def average_precision(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """With more than two classes, the mean of each against the rest."""
+    areas = []
+    for code in [1] if proba.shape[1] == 2 else range(proba.shape[1]):
+        order = np.argsort(-proba[:, code])
+        starts, ordered = np.flatnonzero(np.diff(proba[order, code], prepend=np.inf)), weights[:, order]
+        cases, called = (np.add.reduceat(each, starts, axis=1) for each in (ordered * (y[order] == code), ordered))
+        area = ratio((cases * ratio(cases.cumsum(axis=1), called.cumsum(axis=1), 0.0)).sum(axis=1), cases.sum(axis=1))
+        areas.append(np.where(cases.sum(axis=1) < called.sum(axis=1), area, np.nan))
+    return np.mean(areas, axis=0)
+
+
+def matthews(matrix: np.ndarray) -> np.ndarray:
+    """Of confusion matrices. It is 0 for a model that always gives one class, and undefined for rows of one class."""
+    true, called, total = matrix.sum(axis=2), matrix.sum(axis=1), matrix.sum(axis=(1, 2))
+    covariance = np.trace(matrix, axis1=1, axis2=2) * total - (true * called).sum(axis=1)
+    of_true, of_called = (total**2 - (each**2).sum(axis=1) for each in (true, called))
+    return np.where(of_true > 0, ratio(covariance, np.sqrt(of_true * of_called), 0.0), np.nan)
 
 
 def auc_within(y: np.ndarray, proba: np.ndarray, strata: np.ndarray) -> float:

@@ -17,6 +17,10 @@ def is_few(count: int) -> bool:
     return 0 < count < FEWEST_PEOPLE
 
 
+def about(count: int) -> str:
+    return f"about {max(10, round(count, -1))}"
+
+
 def withheld(people: Sequence[int]) -> set[int]:
     """Of the parts of a known total, the positions of those that get no figure.
 

@@ -76,7 +76,9 @@ class Transformer(Adapter):
             # Some transformers treat their training rows otherwise, but fit_transform passes nothing on to transform.
             if hasattr(transformer, "fit_transform") and not self.needs():
                 asked = {name: each for name, each in rows.metadata.items() if name in asks_for(transformer.fit)}
-                return transformer, transformer.fit_transform(self._given(rows), rows.y, **asked)
+                output = transformer.fit_transform(self._given(rows), rows.y, **asked)
+                # Partial least squares also transforms the label.
+                return transformer, output[0] if isinstance(output, tuple) else output
             call(transformer.fit, self._given(rows), rows.y, **rows.metadata)
             return transformer, call(transformer.transform, self._given(rows), **rows.metadata)
 
@@ -141,7 +143,9 @@ def _input_tags(member: Any) -> tuple[bool, bool]:
     if not hasattr(member, "__sklearn_tags__"):
         return False, False
     tags = get_tags(member).input_tags
-    return isinstance(member, ColumnTransformer) or tags.categorical, tags.allow_nan
+    return isinstance(member, ColumnTransformer) or tags.categorical or hasattr(
+        member, "categorical_features"
+    ), tags.allow_nan
 
 
 def layouts_of(component: Any, setting: Setting) -> list[Layout]:
@@ -153,11 +157,11 @@ def layouts_of(component: Any, setting: Setting) -> list[Layout]:
         return [Layout({setting.place: steps})]
     # It gets the table as raw as it can take it, and whatever it leaves undone is done afterwards.
     complete = Preprocessing(scale="none")
-    takes_categories, takes_gaps = _input_tags(members[0])
+    takes_categories, takes_gaps = _input_tags(members[0] if members else None)
     before: list[Step] = [complete]
     if not setting.training.schema.confounders and (takes_categories or takes_gaps):
         before = [] if takes_categories else [OneHot(scale="none")]
-    only_samples = all(step.training_only for step in steps)
+    only_samples = bool(steps) and all(step.training_only for step in steps)
     return [Layout({setting.place: [*before, *steps, complete], "scaling": [Scaling()] if only_samples else []})]
 
 

@@ -1,5 +1,6 @@
 """Which input columns each output of a fitted scikit-learn transformer is made from."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,9 +10,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, Normalizer, OneHotEncoder, PolynomialFeatures
 
 from hwad.steps.step import picks
+
+# What scikit-learn adds to a column's name for its missing cells, a spline, a bin or a class's mean.
+DERIVED = re.compile(r"^missingindicator_|(_sp)?_[\d.]+$")
 
 
 def _declared_names(transformer: Any, inputs: Sequence[str]) -> list[str] | None:
@@ -53,7 +57,11 @@ def lineage_of(
         return picks(np.repeat(np.arange(len(inputs)), transformer._n_features_outs), len(inputs))
     if isinstance(transformer, FunctionTransformer) and transformer.func is None:
         return picks(np.arange(width), width)
+    if isinstance(transformer, PolynomialFeatures):
+        return sparse.csr_array(transformer.powers_ > 0)
     positions = {name: position for position, name in enumerate(inputs)}
+    if outputs is not None and type(transformer).__module__.startswith("sklearn."):
+        outputs = [name if name in positions else DERIVED.sub("", name) for name in outputs]
     # A Normalizer keeps the names, though it divides by the whole row.
     if outputs is not None and set(outputs) <= positions.keys() and not isinstance(transformer, Normalizer):
         return picks([positions[name] for name in outputs], len(inputs))

@@ -23,7 +23,7 @@ from hwad.steps.step import Layout, Setting, Step, picks
 # Subtracting a trend in age from a column of a few levels would write age into it, for a tree to read back.
 FEWEST_VALUES_TO_ADJUST = 11
 SCALING = {
-    "selected": "Selected columns were standardised.",
+    "selected": "After any selection, the remaining columns were standardised.",
     "numeric": "Numeric columns were standardised.",
     "none": "No column was rescaled.",
 }

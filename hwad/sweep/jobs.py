@@ -26,7 +26,9 @@ class PlannedJob:
         A group without a named option is named for its class.
         """
         unnamed = {
-            group: (given["config"].get(group) or {}).get("_target_", "none").rpartition(".")[2]
+            group: (given["config"].get(group) or {})
+            .get("_target_", "grid" if group == "search" else "none")
+            .rpartition(".")[2]
             for group in ("dataset", "model", *GROUPS, "confounders")
             if group not in given["choices"]
         }

@@ -59,6 +59,7 @@ def test_presets_hold_their_papers_jobs(preset, count):
 
 def test_every_option_composes_into_a_valid_protocol():
     required = {"table": "dataset.path=a dataset.target=b", "tasks": "selector.tasks=1"}
+    required |= {"predefined": "cv.column=a", "external": "cv.path=a"}
     required |= dict.fromkeys(["adjust", "only"], "confounders.columns=age")
     for group in GROUPS:
         for file in (CONFIG_FOLDER / group).glob("*.yaml"):

@@ -100,12 +100,18 @@ def test_a_jobs_own_hydra_folder_reruns_that_job_alone(cli, table, tmp_path, mon
     stored = yaml.safe_load((job / ".hydra" / "hydra.yaml").read_text())["hydra"]
     assert (stored["job"]["num"], stored["runtime"]["output_dir"], "launcher" in stored) == (3, str(job), True)
     assert (job / "hwad.log").read_text().count("nested fold") == 2
-    again = cli(["--config-path", job / ".hydra", "--config-name", "config"]).folder
+    again = cli(["--config-path", job / ".hydra", "--config-name", "config", "hydra.run.dir=again"]).folder
+    assert again.name == "again"
     assert [each["folder"] for each in json.loads((again / "sweep.json").read_text())["jobs"]] == ["0_lr"]
     typed = cli(["-cd", "mine", *yaml.safe_load((job / ".hydra" / "overrides.yaml").read_text())]).folder
     for folder in (again, typed):
         assert (folder / "0_lr" / "predictions.csv").read_bytes() == (job / "predictions.csv").read_bytes()
     assert "--config-path" in cli(["--config-dir", job / ".hydra"], code=2).err
+
+
+def test_the_folders_name_can_hold_the_typed_values(cli, table):
+    assert cli(f"{table} {QUICK} seed=7 'hydra.run.dir=${{dataset.target}}_${{seed}}'").folder.name == "y_7"
+    assert cli(f"{table} 'hydra.run.dir=${{nope}}'", code=2).err.count("\n") == 1
 
 
 def test_callbacks_surround_each_job_and_the_sweep(cli, table, tmp_path):

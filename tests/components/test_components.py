@@ -5,14 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE
+from imblearn.over_sampling import SMOTE, SMOTENC
 from imblearn.pipeline import Pipeline
+from imblearn.under_sampling import InstanceHardnessThreshold
 from lightgbm import LGBMClassifier
 from sklearn import model_selection as splitters
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFE, RFECV, SelectFpr, SelectKBest, mutual_info_classif
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.isotonic import IsotonicRegression
@@ -21,7 +22,14 @@ from sklearn.metrics import fbeta_score, get_scorer, make_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, RobustScaler, StandardScaler
+from sklearn.preprocessing import (
+    KBinsDiscretizer,
+    MinMaxScaler,
+    OneHotEncoder,
+    PolynomialFeatures,
+    RobustScaler,
+    StandardScaler,
+)
 
 import hwad
 from tests import cohorts, plain
@@ -40,7 +48,7 @@ FILES = {
     "calibration/line": f"_target_: {own.__name__}.Platt",
     "threshold/median": f"_target_: {own.__name__}.MedianRisk",
     "explainer/weights": f"_target_: {own.__name__}.Coefficients",
-    "resampling/smote": "_target_: imblearn.over_sampling.SMOTE\ngrid: {k_neighbors: [2, 4]}",
+    "resampling/tuned": "_target_: imblearn.over_sampling.SMOTE\ngrid: {k_neighbors: [2, 4]}",
     "preprocessing/centred": f"_target_: {own.__name__}.CentreBySite",
     "model/light": "_target_: lightgbm.LGBMClassifier\nn_estimators: 10\nmin_child_samples: 5\nverbose: -1",
 }
@@ -77,16 +85,16 @@ def test_five_components_from_yaml_files_equal_a_plain_search(cli, mine):
             risks.append(line.predict_proba(model.decision_function(X.iloc[test])))
         risk, record, best = np.mean(risks, axis=0), folds.iloc[fold], search.best_estimator_
         np.testing.assert_allclose(found.query(f"fold == {fold}")["p_1"], risk, atol=1e-9)
-        assert record["fbeta_score"] == pytest.approx(fbeta_score(Y[test], risk >= 0.5, beta=2))
+        assert record["fbeta_score_beta_2"] == pytest.approx(fbeta_score(Y[test], risk >= 0.5, beta=2))
         assert json.loads(record["params"]) == {"selector__alpha": best["fpr"].alpha, "C": best["model"].C}
         assert json.loads(record["selected_features"]) == list(best["fpr"].get_feature_names_out())
         expected = best["fpr"].inverse_transform(best[:2].transform(X.iloc[np.sort(test)]) * best["model"].coef_)
         np.testing.assert_allclose(stored["values"][stored["fold"] == fold, :, 0], expected, atol=1e-5)
     (summary,) = pd.read_csv(result.folder / "summary.csv").itertuples()
-    assert summary.fbeta_score_ci_low < folds["fbeta_score"].mean() < summary.fbeta_score_ci_high
+    assert summary.fbeta_score_beta_2_ci_low < folds["fbeta_score_beta_2"].mean() < summary.fbeta_score_beta_2_ci_high
     methods = (result.folder / "methods.txt").read_text()
-    said = ["by SelectFpr.", "StratifiedShuffleSplit (n_splits=4, test_size=0.25)", "by Platt", "by MedianRisk"]
-    said += ["by Coefficients", "maximised fbeta_score over selector__alpha in [0.01, 0.6] and C in"]
+    said = ["was SelectFpr.", "StratifiedShuffleSplit (n_splits=4, test_size=0.25)", "by Platt", "by MedianRisk"]
+    said += ["by Coefficients", "maximised fbeta_score_beta_2 over selector__alpha in [0.01, 0.6] and C in"]
     assert [each for each in said if each not in methods] == []
     assert "SHAP" not in (result.folder / "tables" / "shap_units.tex").read_text() + methods
 
@@ -107,6 +115,7 @@ SCALE = StandardScaler()
     [
         (X, {"selector": PCA()}, {"selector__n_components": [2, 5]}, {"selector": PCA(), "scale": SCALE}),
         (X, {"selector": SelectFpr()}, {"selector__alpha": [1e-99, 0.3]}, {"selector": SelectFpr(), "scale": SCALE}),
+        (X, {"selector": MinMaxScaler([-1, 1])}, {}, {"selector": MinMaxScaler((-1, 1)), "scale": SCALE}),
         (X, {"preprocessing": RobustScaler()}, {}, {"preprocessing": RobustScaler()}),
         (X, {"preprocessing": PolynomialFeatures()}, {"preprocessing__degree": [1, 2]}, None),
         (
@@ -137,12 +146,19 @@ def test_steps_are_tuned_with_the_model(table, options, grid, steps):
     )
 
 
-@pytest.mark.parametrize("scoring", ["neg_log_loss", "matthews_corrcoef", "average_precision", "brier", "macro_f1"])
+@pytest.mark.parametrize(
+    "scoring", ["neg_log_loss", "matthews_corrcoef", "average_precision", "brier", "macro_f1", "mcc", "log_loss"]
+)
 def test_any_scorer_tunes_a_shortcuts_model_as_grid_search_does(scoring):
     forest, grid = RandomForestClassifier(8, random_state=0), {"max_depth": [1, 2, None], "max_features": [1, 6]}
     found = hwad.evaluate(forest, X, Y, grid=grid, scoring=scoring, selector=None, **RAW)
     train, test, _ = first_fold(found)
-    name = {"brier": "neg_brier_score", "macro_f1": "f1_macro"}.get(scoring, scoring)
+    name = {
+        "brier": "neg_brier_score",
+        "macro_f1": "f1_macro",
+        "mcc": "matthews_corrcoef",
+        "log_loss": "neg_log_loss",
+    }.get(scoring, scoring)
     pipeline, prefixed = Pipeline([("s", SCALE), ("m", forest)]), {f"m__{key}": each for key, each in grid.items()}
     search = GridSearchCV(pipeline, prefixed, scoring=name, cv=plain.folds(3, 42)).fit(X.iloc[train], Y[train])
     assert list(json.loads(found.folds["params"][0]).values()) == list(search.best_params_.values())
@@ -203,6 +219,58 @@ def test_no_step_meets_a_person_on_both_sides():
     model = hwad.fit(GaussianNB(), X, Y, selector=RFECV(LogisticRegression(), cv=3), groups=PEOPLE, workers=1)
     folds = model.trained.tuned.transform.steps[1].estimator.cv
     assert [set(PEOPLE[train]) & set(PEOPLE[test]) for train, test in folds] == [set()] * 3
+
+
+@pytest.mark.parametrize(
+    ("model", "sampler"),
+    [(BaggingClassifier(RFECV(LogisticRegression())), None), (GaussianNB(), InstanceHardnessThreshold())],
+)
+def test_an_inner_cv_that_cannot_keep_people_whole_is_refused(model, sampler):
+    with pytest.raises(hwad.HwadError, match="cannot keep people whole"):
+        hwad.evaluate(model, X, Y, resampling=sampler, groups=PEOPLE)
+
+
+def test_a_model_that_picks_columns_gets_the_tables_or_is_refused():
+    model = make_pipeline(make_column_transformer((SCALE, [1, 2])), LogisticRegression())
+    assert set(hwad.evaluate(model, X, Y, selector=None).folds["selected_features"]) == {'["x1", "x2"]'}
+    for table, selector in ((X, hwad.Anova(4)), (MIXED.iloc[:, ::-1], None)):
+        with pytest.raises(hwad.HwadError, match="as `preprocessing`"):
+            hwad.evaluate(model, table, Y, selector=selector)
+
+
+@pytest.mark.parametrize(
+    "step", [SimpleImputer(add_indicator=True), KBinsDiscretizer(2), PolynomialFeatures(1, include_bias=False)]
+)
+def test_derived_columns_are_traced_to_their_source(step):
+    found = hwad.evaluate(GaussianNB(), MIXED, Y, preprocessing=step, selector=SelectKBest(k=1), **RAW)
+    assert set(found.folds["selected_features"]) <= {'["x0"]', '["x1"]'}
+
+
+def test_a_sampler_of_categories_sees_them_as_preprocessing():
+    table, sampler = MIXED.fillna(0), SMOTENC(["sex"])
+    assert (
+        hwad.evaluate(GaussianNB(), table, Y * (X.index % 3 > 0), preprocessing=sampler).folds["roc_auc"].mean() > 0.6
+    )
+    with pytest.raises(hwad.HwadError, match="as `preprocessing`"):
+        hwad.evaluate(GaussianNB(), table, Y, resampling=sampler)
+
+
+def test_the_card_names_any_part_that_keeps_the_table():
+    assert (
+        "holds training rows (in KernelPCA)" in hwad.fit(LogisticRegression(), X, Y, selector=KernelPCA(2), cv=2).card
+    )
+
+
+class BySites:
+    def split(self, X, y, groups, sites):
+        return splitters.GroupKFold(2).split(X, y, sites)
+
+
+def test_folds_of_several_sites_are_not_tested():
+    data = hwad.load_table(TABLE.assign(site=["a", "b", "c", "d"] * 30), "y")
+    assert (
+        "no intervals or tests, because its folds are sites" in hwad.evaluate(GaussianNB(), data, cv=BySites()).verdict
+    )
 
 
 def width(cv, seeds=42):
@@ -273,7 +341,7 @@ def test_the_built_in_selectors_are_transformers():
 
 
 def test_lightgbm_and_a_sampler_are_saved_and_need_no_trust(cli, mine, tmp_path):
-    cli(f"fit --out m {mine} model=light resampling=smote resampling.k_neighbors=3 selector=none calibration=none")
+    cli(f"fit --out m {mine} model=light resampling=tuned resampling.k_neighbors=3 selector=none calibration=none")
     cli("predict m cohort.csv --out p.csv")
     light = LGBMClassifier(n_estimators=10, min_child_samples=5, verbose=-1, random_state=42, n_jobs=1)
     expected = Pipeline([("s", SCALE), ("r", SMOTE(k_neighbors=3, random_state=42)), ("m", light)]).fit(X.to_numpy(), Y)

@@ -108,7 +108,7 @@ def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, c
     found = hwad.read_csv(tmp_path / "p.csv", ["id"])
     np.testing.assert_allclose(found[["p_0", "p_1"]], expected.clip(0.5 / 91, 1 - 0.5 / 91), atol=1e-6)
     assert found["id"][7] == "007"
-    assert (found["decision"] == (found["p_1"] >= model.trained.threshold)).all()
+    assert (found["decision"] == (found["p_1"] >= model.trained.learned["threshold"])).all()
     assert set(found["conformal_set"]) <= {"{0}", "{1}", "{0|1}", "{}"}
     assert found["feature_1"].isin(["x0", "x1"]).mean() > 0.8
     assert "exists" in cli("predict m new.csv --out p.csv", code=2).err

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 import hwad
 from hwad import HwadError
 from hwad.leaks.guard import stopping_findings
-from hwad.models.base import checked_candidates
+from hwad.models.grids import checked_candidates
 from hwad.models.own_splits import own_splits_sentence
 from tests import cohorts, simulated
 

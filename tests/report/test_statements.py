@@ -119,7 +119,8 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     ] == []
     assert "dataset.path=t.csv" in text
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
-    assert subgroups.str.fullmatch("(site: [AB]|sex: [FM]), with rarer levels").sum() == 4
+    assert subgroups.str.fullmatch("(site: [AB]|sex: [FM]), with rarer levels").sum() == 3
+    assert pd.read_csv(folder / "tables" / "sites.csv")["Rows"].str.startswith("about").all()
     # One row was filtered out, which neither a count nor a difference of counts may show.
     assert ("<5 rows left out" in html.unescape(text), f"{119 + visits} rows" in text) == (True, False)
     flow = pd.read_csv(folder / "tables" / "flow.csv")["Rows"]
@@ -127,7 +128,7 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     assert subgroups.str.contains("age: from").any()
     # With the few smokers hidden, the count of the others would show them.
     shown = pd.read_csv(folder / "tables" / "cohort.csv")["Variable"]
-    assert (shown.str.startswith("sex").sum(), shown.str.startswith("smoker").sum()) == (2, 0)
+    assert (shown.str.startswith("sex").sum(), shown.str.startswith("smoker").sum()) == (1, 0)
 
 
 def test_a_class_of_a_few_people_gets_no_figure_of_its_own(cli, table, tmp_path):
@@ -178,6 +179,7 @@ def test_bins_are_joined_until_they_hold_five_people():
 @pytest.mark.parametrize(
     ("command", "shown"),
     [
+        ("hwad 'hydra.searchpath=[file:///a/b/mine]'", "hwad 'hydra.searchpath=[mine]'"),
         ("python /opt/x/run.py -m dataset.path=/a/b.csv,../c/d.csv", "python run.py -m dataset.path=b.csv,d.csv"),
         ("hwad validate '/a b/m.hwad' 'C:\\\\x\\\\t.csv' --out=/a/b", "hwad validate m.hwad t.csv --out=b"),
         (

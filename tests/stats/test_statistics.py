@@ -36,6 +36,9 @@ def test_weighted_metrics_equal_scikit_learn(seed, classes):
         "balanced_accuracy": sk.balanced_accuracy_score(y, predicted, **weights),
         "macro_f1": sk.f1_score(y, predicted, average="macro", **weights),
         "sensitivity": sk.recall_score(y, predicted, average="binary" if classes == 2 else "macro", **weights),
+        "average_precision": sk.average_precision_score(y, score, **weights),
+        "mcc": sk.matthews_corrcoef(y, predicted, **weights),
+        "log_loss": sk.log_loss(y, proba, **weights),
         "brier": sk.brier_score_loss(y, score, **weights),
     } | {"weighted_precision": precision, "weighted_recall": recall, "weighted_f1": f1}
     assert {name: found[name] for name in expected} == pytest.approx(expected)

@@ -112,6 +112,7 @@ def calibrated(calibrator: Any, scores: np.ndarray) -> np.ndarray:
     proba = np.hstack([1 - proba, proba]) if proba.shape[1] == 1 else proba
     if proba.shape[1] != max(2, scores.shape[1]) or not (proba.min() >= 0 and abs(proba.sum(axis=1) - 1).max() < 1e-4):
         raise HwadError(
-            "The calibrator must give each row probabilities that add up to 1, even beyond its training scores."
+            "The calibrator must give each row probabilities that add up to 1, even beyond its training scores. "
+            "IsotonicRegression needs out_of_bounds='clip' for that."
         )
     return proba

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hwad.data.cells import Cells
-from hwad.data.dataset import folded
+from hwad.data.dataset import Dataset, folded
 from hwad.deploy.model import SavedModel
+from hwad.deploy.reader import Reader
 from hwad.errors import HwadError, listed
+from hwad.outcomes.classification.equations import log_odds_of
 from hwad.outcomes.classification.trained import Trained
 from hwad.stats.curves import conformal_cutoffs
 from hwad.stats.held_out import Predictions
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 # Far from the training rows a sigmoid rounds to 0 or 1.
 SMALLEST_RISK = 1e-9
+INDETERMINATE = "indeterminate"
 
 
 def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[Trained, np.ndarray]:
@@ -31,11 +34,39 @@ def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[T
 
 
 def card_sentences(trained: Trained, coverage: float) -> str:
-    threshold = "" if trained.threshold is None else f"The stored threshold is {trained.threshold:.4f}. "
+    cuts = "".join(f"The stored {name.replace('_', '-')} cut is {cut:.4f}. " for name, cut in trained.learned.items())
     return (
-        f"{threshold}No risk comes closer to 0 or 1 than {trained.risk_limit:.2g}. Conformal sets aim at {coverage:.0%}"
+        f"{cuts}No risk comes closer to 0 or 1 than {trained.risk_limit:.2g}. Conformal sets aim at {coverage:.0%}"
         " coverage in each class, for people like those in training."
     )
+
+
+def equation(trained: Trained, dataset: Dataset) -> tuple[str, dict[str, list[float]]]:
+    """For a linear model's card: how to use the terms, and each term's coefficient in each column."""
+    outcome, table = dataset.outcome, dataset.rows
+    exact = [log_odds_of(member, table, with_calibration=True) for member in trained.members] if outcome.binary else []
+    if equations := [each for each in exact if each] if all(exact) else []:
+        text = f"The risk of {outcome.classes[1]} is 1 / (1 + exp(-sum))" + (
+            ", averaged over the columns." if len(exact) > 1 else "."
+        )
+    elif equations := [each for each in [log_odds_of(trained.tuned, table)] if each]:
+        text = (
+            f"The sum is the log-odds of {listed(outcome.classes[1:], 20)} against {outcome.classes[0]} in the "
+            "model before "
+            "calibration. `predict` gives the calibrated probabilities, which differ."
+        )
+    else:
+        return "", {}
+    terms = dict.fromkeys(term for each in equations for term in each.coefficients)
+    rows = {
+        term: [slope for each in equations for slope in each.coefficients.get(term, 0 * each.intercept)]
+        for term in terms
+    }
+    text = (
+        f"Add each term's value times its coefficient to the intercept; a level is 1 or 0. {text} This holds for a row "
+        "without missing numbers or rare categories, after any harmonisation."
+    )
+    return text, {"(intercept)": [value for each in equations for value in each.intercept]} | rows
 
 
 def is_whole(model: SavedModel) -> bool:
@@ -43,12 +74,14 @@ def is_whole(model: SavedModel) -> bool:
 
 
 def prediction_columns(model: SavedModel, proba: np.ndarray) -> dict[str, np.ndarray]:
-    classes, threshold = np.array(model.outcome.classes, dtype=object), model.trained.threshold
-    decided = model.trained.decide(proba) if threshold is None else (proba[:, 1] >= threshold).astype(int)
+    classes, learned = np.array(model.outcome.classes, dtype=object), model.trained.learned
+    decided = classes[(proba[:, 1] >= max(learned.values())).astype(int) if learned else model.trained.decide(proba)]
+    if "rule_out" in learned:
+        decided[(proba[:, 1] >= learned["rule_out"]) & (proba[:, 1] < learned["rule_in"])] = INDETERMINATE
     members, which = np.unique(proba >= model.cutoffs, axis=0, return_inverse=True)
     sets = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)
     return {f"p_{name}": proba[:, code] for code, name in enumerate(classes)} | {
-        "decision": classes[decided],
+        "decision": decided,
         "conformal_set": sets[which],
     }
 
@@ -58,7 +91,7 @@ def explained_output(model: SavedModel, proba: np.ndarray) -> np.ndarray | int:
     return 0 if model.outcome.binary else model.trained.decide(proba)
 
 
-def labels_in(model: SavedModel, cells: Cells, target: str) -> np.ndarray:
+def labels_in(model: Reader, cells: Cells, target: str) -> np.ndarray:
     """Each row's class code, or -1 for a label that training left out."""
     classes, labels = model.outcome.classes, cells.labels(target)
     # A class's own name counts as a label too, unless it is a number, which may be another label of the source.

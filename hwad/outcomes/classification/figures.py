@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.collections import LineCollection
 
 from hwad.report.blocks import Block, Figure, Table
@@ -15,7 +16,7 @@ from hwad.report.words import number, row_start
 from hwad.stats.calibration import calibration_bins, calibration_line, quantile_bins
 from hwad.stats.curves import ROC_GRID, net_benefit, roc_points
 from hwad.stats.held_out import Predictions
-from hwad.stats.metrics import binary_auc, confusion, per_class, ratio
+from hwad.stats.metrics import binary_auc, confusion, per_class, ratio, roc_counts
 from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, merged_bins
 from hwad.stats.resampled import Estimate, defined_mean
 
@@ -43,6 +44,8 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
             "the folds, and the band is their 2.5th to 97.5th percentile.",
             partial(_roc, binary),
         )
+        caption = "Precision against recall, pooled over the folds. The grey line is the share of cases."
+        yield Figure("precision_recall", caption, partial(_precision_recall, binary))
         yield Figure(
             "confusion",
             f"Accumulated confusion matrix at a threshold of 0.5, with shares of each true class. {FEW_CELLS}",
@@ -163,6 +166,27 @@ def _roc_by_class(results: list[Result]) -> Any:
     return figure
 
 
+def _precision_recall(results: list[Result]) -> Any:
+    figure, axes = panels(len(results))
+    for axis, result in zip(axes, results, strict=True):
+        row, y, proba, _ = result.pooled
+        false, true, cuts = roc_counts(y == 1, proba[:, 1])
+        # The first points would describe the few people with the highest risks.
+        highest = np.sort(pd.Series(proba[:, 1]).groupby(result.people[row]).max().to_numpy())
+        shown = cuts <= highest[-FEWEST_PEOPLE]
+        axis.step(
+            (true / true[-1])[shown], (true / (true + false))[shown], where="pre", color=COLOURS[0], linewidth=1.4
+        )
+        axis.axhline(np.mean(y == 1), color=GREY, linewidth=0.7)
+        axis.set(
+            xlabel="Recall", ylabel="Precision", title=title(result.name), xlim=(0, 1.02), ylim=(0, 1.02), aspect=1
+        )
+        axis.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        if "average_precision" in result.scores:
+            axis.text(0.04, 0.04, f"Average precision {number(result.mean('average_precision'))}")
+    return figure
+
+
 def _matrix(result: Result) -> np.ndarray:
     pooled = result.pooled
     return confusion(pooled.y, pooled.predicted, len(result.outcome.classes), np.ones((1, len(pooled.y))))
@@ -253,10 +277,14 @@ def _decision(results: list[Result]) -> Any:
             thresholds, net_benefit(outcome, np.ones_like(risk), thresholds), "--", color=GREY, linewidth=0.9
         )
         lines += axis.plot([0, 1], [0, 0], color=GREY, linewidth=0.9)
+        labels = ["model", "all positive", "none"]
+        if result.baseline:
+            lines += axis.plot(
+                thresholds, net_benefit(outcome, result.baseline.pooled.output[:, 1], thresholds), color=COLOURS[1]
+            )
+            labels.append("baseline")
         top = max(outcome.mean(), 0.01)
-        axis.legend(
-            lines, ["model", "all positive", "none"], loc="lower left", bbox_to_anchor=(-0.02, 0.13), handlelength=1.4
-        )
+        axis.legend(lines, labels, loc="lower left", bbox_to_anchor=(-0.02, 0.13), handlelength=1.4)
         axis.set(
             xlabel="Risk threshold",
             ylabel="Net benefit",

@@ -32,7 +32,7 @@ class Classification:
     classes: tuple[str, ...]
     main_metric: ClassVar = "roc_auc"
     # The columns of folds.csv that hold what a fold learned for its decisions.
-    learned: ClassVar = ("threshold",)
+    learned: ClassVar = ("threshold", "rule_out", "rule_in")
 
     @staticmethod
     def labels() -> ModuleType:
@@ -70,17 +70,17 @@ class Classification:
         self, predictions: Predictions, weights: np.ndarray, learned: Mapping[str, Any], only: str | None = None
     ) -> dict[str, np.ndarray]:
         """Each metric, or `only` one, with a score for each row of `weights`."""
-        tally = Tally(predictions, weights, learned.get("threshold", np.nan))
-        names = [only] if only else [name for name in self.metrics if learned or not name.startswith("threshold_")]
+        tally = Tally(predictions, weights, learned)
+        names = (
+            [only] if only else [name for name, metric in self.metrics.items() if metric.learned in {None, *learned}]
+        )
         return {name: weighted(tally) for name in names if (weighted := self.metrics[name].weighted)}
 
     def fold_scores(self, predictions: Predictions, learned: Mapping[str, Any]) -> dict[str, float]:
         """A fold's columns in folds.csv."""
         weighted = self.weighted_scores(predictions, np.ones((1, len(predictions.y))), learned)
         scores = {name: float(each[0]) for name, each in weighted.items()}
-        return (
-            {name: each for name, each in scores.items() if not name.startswith("threshold_")} | dict(learned) | scores
-        )
+        return {name: each for name, each in scores.items() if not self.metrics[name].learned} | dict(learned) | scores
 
     def columns(self, predictions: Predictions) -> dict[str, np.ndarray]:
         """Those of predictions.csv, which `predictions_in` reads again."""

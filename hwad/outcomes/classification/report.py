@@ -8,15 +8,26 @@ import numpy as np
 from hwad.errors import listed
 from hwad.outcomes.classification.external import external_blocks
 from hwad.outcomes.classification.figures import calibration_of, prediction_figures
+from hwad.outcomes.classification.odds_ratios import coefficient_blocks
 from hwad.outcomes.classification.outcome import Classification
 from hwad.report.blocks import Block, Table
 from hwad.report.cohort import class_sizes
 from hwad.report.result import Result
-from hwad.report.words import mean_and_sd, median_and_iqr, number, row_start
+from hwad.report.words import interval, mean_and_sd, median_and_iqr, number, row_start
 
-__all__ = ["external_blocks", "prediction_figures"]
+__all__ = ["coefficient_blocks", "external_blocks", "prediction_figures"]
 
-CARD_METRICS = ("roc_auc", "accuracy", "balanced_accuracy", "brier", "threshold_sensitivity", "threshold_specificity")
+OF_IMBALANCE = ("average_precision", "mcc", "log_loss")
+OF_TWO_CUTOFFS = ("rule_out_sensitivity", "rule_in_specificity", "rule_in_ppv", "rule_out_npv", "indeterminate")
+CARD_METRICS = (
+    "roc_auc",
+    "accuracy",
+    "balanced_accuracy",
+    "brier",
+    "threshold_sensitivity",
+    "threshold_specificity",
+    *OF_TWO_CUTOFFS,
+)
 TERMINAL_NOTE = "* at the threshold learned in training; the others at 0.5"
 
 
@@ -40,6 +51,7 @@ def terminal_metrics(outcome: Classification) -> tuple[str, ...]:
             "brier",
             "threshold_sensitivity",
             "threshold_specificity",
+            *OF_TWO_CUTOFFS,
         )
     return "roc_auc", "accuracy", "balanced_accuracy", "macro_f1", "brier"
 
@@ -100,7 +112,36 @@ def _calibration_rows(result: Result) -> Iterator[dict[str, Any]]:
             yield row_start(result) | {"Class": result.outcome.classes[code], "Slope": slope, "Intercept": intercept}
 
 
+def _with_intervals(result: Result, names: tuple[str, ...]) -> dict[str, str]:
+    return {
+        result.metric(name).label: f"{number(result.mean(name))} {interval(*result.intervals[name])}".strip()
+        for name in names
+    }
+
+
+def _two_cutoffs(result: Result) -> dict[str, Any]:
+    cuts = {
+        f"{name.replace('_', '-').capitalize()} cut-off": median_and_iqr(result.folds[name].to_numpy())
+        for name in ("rule_out", "rule_in")
+    }
+    return row_start(result) | cuts | _with_intervals(result, OF_TWO_CUTOFFS)
+
+
 def performance_tables(results: list[Result]) -> Iterator[Block]:
+    if further := [row_start(each) | _with_intervals(each, OF_IMBALANCE) for each in results if "mcc" in each.scores]:
+        caption = (
+            "Further scores, with 95% intervals. A model that knows nothing has an average precision near the share of"
+            " cases, and an MCC of 0. A lower log loss is better."
+        )
+        yield Table("further_scores", caption, further)
+    if zoned := [_two_cutoffs(each) for each in results if "rule_out" in each.folds]:
+        caption = (
+            "Two cut-offs, learned from the training rows (median [IQR]) and scored on held-out ones, with 95% "
+            "intervals."
+            " Sensitivity is the share of cases that are not ruled out, and specificity that of controls that are not"
+            " ruled in. The predictive values hold at this cohort's prevalence."
+        )
+        yield Table("two_cutoffs", caption, zoned)
     if calibrations := [row for each in results for row in _calibration_rows(each)]:
         caption = (
             "Calibration of the pooled held-out risks, with 95% intervals. A slope of 1 and an intercept of 0 are"

@@ -1,5 +1,6 @@
-"""The built-in rule for a second threshold on the calibrated risks."""
+"""The built-in rules for cuts on the calibrated risks."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -59,3 +60,47 @@ class Threshold:
             f" predictions; of equal ones, the {'highest' if self.ties == 'highest' else 'nearest to 0.5'} was taken."
         )
         return f"{text} It was never set above {self.ceiling}." if self.ceiling else text
+
+
+@dataclass(config=CHECKED)
+class TwoCutoffs:
+    """A low cut-off that rules out and a high one that rules in. Risks between them are indeterminate.
+
+    Where one cut-off can meet both targets, both are the one nearest to 0.5 that does.
+
+    Parameters
+    ----------
+    sensitivity : float
+        At least this share of the cases is not ruled out.
+    specificity : float
+        At least this share of the controls is not ruled in.
+
+    Examples
+    --------
+    >>> rule = hwad.TwoCutoffs().fit(np.array([0.1, 0.3, 0.6, 0.9]), np.array([0, 1, 0, 1]))
+    >>> rule.rule_out_, round(rule.rule_in_, 6)
+    (0.3, 0.6)
+    """
+
+    sensitivity: Annotated[float, Field(gt=0, le=1)] = 0.9
+    specificity: Annotated[float, Field(gt=0, le=1)] = 0.9
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"two_cutoffs": [self.sensitivity, self.specificity]}
+
+    def fit(self, risk: np.ndarray, y: np.ndarray) -> Self:
+        cases, controls = np.sort(risk[y == 1])[::-1], np.sort(risk[y == 0])
+        low = cases[math.ceil(round(self.sensitivity * len(cases), 9)) - 1]
+        high = np.nextafter(controls[math.ceil(round(self.specificity * len(controls), 9)) - 1], 2)
+        self.rule_out_, self.rule_in_ = (
+            (float(low), float(high)) if low < high else (float(np.clip(0.5, high, low)),) * 2
+        )
+        return self
+
+    def describe(self) -> str:
+        return (
+            "On out-of-fold training predictions, a rule-out cut-off was set for a sensitivity of "
+            f"{self.sensitivity} and a"
+            f" rule-in cut-off for a specificity of {self.specificity}. Risks between them were indeterminate."
+        )

@@ -16,15 +16,12 @@ class Trained:
     members: list[Member]
     # The chosen candidate on all training rows, before calibration. Its model is fitted only if something needs it.
     tuned: Member
-    threshold: float | None
+    # The cuts on the risk: a threshold, or those that rule out and rule in.
+    learned: dict[str, float]
     # Each class's probability is divided by its entry before the highest is chosen.
     divisors: np.ndarray
     # No risk comes closer than this to 0 or 1. Only a saved model has such a limit.
     risk_limit: float = 0.0
-
-    @property
-    def learned(self) -> dict[str, float]:
-        return {} if self.threshold is None else {"threshold": self.threshold}
 
     def output(self, rows: Rows) -> np.ndarray:
         """Each class's probability."""
@@ -48,11 +45,12 @@ class Trained:
         return clipped if proba.shape[1] == 2 else clipped / clipped.sum(axis=1, keepdims=True)
 
     def with_risk_limit(self, limit: float) -> "Trained":
-        """The threshold moves with the limit, so that the highest and the lowest risks keep their decisions."""
-        threshold = self.threshold
-        if threshold is not None and 0 < threshold <= 1:
-            threshold = float(np.clip(threshold, np.nextafter(limit, 1), 1 - limit))
-        return replace(self, threshold=threshold, risk_limit=limit)
+        """The cuts move with the limit, so that the highest and the lowest risks keep their decisions."""
+        lowest, highest = np.nextafter(limit, 1), 1 - limit
+        learned = {
+            name: float(np.clip(cut, lowest, highest)) if 0 < cut <= 1 else cut for name, cut in self.learned.items()
+        }
+        return replace(self, learned=learned, risk_limit=limit)
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """Class codes. With two classes, a probability of 0.5 or more is positive."""

@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.linear_model import LogisticRegression
 
 from hwad.components import seeded
 from hwad.data.cells import label_text
-from hwad.data.dataset import find_name
+from hwad.data.dataset import Rows, find_name
 from hwad.errors import HwadError
 from hwad.evaluation.protocol import Protocol
+from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.search import FoldModel
 from hwad.evaluation.trained import Member
-from hwad.models.base import Model, configured, response
+from hwad.models.base import Model, response
+from hwad.models.grids import configured
 from hwad.outcomes.classification.calibration import calibrated, fitted_calibrator
+from hwad.outcomes.classification.equations import is_linear, log_odds_of
 from hwad.outcomes.classification.metrics import Tally
 from hwad.outcomes.classification.outcome import Classification
 from hwad.outcomes.classification.trained import Trained
@@ -34,10 +38,9 @@ def checked_model(outcome: Classification, model: Model, protocol: Protocol) -> 
             raise HwadError(f"Model '{model.name}' gives neither probabilities nor scores. Choose one that does.")
         if protocol.calibration is None:
             raise HwadError(f"Model '{model.name}' gives no probabilities of its own. Use calibration=sigmoid.")
-        if (
-            isinstance(name := protocol.scoring, str)
-            and getattr(outcome.metrics.get(name), "needs", "") == "probabilities"
-        ):
+        scorer = scorer_of(protocol.scoring, outcome)
+        name, asks = scorer.name, getattr(scorer.external, "_response_method", None)
+        if asks == "predict_proba" or getattr(outcome.metrics.get(name), "needs", None) == "probabilities":
             raise HwadError(
                 f"scoring={name} needs probabilities, which '{model.name}' has only after the search. Choose another."
             )
@@ -65,6 +68,8 @@ def score_model(outcome: Classification, metric: Metric, fitted: Any, X: np.ndar
         return float(metric.exact(y, found))
     assert metric.weighted is not None
     proba = np.eye(len(outcome.classes))[found] if metric.needs == "decisions" else found
+    # Only their order matters to a metric of scores.
+    proba = np.hstack([-proba, proba]) if proba.shape[1] == 1 else proba
     tally = Tally(Predictions(y, y, proba, proba.argmax(axis=1)), np.ones((1, len(y))))
     return metric.sign * float(metric.weighted(tally)[0])
 
@@ -115,8 +120,23 @@ def needs_fold_models(outcome: Classification, protocol: Protocol) -> bool:
     return protocol.calibration is not None or (outcome.binary and protocol.threshold is not None)
 
 
-def needs_refit(protocol: Protocol) -> bool:
-    return protocol.calibration is None or not getattr(protocol.calibration, "ensemble", True)
+def coefficients(outcome: Classification, tuned: Member, table: Rows) -> list[dict[str, Any]]:
+    """A fold's rows in coefficients.csv, if its model is linear."""
+    equation = log_odds_of(tuned, table)
+    return [
+        {"label": label, "term": term, "coefficient": float(slope)}
+        for term, slopes in (equation.coefficients if equation else {}).items()
+        for label, slope in zip(outcome.classes[1:], slopes, strict=True)
+    ]
+
+
+def baseline_model(outcome: Classification) -> Model:
+    """The same for every model. On a few columns it is hard to beat, so it does not flatter the others."""
+    return Model("baseline", LogisticRegression(max_iter=1000), {"C": [0.5, 1, 2]})
+
+
+def needs_refit(protocol: Protocol, estimator: Any = None) -> bool:
+    return is_linear(estimator) or protocol.calibration is None or not getattr(protocol.calibration, "ensemble", True)
 
 
 def finish(
@@ -137,16 +157,19 @@ def finish(
             replace(each.member, calibrator=calibrate(*own)) for each, *own in zip(folds, scores, labels, strict=True)
         ]
 
-    threshold = None
+    learned: dict[str, float] = {}
     if outcome.binary and protocol.threshold is not None:
         risk = np.vstack(scores)[:, 0] if calibration is None else _cross_calibrated(calibrate, scores, labels)
         rule = seeded(protocol.threshold, seed)
         rule.fit(risk, np.concatenate(labels))
-        if not np.isfinite(threshold := float(getattr(rule, "threshold_", np.nan))):
-            raise HwadError(f"{type(rule).__name__}.fit(risk, y) must set threshold_ to a number.")
+        learned = {name: float(getattr(rule, f"{name}_")) for name in outcome.learned if hasattr(rule, f"{name}_")}
+        if learned.keys() not in ({"threshold"}, {"rule_out", "rule_in"}) or not np.isfinite([*learned.values()]).all():
+            raise HwadError(
+                f"{type(rule).__name__}.fit(risk, y) must set threshold_, or rule_out_ and rule_in_, to a number."
+            )
     prevalence = np.bincount(y) / len(y)
     return Trained(
-        members, tuned, threshold, prevalence if protocol.decision == "prevalence" else np.ones_like(prevalence)
+        members, tuned, learned, prevalence if protocol.decision == "prevalence" else np.ones_like(prevalence)
     )
 
 

@@ -66,7 +66,7 @@ def _null_plot(permuted: dict[Result, np.ndarray]) -> Any:
     figure, axes = panels(len(permuted), 2, height=1.5)
     for axis, (result, null) in zip(axes, permuted.items(), strict=True):
         metric = result.scoring
-        axis.hist(null, 50, (min(0, null.min()), max(result.metric(metric).top or 0, null.max())), color=GREY)
+        axis.hist(null, 50, (0, 1) if result.metric(metric).span == (0, 1) else None, color=GREY)
         axis.axvline(result.mean(metric), color=COLOURS[1])
         axis.set(xlabel=result.metric(metric).label, ylabel="Permutations", title=title(result.name))
     return figure

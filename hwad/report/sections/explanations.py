@@ -10,7 +10,7 @@ import pandas as pd
 
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, listing, short, title
-from hwad.report.importance import Explained, Profile, combined_profiles, settings_apart_from
+from hwad.report.importance import Explained, Profile, combined_profiles
 from hwad.report.words import row_start
 from hwad.stats.privacy import FEWEST_PEOPLE, enough
 from hwad.stats.resampled import defined_mean
@@ -87,7 +87,7 @@ def _stacked(
 
 def _sensitivity(profiles: list[Profile]) -> Iterator[dict[str, Any]]:
     for one, other in combinations(profiles, 2):
-        if settings_apart_from(one.result, "selector") == settings_apart_from(other.result, "selector"):
+        if one.result.configuration.apart_from("selector") == other.result.configuration.apart_from("selector"):
             ranks = pd.DataFrame({"one": one.importance, "other": other.importance}).rank()
             tops = [set(each.table()["feature"][:TOP]) for each in (one, other)]
             yield {"A": one.name, "B": other.name, "evaluation": one.result.evaluation} | {

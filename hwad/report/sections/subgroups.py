@@ -12,7 +12,7 @@ from hwad.report.words import interval, row_start
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
 from hwad.stats.intervals import Spread, score_interval
-from hwad.stats.privacy import FEWEST_PEOPLE, enough, withheld
+from hwad.stats.privacy import FEWEST_PEOPLE, about, enough, withheld
 
 RESAMPLES = 500
 LEFT_OUT = (
@@ -33,9 +33,11 @@ def site_table(results: list[Result], shown: list[str]) -> Table:
         hidden = _hidden_strata(result, [result.by_fold[positions[0]] for positions in sites.values()])
         for (site, positions), strata in zip(sites.items(), hidden, strict=True):
             scores = _shareable(result, {name: float(result.folds[name][positions].mean()) for name in shown}, strata)
+            # Exact sizes would give those of the small sites away.
+            size = int(result.folds["n_test"][positions[0]])
             rows.append(
                 row_start(result)
-                | {"Site": site, "Rows": int(result.folds["n_test"][positions[0]])}
+                | {"Site": site, "Rows": about(size) if result.small_sites else size}
                 | {result.metric(name).label: scores[name] for name in shown}
             )
     caption = f"Each held-out site. A blank is a metric that the site's classes leave undefined. {LEFT_OUT}"
@@ -74,6 +76,8 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
     table, pooled, outcome = result.participants, result.pooled, result.outcome
     main, others = outcome.main_metric, outcome.report.subgroup_metrics(outcome)
     for column in (name for name in table if name.startswith("subgroup_")):
+        if column == "subgroup_site" and result.by_site:
+            continue  # The table of sites has them, and the difference of the two would show a small one.
         levels = _levels(table[column].to_numpy()[pooled.row], result.people[pooled.row])
         parts = [pooled.take(rows) for rows in levels.values()]
         for name, part, hidden in zip(levels, parts, _hidden_strata(result, parts), strict=True):

@@ -10,8 +10,8 @@ import numpy as np
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, panels, short, title
 from hwad.report.comparison import Comparison
+from hwad.report.panels import selections
 from hwad.report.result import Result
-from hwad.report.sections.tuning import selections
 from hwad.report.words import mean_and_sd, row_start
 from hwad.stats.curves import mean_jaccard
 

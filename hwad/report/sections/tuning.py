@@ -11,14 +11,11 @@ import numpy as np
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, panels, title
 from hwad.report.comparison import Comparison
+from hwad.report.panels import selections
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.curves import mean_jaccard
-
-
-def selections(result: Result, column: str) -> list[set[str]]:
-    return [set(json.loads(text)) for text in result.folds[column]]
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:

@@ -1,0 +1,7 @@
+# Trains on the whole table and scores a second file. The other keys are the flags of `validate`.
+_target_: hwad.External
+path: ???
+target: null
+where: null
+shared_ids: null
+inner_folds: 3

@@ -1,0 +1,3 @@
+_target_: hwad.Predefined
+column: ???
+inner_folds: 3

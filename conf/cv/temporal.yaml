@@ -1,0 +1,6 @@
+# Trains on the past. It needs dataset.date.
+_target_: hwad.Temporal
+# The first day that is held out; without it, the latest test_size of the people.
+cutoff: null
+test_size: 0.3
+inner_folds: 3

@@ -1,0 +1,2 @@
+# Every point of the grid is tried.
+{}

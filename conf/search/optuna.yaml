@@ -1,0 +1,2 @@
+_target_: hwad.OptunaSearch
+trials: 20

@@ -1,0 +1,2 @@
+_target_: hwad.RandomSearch
+trials: 20

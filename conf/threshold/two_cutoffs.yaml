@@ -1,0 +1,4 @@
+_target_: hwad.TwoCutoffs
+# Of ruling out, and of ruling in.
+sensitivity: 0.9
+specificity: 0.9

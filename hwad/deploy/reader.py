@@ -1,0 +1,147 @@
+"""Reads another table as a training table was read, and says how the two differ."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hwad.data.cells import Cells
+from hwad.data.dataset import UNKNOWN_SITE, Rows, Schema, folded, outcome_of
+from hwad.data.ids import with_joined_ids
+from hwad.data.names import names_a_person, names_an_id, words
+from hwad.data.reading.files import read_cells
+from hwad.data.reading.frames import cells_of_frame
+from hwad.deploy.fingerprints import Fingerprints
+from hwad.deploy.overlap import people_in
+from hwad.deploy.reference import Reference
+from hwad.errors import HwadError, listed
+from hwad.studies import study_named
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Outcome
+
+Source: TypeAlias = str | Path | pd.DataFrame | Cells
+
+BLOCK_ROWS = 4096
+FEWEST_TO_COMPARE, MOST_COMPARED = 5, 2000
+
+
+def in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Parsing and trees release the interpreter's lock, so a large table can use every core."""
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(function, items))
+
+
+@dataclass(repr=False)
+class Reader:
+    # Plain data, such as the classes and how tables are read.
+    about: dict[str, Any]
+    schema: Schema
+    reference: Reference
+    fingerprints: Fingerprints
+
+    def used_columns(self) -> Collection[str]:
+        return self.schema.columns
+
+    def needs(self) -> set[str]:
+        """Which of `Rows.metadata` the rows must come with."""
+        return set()
+
+    @property
+    def outcome(self) -> "Outcome":
+        return outcome_of(self.about)
+
+    def read(self, table: Source, sheet: str | None = None, decimal: str | None = None) -> Cells:
+        """The table with its columns under their training names, and training's missing-value codes blanked."""
+        reading, columns = self.about["reading"], list(self.schema.columns)
+        if isinstance(table, Cells):
+            cells = table
+        elif isinstance(table, pd.DataFrame):
+            cells = cells_of_frame(table, "the table")
+        elif isinstance(table, str | Path):
+            cells = read_cells(table, columns, sheet, decimal)
+        else:
+            raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
+        cells = study_named(reading.get("study")).standardised(cells, columns, reading)
+        present = {folded(name) for name in cells.columns}
+        if absent := [name for name in columns if folded(name) not in present]:
+            raise HwadError(
+                f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model needs. "
+                "Add or rename them; cells may be empty."
+            )
+        for joined, parts in reading["joined_ids"].items():
+            if present.issuperset(map(folded, parts)):
+                cells = with_joined_ids(cells, joined, parts)
+        codes = {
+            name: each for name, each in reading["missing_values"].items() if name == "*" or folded(name) in present
+        }
+        return cells.with_missing(codes)
+
+    def id_columns(self, cells: Cells) -> list[str]:
+        """The table's columns that can name its people: training's ID column first, then those named for a person."""
+        trained = folded(self.about["reading"]["id"] or "")
+        predictors = set(map(folded, self.schema.columns))
+        others = [name for name in cells.columns if folded(name) not in predictors]
+        same = [name for name in others if folded(name) == trained]
+        named = [name for name in others if names_a_person(name) or words(name) == "id"]
+        # Only as a last resort, since site_id or scanner_id names nobody.
+        unique = (name for name in others if names_an_id(name) and len(set(cells.text(name))) > len(cells) / 2)
+        return list(dict.fromkeys([*same, *named])) or list(islice(unique, 1))
+
+    def doubts(self, frame: pd.DataFrame, X: np.ndarray, flags: np.ndarray) -> list[str]:
+        """What is wrong with the table as a whole, for this model."""
+        columns = frame.columns
+        found = {
+            "Empty in every row, and so imputed": columns[
+                (frame.count() == 0).to_numpy() & (self.reference.missing < 1)
+            ],
+            "Categories that training did not have, which are ignored, in": columns[
+                columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
+            ],
+            "Flagged rows": [f"{count} {flag}" for flag, count in Counter(flags[flags != ""].tolist()).items()],
+        }
+        return [f"{problem}: {listed(names)}." for problem, names in found.items() if len(names)]
+
+    def incomparable(self, frame: pd.DataFrame, X: np.ndarray) -> dict[str, str]:
+        """Of the columns that reach the model, those that are not as in training. A few rows cannot show that."""
+        if len(X) < FEWEST_TO_COMPARE:
+            return {}
+        used = self.used_columns()
+        step = len(X) // MOST_COMPARED + 1
+        found = self.reference.incomparable(frame[::step], X[::step], self.schema)
+        return {name: reason for name, reason in found.items() if name in used or name in self.schema.confounders}
+
+    def predictors(self, cells: Cells) -> pd.DataFrame:
+        spelled = {folded(name): name for name in cells.columns}
+
+        def parsed(name: str) -> np.ndarray | None:
+            source = name if name in cells.columns else spelled[folded(name)]
+            return cells.labels(source) if name in self.schema.categories else cells.numbers(source, required=True)
+
+        return pd.DataFrame(
+            dict(zip(self.schema.columns, in_threads(parsed, self.schema.columns), strict=True)), copy=False
+        )
+
+    def rows(self, cells: Cells, frame: pd.DataFrame) -> Rows:
+        """With the sites and people, if a step needs them."""
+        needs, sites, people = self.needs(), None, None
+        if "sites" in needs:
+            labels = cells.labels(cells.find(self.about["reading"].get("site") or "site"))
+            sites = np.where(pd.isna(labels), UNKNOWN_SITE, labels)
+        if needs - {"sites"}:
+            people = people_in(self, cells).codes
+        return Rows(self.schema.encode(frame), sites=sites, people=people, schema=self.schema)
+
+    def flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
+        missing = frame.isna().to_numpy()
+        blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS))
+        return np.concatenate(
+            in_threads(lambda rows: self.reference.flags(X[rows], missing[rows], self.schema), blocks)
+        )

@@ -1,0 +1,86 @@
+"""The gain over a baseline, and panels of different sizes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hwad.report import canvas
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import COLOURS, GREY
+from hwad.report.comparison import Comparison
+from hwad.report.panels import Panels, added_values, panel_size, panels_of, selections
+from hwad.report.words import interval, p_value, panel_sentence, row_start
+
+MOST_SHOWN, MOST_FEATURES = 4, 25
+
+
+def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
+    rows = [
+        row_start(result)
+        | {"Baseline": result.baseline.name, "Metric": result.metric(family.metric).label}
+        | {"Model's score": result.mean(family.metric), "Baseline's score": result.baseline.mean(family.metric)}
+        | {"Gain": gain, "95% CI": interval(low, high), "Holm p": p_value(p)}
+        for family in comparison.families
+        for result, (gain, low, high, p) in added_values(family).items()
+        if result.baseline
+    ]
+    if rows:
+        caption = "Each model against a logistic regression on the baseline's columns alone, on the same folds."
+        yield Table("added_value", caption, rows)
+
+
+def blocks(comparison: Comparison) -> Iterator[Block]:
+    for panels in [each for family in comparison.families for each in panels_of(family)][:MOST_SHOWN]:
+        label, chosen = panels.best.metric(panels.metric).label, selections(panels.smallest)
+        yield (
+            f"{panel_sentence(panels)} Each fold chooses its own features, so the scores belong to that "
+            "procedure. A fixed "
+            "list of the most frequent ones would need another cohort to confirm it."
+        )
+        rows = (
+            row_start(each)
+            | {
+                "Features": f"{panel_size(each):g}",
+                label: each.mean(panels.metric),
+                "Loss": loss,
+                "95% CI": interval(low, high),
+            }
+            for each, (loss, low, high) in panels.losses.items()
+        )
+        yield Table("panels", "Each panel's median number of features, its score, and its loss against the best.", rows)
+        caption = f"{label} by the size of the panel, with 95% intervals. The grey band is the margin around the best."
+        yield Figure("panels", caption, partial(_by_size, panels))
+        counts = Counter(name for each in chosen for name in sorted(each)).most_common()
+        shares = {name: count / len(chosen) for name, count in counts}
+        caption = f"How often each feature was in the panel of {panels.smallest.name}."
+        yield Figure("panel_features", caption, partial(_frequencies, dict(list(shares.items())[:MOST_FEATURES])))
+        yield Table(
+            "panel_features",
+            caption,
+            ({"Feature": name, "Share of folds": share} for name, share in shares.items()),
+            folded=True,
+        )
+
+
+def _by_size(panels: Panels) -> Any:
+    figure, (axis,) = canvas.panels(1, height=1.9, left=0.65, widest=4.2)
+    results, metric, best = list(panels.losses), panels.best.metric(panels.metric), panels.best.mean(panels.metric)
+    positions = np.arange(len(results))
+    axis.axhspan(best, best - metric.sign * panels.margin, color=GREY, alpha=0.25, linewidth=0)
+    axis.vlines(
+        positions, *np.transpose([each.intervals[panels.metric] for each in results]), color=COLOURS[0], linewidth=0.8
+    )
+    axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=4)
+    axis.set_xticks(positions, [f"{panel_size(each):g}" for each in results])
+    axis.set(xlabel="Features", ylabel=metric.label)
+    return figure
+
+
+def _frequencies(shares: dict[str, float]) -> Any:
+    figure, (axis,) = canvas.listing([list(shares)])
+    axis.barh(range(len(shares)), list(shares.values()), color=COLOURS[0])
+    axis.set(xlabel="Share of folds", xlim=(0, 1))
+    return figure

@@ -1,0 +1,146 @@
+"""Added value, panels, odds ratios and two cut-offs."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+import hwad
+from tests import cohorts, plain
+
+TABLE = cohorts.frame(200)
+
+
+def test_the_baseline_is_a_logistic_regression_on_the_same_folds_and_the_verdict_opens_with_it(cli, table, tmp_path):
+    TABLE.to_csv(tmp_path / "cohort.csv", index=False)
+    result = cli(f"-m {table} model=gnb,lr evidence.baseline=[x2,x3] seed=1,2")
+    alone = cli(f"-m {table} model=lr confounders=only confounders.columns=[x2,x3] selector=none seed=2").folder
+    stored = (result.folder / "1_gnb-seed-2" / "baseline_predictions.csv").read_bytes()
+    assert stored == (alone / "0_lr" / "predictions.csv").read_bytes()
+    verdict = hwad.compare(result.folder).verdict
+    assert re.match(r"model=\w+ beats x2, x3 alone: ROC-AUC 0.8\d+ against 0.\d+, a gain of 0.\d+ \(95% CI 0", verdict)
+    assert "baseline" in (result.folder / "figures" / "decision.svg").read_text()
+    assert len(pd.read_csv(result.folder / "tables" / "added_value.csv")) == 2
+
+
+def test_noise_beside_the_baseline_adds_nothing():
+    found = hwad.evaluate(GaussianNB(), hwad.load_table(TABLE, "y"), evidence=hwad.Evidence(baseline=["x0", "x1"]))
+    assert "is not clearly better than x0, x1 alone" in found.verdict
+
+
+def test_a_sweep_over_k_names_the_smallest_panel_within_the_margin(cli, table, tmp_path):
+    cohorts.frame(300, 10).to_csv(tmp_path / "cohort.csv", index=False)
+    result = cli(f"-m {table} model=lr selector.k=1,2,3,8")
+    assert re.search(
+        r"(within 0.02 of the best is|No smaller panel is within 0.02 of the best,) selector.k=2", result.out
+    )
+    panels = pd.read_csv(result.folder / "tables" / "panels.csv").set_index("Features")
+    assert panels["Loss"].tolist() == pytest.approx(panels["ROC-AUC"].max() - panels["ROC-AUC"])
+    chosen = pd.read_csv(result.folder / "tables" / "panel_features.csv")
+    assert chosen.values.tolist() == [["x0", 1], ["x1", 1]]
+    assert (
+        "within 0.2 of the best is selector.k=1, which loses"
+        in cli(f"-m {table} model=lr selector.k=1,8 evidence.margin=0.2").out
+    )
+
+
+def in_own_units(classes=2, seed=0):
+    table = cohorts.frame(150, 3, classes, seed=seed)
+    return table.assign(x0=1000 + 250 * table["x0"], x1=table["x1"] / 40, sex=["f", "f", "m"] * 50)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_odds_ratios_are_in_the_predictors_own_units(classes, tmp_path):
+    table = in_own_units(classes)
+    folder = (
+        hwad.evaluate(LogisticRegression(), hwad.load_table(table, "y"), selector=None).save(tmp_path / "out").parent
+    )
+    X, y, expected = pd.get_dummies(table.drop(columns="y")), table["y"], []
+    for train, _ in plain.folds(5, 42).split(X, y):
+        scaler, model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X.iloc[train], y[train])
+        slopes = model.coef_ / scaler.scale_
+        slopes = slopes[-1] - (slopes[0] if classes > 2 else 0)
+        expected.append([*slopes[:3], slopes[4] - slopes[3]])
+    shown = pd.read_csv(folder / "tables" / "odds_ratios.csv").query(f"`Odds of` == '{classes - 1} against 0'")
+    assert shown["Predictor"].tolist() == ["x0", "x1", "x2", "sex: m (against f)"]
+    for column, summary in {"Odds ratio": np.median, "Lowest": np.min, "Highest": np.max}.items():
+        assert np.log(shown[column].to_numpy(float)) == pytest.approx(summary(expected, axis=0), rel=0.02, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"calibration": None}, {"selector": hwad.Pca(3)}, {"confounders": hwad.Confounders("adjust", ["x2"])}],
+)
+def test_the_cards_equation_gives_the_models_risks(options):
+    model, new = (
+        hwad.fit(LogisticRegression(), hwad.load_table(in_own_units(), "y"), cv=2, **options),
+        in_own_units(seed=1),
+    )
+    values = new.assign(**{"(intercept)": 1, "sex: m (against f)": new["sex"] == "m"})
+    lines = model.card.split("## Equation")[1].split("## Training")[0].strip().splitlines()[4:]
+    terms = {cells[0]: np.array(cells[1:], dtype=float) for cells in (line[2:-2].split(" | ") for line in lines)}
+    sums = sum(values[term].to_numpy(float)[:, None] * slopes for term, slopes in terms.items())
+    np.testing.assert_allclose(expit(sums).mean(axis=1), model.predict(new)["p_1"], atol=1e-4)
+
+
+def test_a_model_that_is_not_linear_in_the_table_has_no_equation():
+    data = cohorts.dataset()
+    assert (
+        "## Equation"
+        not in hwad.fit(LogisticRegression(), data, preprocessing=PolynomialFeatures(), selector=None, cv=2).card
+    )
+    assert (
+        "before calibration"
+        in hwad.fit(LogisticRegression(), data, calibration=hwad.Calibration("isotonic"), cv=2).card
+    )
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), st.integers(0, 10)), max_size=40),
+    st.sampled_from([0.5, 0.9, 1]),
+    st.sampled_from([0.7, 0.9]),
+)
+def test_two_cutoffs_meet_their_targets_and_leave_as_few_between_as_they_can(pairs, sensitivity, specificity):
+    y, risk = np.array([*pairs, (False, 3), (True, 6)]).T / np.array([[1], [10]])
+    rule, cases, controls = hwad.TwoCutoffs(sensitivity, specificity).fit(risk, y), risk[y == 1], risk[y == 0]
+    assert rule.rule_out_ <= rule.rule_in_
+    assert (cases >= rule.rule_out_).mean() >= sensitivity - 1e-9
+    assert (controls < rule.rule_in_).mean() >= specificity - 1e-9
+    if rule.rule_out_ < rule.rule_in_:
+        assert (cases > rule.rule_out_).mean() < sensitivity
+        assert (controls < rule.rule_in_ - 1e-9).mean() < specificity
+
+
+def test_two_cutoffs_are_scored_on_held_out_rows_and_predict_gives_three_results(cli, table, tmp_path):
+    cohorts.frame(200, signal=0.8).to_csv(tmp_path / "cohort.csv", index=False)
+    folder = cli(f"fit --out m {table} model=lr threshold=two_cutoffs").folder
+    folds = pd.read_csv(folder / "0_lr" / "folds.csv")
+    rows = pd.read_csv(folder / "0_lr" / "predictions.csv").merge(folds, on="fold").query("fold == 2")
+    out, into, case = rows["p_1"] < rows["rule_out"], rows["p_1"] >= rows["rule_in"], rows["label"] == 1
+    expected = [
+        (~out)[case].mean(),
+        (~into)[~case].mean(),
+        case[into].mean(),
+        (~case)[out].mean(),
+        (~out & ~into).mean(),
+    ]
+    names = ["rule_out_sensitivity", "rule_in_specificity", "rule_in_ppv", "rule_out_npv", "indeterminate"]
+    assert folds.loc[2, names].tolist() == pytest.approx(expected)
+    assert folds[names[:2]].mean().tolist() == pytest.approx([0.9, 0.9], abs=0.07)
+    assert (folder / "tables" / "two_cutoffs.csv").exists()
+    model = hwad.load_model(tmp_path / "m")
+    found, cuts = model.predict(cohorts.frame(seed=1, signal=0.8)), model.trained.learned
+    zones = np.array(["0", "indeterminate", "1"])[
+        np.searchsorted([cuts["rule_out"], cuts["rule_in"]], found["p_1"], "right")
+    ]
+    assert (found["decision"].tolist(), len(set(zones))) == (zones.tolist(), 3)
+    cohorts.frame(seed=1).to_csv(tmp_path / "new.csv", index=False)
+    assert "Indeterminate" in cli("validate m new.csv").out
