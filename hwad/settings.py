@@ -33,6 +33,8 @@ def explained(group: str, options: Any = None) -> Iterator[None]:
         yield
     except ValidationError as error:
         problem = error.errors()[0]
+        if isinstance(own := problem.get("ctx", {}).get("error"), HwadError):
+            raise own from None
         name = str(problem["loc"][0])
         key = f"{group}.{name}".lstrip(".")
         if problem["type"] == "unexpected_keyword_argument":

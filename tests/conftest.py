@@ -47,6 +47,9 @@ def call(command, folder):
     """Runs a command line in this process, and finds the folder that it made."""
     out, err = io.StringIO(), io.StringIO()
     with contextlib.chdir(folder), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        if absl := sys.modules.get("absl.logging"):
+            # Hydra closes earlier log handlers, and this one of TensorFlow's would take pytest's stream with it.
+            absl.get_absl_handler().python_handler.stream = sys.__stderr__
         code = run(_words(command))
     results = [line.removeprefix("Results: ") for line in out.getvalue().splitlines() if line.startswith("Results: ")]
     text = " ".join(out.getvalue().split())

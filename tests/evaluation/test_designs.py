@@ -1,12 +1,12 @@
 """Designs by date, column and second file; searches; ComBat."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
-from combatlearn.core import ComBatModel
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, RandomizedSearchCV, cross_val_predict, cross_val_score
@@ -181,20 +181,16 @@ def at_sites(seed, signal=1.0, shift=2.0, rows=240, label_by_site=False):
 
 
 @pytest.mark.parametrize("preserve", [[], ["age"]])
-def test_combat_equals_combatlearn_on_new_rows(preserve):
-    table = at_sites(0).assign(x1=lambda table: table["x1"] + table["age"] / 10)
-    columns, (train, test) = [f"x{index}" for index in range(8)], (table[:170], table[170:])
-    ours = hwad.Combat(preserve).fit(train[columns + preserve], sites=train["site"])
-    known, new = (
-        {"batch": each["site"]} | ({"continuous_covariates": each[preserve]} if preserve else {})
-        for each in (train, test)
-    )
-    theirs = (
-        ComBatModel(method="fortin" if preserve else "johnson")
-        .fit(train[columns], **known)
-        .transform(test[columns], **new)
-    )
-    np.testing.assert_allclose(ours.transform(test[columns + preserve], sites=test["site"])[:, :8], theirs, atol=1e-3)
+def test_combat_equals_sva(preserve):
+    """The file has the first rows of `sva::ComBat(t(X), site, model.matrix(~age))`, by sva 3.46 on this table."""
+    table = at_sites(0, rows=45).assign(x1=lambda table: table["x1"] + table["age"] / 10)
+    columns = [f"x{index}" for index in range(8)]
+    combat = hwad.Combat(preserve).fit(table[columns + preserve], sites=table["site"])
+    stored = pd.read_csv(Path(__file__).parents[1] / "fixtures" / "combat_by_sva.csv")
+    expected = stored.loc[stored["preserved"] == ("age" if preserve else "nothing"), columns]
+    # A few rows alone are adjusted as they were among all.
+    found = combat.transform(table.loc[:11, columns + preserve], sites=table["site"][:12])
+    np.testing.assert_allclose(found[:, :8], expected, atol=1e-5)
 
 
 def test_combat_leaves_an_unseen_site_and_coarse_columns_alone():

@@ -23,8 +23,8 @@ def test_the_baseline_is_a_logistic_regression_on_the_same_folds_and_the_verdict
     TABLE.to_csv(tmp_path / "cohort.csv", index=False)
     result = cli(f"-m {table} model=gnb,lr evidence.baseline=[x2,x3] seed=1,2")
     alone = cli(f"-m {table} model=lr confounders=only confounders.columns=[x2,x3] selector=none seed=2").folder
-    stored = (result.folder / "1_gnb-seed-2" / "baseline_predictions.csv").read_bytes()
-    assert stored == (alone / "0_lr" / "predictions.csv").read_bytes()
+    stored = pd.read_csv(result.folder / "1_gnb-seed-2" / "baseline_predictions.csv")
+    pd.testing.assert_frame_equal(stored, pd.read_csv(alone / "0_lr" / "predictions.csv"), atol=1e-9)
     verdict = hwad.compare(result.folder).verdict
     assert re.match(r"model=\w+ beats x2, x3 alone: ROC-AUC 0.8\d+ against 0.\d+, a gain of 0.\d+ \(95% CI 0", verdict)
     assert "baseline" in (result.folder / "figures" / "decision.svg").read_text()

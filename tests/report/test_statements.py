@@ -97,7 +97,8 @@ def test_a_note_on_adjustment_names_its_configuration(cli, table):
 def test_fits_that_do_not_converge_are_counted_once(cli, table):
     result = cli(f"-m {table} model=mlp,lr model.max_iter=2 model.grid={{}} selector=none")
     assert result.out.count("did not converge") == 1
-    assert "30 fits did not converge" in result.out
+    # Three inner folds in each of five, and the refit that gives a linear model's odds ratios.
+    assert "35 fits did not converge" in result.out
     assert "did not converge" not in cli(f"{table} model=lr").out
     notes = hwad.evaluate(MLPClassifier(solver="sgd", max_iter=2), cohorts.dataset(), selector=hwad.Anova("all")).notes
     assert notes[-1].startswith("15 fits did not converge")
