@@ -75,6 +75,14 @@ def adni(preset, models, participants=2399, extra="", **options):
     )
 
 
+def selecting(selector, **options):
+    models = ["lr", "svm", "knn", "gnb"]
+    command = f"-m selector={selector} model={','.join(models)} seed=42..43"
+    return Case(
+        command, "selectors", {"table": DARWIN, "selector": selector, "models": models, "seeds": SEEDS[:2]} | options
+    )
+
+
 def using_model(command, rows):
     function, table = command.split()[0], f"new_{rows}.csv"
     return Case(
@@ -117,6 +125,12 @@ CASES = {
         tables=["realigned.csv"],
         needs=(exported("realigned.csv", "dataset=darwin_realigned"),),
     ),
+    "selector, mutual_info": selecting("mutual_info"),
+    "selector, mutual_info, against memory=": selecting("mutual_info", cached=True),
+    "selector, lasso": selecting("lasso"),
+    "selector, rfe": selecting("rfe"),
+    "selector, mrmr": selecting("mrmr"),
+    "selector, pca": selecting("pca", sizes=[2, 5, 10, 20]),
     "adni hold-out, rf": adni("", ["rf"]),
     "adni_paper hold-out, lr and svm, 800 people": adni(
         "experiment=adni_paper",

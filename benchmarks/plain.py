@@ -5,6 +5,7 @@ python -m benchmarks.plain FUNCTION '{"argument": "value", ...}'
 
 import json
 import sys
+import tempfile
 
 import joblib
 import numpy as np
@@ -52,6 +53,20 @@ def nested_cv(X, y, models, seeds, sizes=((30, 60, 90),), tasks=(None,), explain
 
 def sweep(tables, **options):
     return pd.concat(nested_cv(*plain.read_darwin(path), **options) for path in tables)
+
+
+def selectors(table, selector, models, seeds, sizes=(30, 60, 90), cached=False):
+    """With `cached`, every pipeline shares one `memory=` folder."""
+    X, y = plain.read_darwin(table)
+
+    def fold(name, seed, train, test):
+        pipeline, grid = plain.selecting(selector, plain.classifier(name, seed), seed, sizes)
+        grid |= {f"model__{key}": values for key, values in plain.GRIDS.get(name, {}).items()}
+        tuned = plain.grid_search(pipeline.set_params(memory=cache if cached else None), grid, X[train], y[train], seed)
+        return _held_out(seed, test, plain.calibrated(tuned, X[train], y[train]).predict_proba(X[test]))
+
+    with tempfile.TemporaryDirectory() as cache:
+        return _nested(fold, y, models, seeds)
 
 
 def task_selection(table, budget, outer):
