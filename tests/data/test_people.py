@@ -305,3 +305,10 @@ def test_simulated_clean_cohorts_are_not_stopped():
     """benchmarks/guards.py measures the rate on thousands."""
     for seed in range(40):
         assert len(guarded(hwad.load_table(table := simulated.clean_cohort(seed), "dx")).y) == len(table)
+
+
+def test_values_that_only_one_site_has_tie_no_people():
+    random, site = np.random.default_rng(0), np.arange(320) % 4
+    table = cohorts.frame(320, 40).round(1)
+    table.iloc[:, :40] += random.normal(size=(4, 40))[site]
+    assert hwad.load_table(table.assign(site=site), "y").groups is None

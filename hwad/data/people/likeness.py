@@ -19,7 +19,7 @@ STRANGERS, MOST_COLUMNS, MOST_PAIRS = 20, 128, 400
 CLOSER = 0.2
 # In a sorted column this share of the steps go one way; a second sort key starts again now and then.
 SORTED = 0.85
-NOBODY = -1
+NOBODY, SMALLEST_SITE = -1, 30
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,10 @@ class Likeness:
         scores = normal_scores(dataset.rows.X[:, chosen])
         for code in np.unique(y):
             scores[y == code] -= scores[y == code].mean(axis=0)
+        # A site makes its rows alike too, and can have values of its own. A small one may be a single person.
+        for site in set(() if dataset.sites is None else dataset.sites):
+            if (here := dataset.sites == site).sum() >= SMALLEST_SITE:
+                scores[here] -= scores[here].mean(axis=0)
         strata = y if dataset.sites is None else y + len(dataset.outcome.strata_names) * pd.factorize(dataset.sites)[0]
         likeness = cls(np.ascontiguousarray(scores, dtype=np.float32), dataset.X.columns.to_numpy()[chosen], y, strata)
         likeness.scores[:, likeness.sorted_columns(np.arange(len(y)))] = 0
