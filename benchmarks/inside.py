@@ -83,8 +83,8 @@ def tuner(trials):
                 json.dumps(network_params(each.hyperparameters)): each.score for each in search.oracle.trials.values()
             }
 
-    def accuracy(proba):
-        return float((proba.argmax(axis=1) == watch.y).mean())
+    def accuracy(outputs):
+        return float((outputs(watch.X).argmax(axis=1) == watch.y).mean())
 
     ours, _ = timed(lambda: tune(network, options, train, watch, accuracy, scores, lambda _: None))
     theirs, expected = timed(stock)

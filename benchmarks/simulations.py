@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import hwad
-from hwad.audit.probe import probe_auc
+from hwad.audit.probe import probe_score
 from hwad.evaluation.experiment import Experiment
 from hwad.models.base import Model
 from hwad.stats import curves, ranks
@@ -91,7 +91,7 @@ def realignment(cohorts_drawn=10):
         def one_cohort(seed, shape=shape):
             broken, undamaged, source = cohorts.damaged(cohorts.task_cohort(shape, 100 + seed), seed)
             repaired = realigned(broken)
-            return cohorts.share_returned(repaired, source), *map(probe_auc, (undamaged, broken, repaired))
+            return cohorts.share_returned(repaired, source), *map(probe_score, (undamaged, broken, repaired))
 
         returned, undamaged, broken, repaired = repeated(one_cohort, cohorts_drawn).T
         rows[shape] = {"returned": returned.mean(), "least returned": returned.min(), "undamaged": undamaged.mean()}

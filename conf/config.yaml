@@ -15,6 +15,8 @@ defaults:
   - dataset: darwin
   - model: rf
   - optional study_model: ${study}/${model}
+  - outcome: classification
+  - optional outcome_model: ${outcome}/${model}
   - experiment: null
   - scoring: null
   - override hydra/job_logging: file

@@ -1,4 +1,4 @@
-"""Honest evaluation of classifiers on small clinical tables. A research tool, not a diagnostic device."""
+"""Honest evaluation of prediction models on small clinical tables. A research tool, not a diagnostic device."""
 
 from importlib import import_module
 from typing import Any
@@ -22,10 +22,13 @@ _PUBLIC = {
     "hwad.evaluation.searches": ["OptunaSearch", "RandomSearch"],
     "hwad.evaluation.splitters": ["CrossValidation", "Holdout", "LeaveSiteOut", "NestedCV", "SameCohort"],
     "hwad.explain.values": ["Explainer"],
-    "hwad.models.network": ["Network"],
+    "hwad.models.cox": ["Cox"],
+    "hwad.models.network": ["Network", "NetworkRegressor"],
     "hwad.outcomes.classification.calibration": ["Calibration"],
     "hwad.outcomes.classification.outcome": ["Classification"],
     "hwad.outcomes.classification.threshold": ["Threshold", "TwoCutoffs"],
+    "hwad.outcomes.progression.outcome": ["Progression"],
+    "hwad.outcomes.regression.outcome": ["Regression"],
     "hwad.results.files": ["read_csv"],
     "hwad.settings": ["Evidence", "Tuner"],
     "hwad.steps.combat": ["Combat"],
@@ -34,6 +37,7 @@ _PUBLIC = {
     "hwad.steps.preprocessing": ["Preprocessing"],
     "hwad.studies.adni.synthetic": ["load_adni_synthetic"],
     "hwad.studies.adni.table": ["load_adni"],
+    "hwad.studies.ageing": ["load_ageing_synthetic"],
     "hwad.studies.darwin.synthetic": ["load_darwin_synthetic"],
     "hwad.studies.darwin.table": ["load_darwin", "load_darwin_realigned"],
 }

@@ -139,8 +139,8 @@ def nested_keys(keys: Collection[str], owner: str) -> list[str]:
     return [key.removeprefix(f"{owner}__") for key in keys if key.startswith(f"{owner}__")]
 
 
-def sentence_of(component: Any, plain: str, tuned: Collection[str] = ()) -> str:
+def sentence_of(component: Any, plain: str, tuned: Collection[str] = (), continuous: bool = False) -> str:
     """What the component says of itself, or else the `plain` sentence with its name in place of {}."""
     if hasattr(component, "describe") and (not tuned or "tuned" in asks_for(component.describe)):
-        return call(component.describe, tuned=list(tuned))
+        return call(component.describe, tuned=list(tuned), continuous=continuous)
     return plain.format(in_words(config_of(component), tuned))

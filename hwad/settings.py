@@ -17,7 +17,7 @@ CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists(
 CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 # The table options that any dataset takes, whoever wrote its loader.
 LOADER_OPTIONS = (
-    *("id", "group", "group_pattern", "runs", "independent", "site", "date", "accept"),
+    *("id", "group", "group_pattern", "runs", "independent", "site", "date", "time", "accept"),
     *("drop", "keep", "categorical", "classes", "positive", "where", "missing_values"),
 )
 

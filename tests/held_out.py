@@ -122,7 +122,7 @@ def difference(first, second, metric="roc_auc"):
     spread = paired_spread(
         [first, second], metric, gaps[None], (np.array([0]), np.array([1])), first.seeds, first.splits
     )
-    return difference_test(spread, first.people_behind(metric))
+    return difference_test(spread, first.least_error(metric))
 
 
 def _first_seed(scores):

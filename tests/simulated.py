@@ -37,7 +37,8 @@ def clean_table(name, find):
     if name in {"breast_cancer", "diabetes"}:
         table = getattr(datasets, f"load_{name}")(as_frame=True).frame
         return table.assign(target=table["target"] > 140) if name == "diabetes" else table, "target"
-    return pd.read_csv(find(f"{name}.csv")), CLEAN_TABLES[name]
+    # As a predictor of a class, PAQUID's follow-up time is a leak.
+    return pd.read_csv(find(f"{name}.csv")).drop(columns="time", errors="ignore"), CLEAN_TABLES[name]
 
 
 def clean_cohort(seed):

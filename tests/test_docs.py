@@ -45,7 +45,10 @@ def test_the_tutorial(cli, real, tmp_path):
 def shrink(config):
     for key, value in config.items():
         if key == "grid":
-            config[key] = {name: [SMALL.get(name, values[0])] for name, values in value.items()}
+            config[key] = {
+                name: [SMALL.get(name, values[0])] if isinstance(values, list) else values
+                for name, values in value.items()
+            }
         elif isinstance(value, dict):
             shrink(value)
         elif key in SMALL or (key == "permutations" and value):
@@ -70,7 +73,16 @@ def small_plan(*arguments):
     ids=lambda page: page.stem,
 )
 def test_the_other_pages(page, cli, real, tmp_path, monkeypatch):
-    for name in ("darwin.csv", "ad_csf.csv", "dermatology.csv", "heart_4sites.csv", "parkinsons.csv"):
+    for name in (
+        "darwin.csv",
+        "ad_csf.csv",
+        "dermatology.csv",
+        "heart_4sites.csv",
+        "parkinsons.csv",
+        "paquid_events.csv",
+        "paquid_visits.csv",
+        "parkinsons_updrs.tsv",
+    ):
         shutil.copy(real(name), tmp_path)
     synthetic_adni_table(150).to_csv(tmp_path / "ADNIMERGE.csv", index=False)
     for seed, name in enumerate(["cohort", "new"]):

@@ -14,6 +14,7 @@ dataset:
   accept: []
   site: null
   date: null
+  time: null
   positive: null
   drop: []
   keep: []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, is_regressor
 
 from hwad.api.evaluation import Evaluation
 from hwad.components import config_of
@@ -19,7 +20,7 @@ from hwad.errors import HwadError, suggestion
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
 from hwad.models.base import Model
-from hwad.models.network import Network
+from hwad.models.network import DenseNetwork
 from hwad.results.sweep import Sweep, check_any_finished, job_folder_name, load_sweep
 from hwad.settings import LOADER_OPTIONS, Tuner
 from hwad.sweep.jobs import PlannedJob, audits_of
@@ -31,11 +32,12 @@ if TYPE_CHECKING:
 
 
 def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = None, **options: Any) -> Evaluation:
-    """Evaluates one or several scikit-learn classifiers by nested cross-validation.
+    """Evaluates one or several scikit-learn models by nested cross-validation.
 
     Parameters
     ----------
-    estimator : classifier, or dict of them by name
+    estimator : estimator, or dict of them by name
+        A classifier, a regressor, or for progression a classifier or `Cox`.
     data : Dataset, DataFrame or array
     y : array, optional
         The labels, unless `data` is a Dataset.
@@ -100,14 +102,14 @@ def fit(
     workers: int | None = None,
     **options: Any,
 ) -> "SavedModel":
-    """Evaluates a classifier, then trains it on all rows. The model's card holds the estimate.
+    """Evaluates a model, then trains it on all rows. The model's card holds the estimate.
 
     Parameters
     ----------
     estimator, data, y, workers, **options : as in `evaluate`
         With several seeds, the estimate uses all and the model the first.
     coverage : float
-        Of the conformal prediction sets.
+        Of the conformal sets or intervals.
     intended_use : str, optional
         For the card.
 
@@ -142,7 +144,7 @@ def _planned(
     tuner: Tuner | None = None,
     **protocol: Any,
 ) -> list[PlannedJob]:
-    table = {key: value for key in LOADER_OPTIONS if (value := protocol.pop(key, None)) is not None}
+    table = {key: value for key in (*LOADER_OPTIONS, "outcome") if (value := protocol.pop(key, None)) is not None}
     known = [each.name for each in fields(Protocol) if each.name != "step_grid"]
     for key in protocol.keys() - set(known):
         raise HwadError(f"Unknown key '{key}'. {suggestion(key, [*known, *LOADER_OPTIONS, 'grid', 'seeds', 'groups'])}")
@@ -151,14 +153,21 @@ def _planned(
         raise HwadError("`seeds` must be one or more whole numbers from 0, as in seeds=range(42, 52).")
     try:
         if not isinstance(data, Dataset):
+            estimators = estimator.values() if isinstance(estimator, Mapping) else [estimator]
+            if estimators and all(isinstance(each, BaseEstimator) and is_regressor(each) for each in estimators):
+                table.setdefault("outcome", "regression")
             data = _dataset_of(data, y, groups, **table)
-        elif y is not None or groups is not None or "positive" in table:
-            raise HwadError("A Dataset holds its labels, groups and positive class. Set them in hwad.load_table.")
+        elif y is not None or groups is not None or table.keys() & {"positive", "outcome", "time"}:
+            raise HwadError(
+                "A Dataset holds its labels, groups, outcome and positive class. Set them in hwad.load_table."
+            )
         else:
             data = screened(data, **table)
         jobs: list[PlannedJob] = []
         for model, step_grid in _models(estimator, grid or {}, tuner):
-            experiment = Experiment(data, model, Protocol(**protocol, step_grid=step_grid))
+            experiment = Experiment(
+                data, model, Protocol(**data.outcome.training.DEFAULTS | protocol, step_grid=step_grid)
+            )
             given = {"config": _config(model, experiment), "choices": {"dataset": data.name, "model": model.name}}
             for seed in map(int, seeds):
                 folder = job_folder_name(len(jobs), f"{model.name} seed {seed}")
@@ -181,7 +190,9 @@ def _models(estimator: Any, grid: Any, tuner: Tuner | None) -> list[tuple[Model,
         # A pipeline's own step can have a config group's name.
         params = each.get_params() if hasattr(each, "get_params") and not isinstance(each, type) else {}
         steps = {key: own.pop(key) for key in list(own) if key not in params and key.partition("__")[0] in STEP_GROUPS}
-        models.append((Model(str(name), each, own, tuner if not several or isinstance(each, Network) else None), steps))
+        models.append(
+            (Model(str(name), each, own, tuner if not several or isinstance(each, DenseNetwork) else None), steps)
+        )
     return models
 
 
@@ -194,6 +205,9 @@ def _config(model: Model, experiment: Experiment) -> dict[str, Any]:
     config["selector"] |= {"always": list(protocol.always)}
     config["cv"] |= {"inner_folds": protocol.inner_folds}
     config["model"] = config_of(model.estimator) | {"grid": config_of(model.grid), "tuner": config_of(model.tuner)}
+    config["outcome"] = {
+        key: config_of(each) for key, each in (experiment.outcome.stored or {}).items() if key != "kind"
+    }
     return config | {"dataset": {}, "scoring": config_of(protocol.scoring), "decision": protocol.decision}
 
 

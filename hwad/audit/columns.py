@@ -8,11 +8,11 @@ from scipy.linalg import qr
 from hwad.audit.probe import sample_rows
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset, digest_of
+from hwad.data.scores import CODES, missing_code
 from hwad.errors import counted, listed
 from hwad.leaks.finding import Finding, Repair
 from hwad.stats.privacy import enough
 
-CODES = (0, -1, -4, -7, -8, -9, -99, -999, -9999, 88, 99, 888, 999, 9999)
 MOST_JOINT_COLUMNS = 300
 EVENTS_PER_PREDICTOR, EVENTS_FOR_ISOTONIC, FEWEST_EVENTS = 10, 100, 20
 
@@ -22,16 +22,10 @@ def codes_as_values(dataset: Dataset) -> Iterator[Finding]:
     X, found = dataset.rows.X, {}
     suspects = np.isin(np.fmin.reduce(X), CODES) | np.isin(np.fmax.reduce(X), CODES)
     for name, column in zip(dataset.X.columns[suspects], X.T[suspects], strict=True):
-        values = column[np.isfinite(column)]
-        for code in {values.min(), values.max()} & set(CODES):
-            rest, count = values[values != code], int((values == code).sum())
-            if name not in dataset.schema.categories and len(np.unique(rest)) >= 10:
-                low, high = np.percentile(rest, [25, 75])
-                gap = np.abs(rest - code).min()
-                if high > low and gap > (high - low) * (1 if count >= 3 else 3) and gap > np.ptp(rest) / 10:
-                    found[name] = {"code": int(code), "rows": count}
-                    if not enough(dataset.people[column == code]):
-                        found[name]["few"] = True
+        if name not in dataset.schema.categories and (code := missing_code(column)) is not None:
+            found[name] = {"code": code, "rows": int((column == code).sum())}
+            if not enough(dataset.people[column == code]):
+                found[name]["few"] = True
     if found:
         blanked = dataset.X.copy()
         for name, each in found.items():
@@ -122,7 +116,8 @@ def few_events(dataset: Dataset, isotonic: bool) -> Iterator[Finding]:
         yield Finding(
             "few-events",
             "warning" if events < FEWEST_EVENTS else "note",
-            f"The smallest class, '{name}', has {counted(events, 'participant')}: few {' and '.join(applying)}.",
+            f"{dataset.outcome.smallest_stratum.format(name)} has {counted(events, 'participant')}: few "
+            f"{' and '.join(applying)}.",
             f"Report the intervals, and prefer few predictors{calibration}.",
             {"events": events, "predictors": dataset.X.shape[1]},
         )

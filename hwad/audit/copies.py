@@ -26,7 +26,7 @@ def duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
     sets, people = _repeated(dataset.rows.X), dataset.groups
     # Matches that were not grouped on loading are those that chance explains.
     if sets and people is not None and all(np.ptp(people[rows]) == 0 for rows in sets):
-        surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.strata)
+        surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.bands)
         yield Finding(
             "duplicate-rows",
             "warning",
@@ -52,7 +52,7 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
     if not copies:
         return
     sets = [rows for each in copies.values() for rows in each]
-    surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.strata)
+    surplus, pure = sum(map(len, sets)) - len(sets), _purity(sets, dataset.bands)
     blanked = dataset.X.copy()
     for group, each in copies.items():
         later = np.concatenate([rows[1:] for rows in each])

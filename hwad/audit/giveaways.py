@@ -6,14 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hwad.audit.probe import MOST_ROWS, probe_auc
+from hwad.audit.probe import MOST_ROWS, probe_score
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
 from hwad.data.people.values import ordered_codes
 from hwad.errors import listed
 from hwad.leaks.finding import Finding, Repair
+from hwad.leaks.label_copies import measure_agreement
 
-GIVES_AWAY = 0.85
+GIVES_AWAY, FOLLOWS_A_MEASURE = 0.85, 0.9
 SERIOUS_AUC = 0.6
 DEFINING = re.compile(
     r"(^|[\W_])(cdr(sb|sum|glob\w*)?|mmse|ldeltotal|logical[\W_]?memory|mpacc\w*)($|[\W_])", re.IGNORECASE
@@ -31,14 +32,18 @@ def _agreement(values: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def label_in_column(dataset: Dataset) -> Iterator[Finding]:
-    agreement = _agreement(dataset.rows.X, dataset.strata)
+    agreement = _agreement(dataset.rows.X, dataset.bands)
+    for values in dataset.measures.values():
+        # A marker's correlation with a score seldom reaches 0.9, and that of a part of the score often does.
+        correlation = measure_agreement(dataset, values)[1]
+        agreement = np.maximum(agreement, np.where(correlation >= FOLLOWS_A_MEASURE, correlation, 0))
     # Among a handful of rows some column sorts the classes by chance.
-    if np.bincount(dataset.strata).min() >= 10 and (names := list(dataset.X.columns[agreement >= GIVES_AWAY])):
+    if np.bincount(dataset.bands).min() >= 10 and (names := list(dataset.X.columns[agreement >= GIVES_AWAY])):
         yield Finding(
             "label-in-column",
             "serious",
             f"A single column gives the label away: {listed(names)}.",
-            f"If it was derived from the diagnosis or recorded after it, add {option('drop', names)}.",
+            f"If it was derived from the label or recorded after it, add {option('drop', names)}.",
             {"agreement": dict(zip(names, agreement[agreement >= GIVES_AWAY].round(3).tolist(), strict=True))},
             Repair("without it", dropped=names),
         )
@@ -50,11 +55,11 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
         orders["the ID"] = ordered_codes(dataset.ids)
     # One row per participant, or their own repeats would look like an order.
     first = dataset.first_rows
-    if len(set(dataset.strata[first])) < len(dataset.outcome.strata_names) or len(first) < 5 * len(
-        dataset.outcome.strata_names
+    if len(set(dataset.bands[first])) < len(dataset.outcome.band_names) or len(first) < 5 * len(
+        dataset.outcome.band_names
     ):
         return
-    agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.strata[first])
+    agreement = _agreement(np.column_stack(list(orders.values()))[first], dataset.bands[first])
     if found := {
         name: round(float(each), 3) for name, each in zip(orders, agreement, strict=True) if each >= GIVES_AWAY
     }:
@@ -70,9 +75,9 @@ def label_in_order(dataset: Dataset) -> Iterator[Finding]:
 def _predicts_label(
     dataset: Dataset, X: pd.DataFrame, code: str, what: str, remedy: str, repair: Repair
 ) -> Iterator[Finding]:
-    score = probe_auc(dataset, X)
+    score = probe_score(dataset, X, of_bands=True)
     people = len(dataset.first_rows)
-    shares = np.bincount(dataset.strata) / len(dataset.y)
+    shares = np.bincount(dataset.bands) / len(dataset.y)
     # The standard error of an AUC when there is no signal.
     error = np.sqrt(np.mean(1 / (12 * min(people, MOST_ROWS) * shares * (1 - shares))))
     if score is not None and score > max(0.55, 0.5 + 3.5 * error):
@@ -83,7 +88,7 @@ def _predicts_label(
             remedy,
             {"columns": list(X.columns[:50])},
             repair if score >= SERIOUS_AUC else None,
-            f"That alone gives an AUC of {score:.3f}.",
+            f"That alone gives an AUC of {score:.3f}{' for its upper half' if dataset.rows.continuous else ''}.",
             {"alone": score},
         )
 
@@ -111,7 +116,8 @@ def site_predicts_label(dataset: Dataset) -> Iterator[Finding]:
 
 
 def defining_predictors(dataset: Dataset) -> Iterator[Finding]:
-    if names := [name for name in dataset.X.columns if DEFINING.search(name)]:
+    # They are fair predictors of a later event or of another score.
+    if dataset.outcome.can_be_a_diagnosis and (names := [name for name in dataset.X.columns if DEFINING.search(name)]):
         yield Finding(
             "defining-predictors",
             "serious",

@@ -25,8 +25,8 @@ def _scores(dataset: Dataset, names: list[str]) -> np.ndarray:
     """Normal scores within each class, so that the class itself correlates nothing."""
     numeric = [name for name in names if name not in dataset.schema.categories][:MOST_COLUMNS]
     block = dataset.rows.X[:, dataset.X.columns.get_indexer(numeric)]
-    for code in range(len(dataset.outcome.strata_names)):
-        block[dataset.strata == code] = normal_scores(block[dataset.strata == code])
+    for code in range(len(dataset.outcome.band_names)):
+        block[dataset.bands == code] = normal_scores(block[dataset.bands == code])
     return block
 
 

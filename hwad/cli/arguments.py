@@ -13,6 +13,7 @@ from hwad.settings import CONFIG_FOLDER
 
 GROUPS = (
     "dataset",
+    "outcome",
     "model",
     "selector",
     "resampling",
@@ -115,7 +116,7 @@ def _parser(command: str | None) -> Parser:
         add("participant", metavar="ID")
         add("--class", dest="label", metavar="CLASS", help="the class to explain (default: the predicted one)")
     elif command == "fit":
-        add("--coverage", type=float, default=0.9, help="of the conformal prediction sets (default: 0.9)")
+        add("--coverage", type=float, default=0.9, help="of the conformal sets or intervals (default: 0.9)")
         add("--intended-use", metavar="TEXT", help="for the model card")
     elif command == "predict":
         add("--explain", type=int, nargs="?", const=3, default=0, metavar="N", help="add N leading SHAP features")

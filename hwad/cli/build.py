@@ -8,7 +8,9 @@ from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import StandardScaler
 
 import hwad
 from hwad.cli.changes import Config
@@ -56,7 +58,7 @@ def _check_parameters(config: Config, group: str) -> None:
             raise HwadError(f"Unknown key '{group}.{name}'. {suggestion(name, sorted(known))}")
 
 
-def _instance(config: Any, group: str) -> Any:
+def _instance(config: Any, group: str, **given: Any) -> Any:
     if not isinstance(config, dict):
         return config
     try:
@@ -67,7 +69,7 @@ def _instance(config: Any, group: str) -> Any:
         literal = {key: value for key, value in config.items() if "${" in str(value)}
         build = instantiate({key: config[key] for key in config if key not in literal}, _convert_="all", _partial_=True)
         with explained(group, set(config) - {"_target_"}):
-            return build(**literal)
+            return build(**literal, **given)
     except HwadError:
         raise
     except (InstantiationException, TypeError, ValueError) as error:
@@ -113,14 +115,30 @@ def build_protocol(config: Config) -> Protocol:
     return Protocol(**parts, step_grid=step_grid)
 
 
-def build_dataset(config: Config) -> Dataset:
+def build_dataset(config: Config, outcome_config: Config | None = None) -> Dataset:
+    """A loader gets the outcome if it takes one. Any other must have read its table for that outcome."""
+    loader, outcome = _target(config, "dataset"), _instance(outcome_config, "outcome") if outcome_config else None
+    takes_outcome = loader is hwad.load_table or "outcome" in asks_for(loader)
+    dataset = _loaded(config, {"outcome": outcome} if outcome and takes_outcome else {})
+    found = dataset.outcome.stored or {"kind": dataset.outcome.kind}
+    asked = outcome.stored if outcome else {"kind": "classification"}
+    if asked["kind"] != found["kind"] or asked.get("horizon") not in (None, found.get("horizon")):
+        horizon = f" outcome.horizon={found['horizon']:g}" if "horizon" in found else ""
+        raise HwadError(
+            f"The dataset '{dataset.name}' is read for outcome={found['kind']}{horizon}. Choose that, or use "
+            "dataset=table. A loader of your own can take `outcome` and pass it to hwad.load_table."
+        )
+    return dataset
+
+
+def _loaded(config: Config, given: Config) -> Dataset:
     """The table options that a user's own loader does not take are applied to what it returns."""
     parameters = inspect.signature(_target(config, "dataset")).parameters
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        return screened(_instance(config, "dataset"))
+        return screened(_instance(config, "dataset", **given))
     options = {key: config[key] for key in LOADER_OPTIONS if key in config and key not in parameters}
     try:
-        loaded = _instance({key: value for key, value in config.items() if key not in options}, "dataset")
+        loaded = _instance({key: value for key, value in config.items() if key not in options}, "dataset", **given)
     except HwadError as error:
         if (
             "dataset." not in str(error)
@@ -135,9 +153,13 @@ def build_dataset(config: Config) -> Dataset:
 def build_model(config: Config, name: str) -> Model:
     config = dict(config)
     grid, tuner, one_vs_rest = _grid(config, "model"), config.pop("tuner", None), config.pop("one_vs_rest", None)
+    scale_target = config.pop("scale_target", None)
     estimator = _estimator(config, "model")
     if one_vs_rest:
         estimator, grid = OneVsRestClassifier(estimator), {f"estimator__{key}": each for key, each in grid.items()}
+    if scale_target:
+        estimator = TransformedTargetRegressor(estimator, transformer=StandardScaler(), check_inverse=False)
+        grid = {f"regressor__{key}": each for key, each in grid.items()}
     return Model(name, estimator, grid, _instance(tuner, "model.tuner"))
 
 
@@ -157,7 +179,7 @@ class Builder:
 
     def _experiment(self, config: Config, name: str) -> Experiment:
         protocol = self._once(
-            build_protocol, {key: value for key, value in config.items() if key not in {"dataset", "model"}}
+            build_protocol, {key: value for key, value in config.items() if key not in {"dataset", "outcome", "model"}}
         )
         model = self._once(build_model, config["model"], name)
-        return Experiment(self._once(build_dataset, config["dataset"]), model, protocol)
+        return Experiment(self._once(build_dataset, config["dataset"], config.get("outcome")), model, protocol)

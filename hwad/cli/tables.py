@@ -17,7 +17,7 @@ def _chosen(arguments: Namespace) -> tuple["Dataset", Config]:
     from hwad.cli.build import build_dataset
 
     config = of_this_job(job.config, job.activate(0, Path.cwd() / "0"))
-    return build_dataset(config["dataset"]), config
+    return build_dataset(config["dataset"], config.get("outcome")), config
 
 
 def audit(arguments: Namespace) -> None:
@@ -43,7 +43,6 @@ def audit(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     dataset, config = _chosen(arguments)
-    import numpy as np
     import pandas as pd
 
     from hwad.cli.output import output_table
@@ -58,7 +57,7 @@ def export(arguments: Namespace) -> None:
     if placements:
         output_table(beside, arguments.overwrite, config)
     ids = pd.Series(dataset.ids, name=dataset.reading["id"] or "id")
-    labels = pd.Series(np.array(dataset.classes)[dataset.y], name=dataset.reading["target"])
+    labels = pd.DataFrame(dataset.outcome.labels().as_columns(dataset, dataset.reading["target"])[0])
     # Under this name the groups are recognised when the file is read again.
     roles = {"participant_code": dataset.groups, "site": dataset.sites}
     extra = [

@@ -44,7 +44,8 @@ def digest_of(*parts: Any) -> str:
 
 def outcome_of(described: Mapping[str, Any]) -> "Outcome":
     """From a manifest, a table's description or a saved model. Outcomes build on every layer, so they come by name."""
-    return hwad.Classification(tuple(described["classes"]))
+    options = dict(described.get("outcome") or {"kind": "classification", "classes": tuple(described["classes"])})
+    return getattr(hwad, options.pop("kind").capitalize())(**options)
 
 
 def hashed_level(level: str) -> str:
@@ -127,6 +128,19 @@ class Rows:
         people, sites, positions = (None if each is None else each[index] for each in known)
         return Rows(self.X[index], self.y[index] if len(self.y) else self.y, people, sites, positions, self.schema)
 
+    @property
+    def labels(self) -> np.ndarray:
+        """One number for each row, as a scikit-learn step takes it. Of a follow-up, it is whether the row is a case."""
+        return self.y["case"] if self.y.dtype.names else self.y
+
+    @property
+    def continuous(self) -> bool:
+        return self.y.dtype.kind == "f"
+
+    @property
+    def strata(self) -> np.ndarray:
+        return np.zeros(len(self.y), dtype=int) if self.continuous else self.labels
+
     def with_columns(self, X: np.ndarray, schema: Schema = NO_COLUMNS) -> "Rows":
         return Rows(X, self.y, self.people, self.sites, self.positions, schema)
 
@@ -154,6 +168,8 @@ class Dataset:
         Each row's person and site.
     feature_groups : dict, optional
         The columns of each task or modality.
+    predicts : Regression, optional
+        For a score, which `y` then holds. `classes` is then empty.
 
     Examples
     --------
@@ -187,6 +203,8 @@ class Dataset:
     accepted: tuple[str, ...] = ()
     # The digest that it had when its people were found. A Dataset that was made or changed by hand has another.
     screened: str | None = None
+    # The outcome, unless it is the classes.
+    predicts: "Outcome | None" = None
 
     @cached_property
     def schema(self) -> Schema:
@@ -199,11 +217,21 @@ class Dataset:
 
     @cached_property
     def outcome(self) -> "Outcome":
-        return outcome_of({"classes": self.classes})
+        return self.predicts or outcome_of({"classes": self.classes})
 
     @cached_property
     def strata(self) -> np.ndarray:
         return self.outcome.strata(self.y)
+
+    @cached_property
+    def bands(self) -> np.ndarray:
+        """The classes in which the guards and the audit see any outcome, such as a score's two halves."""
+        return self.outcome.bands(self.y)
+
+    @property
+    def measures(self) -> dict[str, np.ndarray]:
+        """The outcome's continuous parts by name: a score, or the follow-up time."""
+        return self.outcome.labels().measures(self)
 
     @cached_property
     def for_splitting(self) -> Rows:

@@ -56,7 +56,7 @@ def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
     """
     parts = [
         np.ones(len(dataset.y), dtype=bool),
-        *(dataset.strata == code for code in range(len(dataset.outcome.strata_names))),
+        *(dataset.strata == code for code in range(len(dataset.classes))),
     ]
 
     def people(described: np.ndarray, missing: np.ndarray) -> list[int]:
@@ -64,8 +64,9 @@ def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
 
     table, counts = [["Rows", *(str(part.sum()) for part in parts), ""]], [people(parts[0], ~parts[0])]
     predictors = dataset.X.columns[: MOST_DESCRIBED if dataset.X.shape[1] <= MOST_DESCRIBED else 10]
-    for name in dict.fromkeys([*demographics(dataset), *predictors]):
-        column = dataset.column(name)
+    columns = {name: pd.Series(values) for name, values in dataset.measures.items()}
+    columns |= {name: dataset.column(name) for name in [*demographics(dataset), *predictors]}
+    for name, column in columns.items():
         levels, missing = _as_levels(column, 2), column.isna().to_numpy()
         if levels is None:
             quartiles = (column[part].quantile([0.5, 0.25, 0.75]) for part in parts)
@@ -98,7 +99,10 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "study": dataset.study,
         "rows": len(X),
         "classes": list(dataset.classes),
-        "class_counts": np.bincount(dataset.strata).tolist(),
+        "class_counts": np.bincount(dataset.strata)[: len(dataset.classes)].tolist(),
+        "outcome": dataset.outcome.stored,
+        "target": dataset.reading.get("target"),
+        **dataset.outcome.labels().described(dataset),
         "participants": len(dataset.first_rows),
         "predictors": X.shape[1],
         "missing_share": float(dataset.X.isna().to_numpy().mean()),

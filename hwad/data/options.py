@@ -22,6 +22,10 @@ class TableOptions:
     accept: Names = ()
     site: str | None = None
     date: str | None = None
+    # The follow-up time, for progression.
+    time: str | None = None
+    # A Regression or a Progression. The default is to read the target as classes.
+    outcome: Any = None
     positive: Any = None
     drop: Names = ()
     keep: Names = ()

@@ -29,8 +29,8 @@ def screened(dataset: Any, **options: Any) -> Dataset:
     if options.keys() <= {"accept"} and _is_screened(dataset):
         return replace(dataset, accepted=accepted) if options else dataset
     frame, own = _as_table(dataset)
-    if "classes" not in options:
-        own |= {"classes": list(dataset.classes), "positive": dataset.classes[1] if len(dataset.classes) == 2 else None}
+    if "classes" in options:
+        own.pop("positive", None)
     dropped = matching_columns(asked.drop, list(frame), "dataset.drop")
     kept = [name for name in own["keep"] if name not in dropped]
     lists: dict[str, Any] = {"accept": accepted, "drop": (*own["drop"], *asked.drop), "keep": (*kept, *asked.keep)}
@@ -46,18 +46,17 @@ def _is_screened(dataset: Dataset) -> bool:
 
 def _as_table(dataset: Dataset) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Every column of the dataset, and the options that give each its role again."""
-    size, reading, y = len(dataset.X), dataset.reading, np.asarray(dataset.y)
+    size, reading = len(dataset.X), dataset.reading
     for name in ("y", "ids", "groups", "sites"):
         if (values := getattr(dataset, name)) is not None and len(values) != size:
             raise HwadError(f"The dataset has {size} rows in X but {len(values)} in {name}. Give each row one entry.")
-    if y.dtype.kind not in "iub" or y.min() < 0 or y.max() >= len(dataset.classes):
-        raise HwadError("The dataset's y must hold each row's position in `classes`. Or use hwad.load_table.")
+    labels, of_labels = dataset.outcome.labels().as_columns(dataset, reading.get("target", LABEL))
     predictors = pd.DataFrame(dataset.X).rename(columns=str).reset_index(drop=True)
     if dataset.screened:
         # Text that was once made a category must not be read as numbers.
         predictors = predictors.astype({name: "category" for name in predictors if predictors[name].dtype.kind == "O"})
     options: dict[str, Any] = {
-        "target": reading.get("target", LABEL),
+        **of_labels,
         "date": reading.get("date"),
         "independent": reading.get("independent", False),
         "keep": [name for name in reading.get("keep", ()) if name in predictors],
@@ -74,9 +73,9 @@ def _as_table(dataset: Dataset) -> tuple[pd.DataFrame, dict[str, Any]]:
         if values is not None:
             options[role], others[name] = name, np.asarray(values)
     options["drop"] = list(others)
-    if options["target"] in predictors:
-        raise HwadError(f"The label '{options['target']}' is also a column of X. Drop it there.")
-    others[options["target"]] = pd.Categorical.from_codes(y.astype(int), [str(name) for name in dataset.classes])
+    for name in predictors.columns.intersection(list(labels)):
+        raise HwadError(f"The label '{name}' is also a column of X. Drop it there.")
+    others |= labels
     return pd.concat([predictors.drop(columns=list(others), errors="ignore"), pd.DataFrame(others)], axis=1), options
 
 
@@ -95,6 +94,7 @@ def _with_origin(found: Dataset, given: Dataset) -> Dataset:
         merged = found.reading["classes"]
         labels = given.reading["classes"].items()
         reading["classes"] = {label: merged[folded(name)] for label, name in labels if folded(name) in merged}
+    if "missing_values" in given.reading:
         for key in ("missing_values", "id_patterns", "joined_ids"):
             reading[key] = given.reading[key] | found.reading[key]
     keys = {name: each for name, each in found.person_keys.items() if name != PEOPLE}

@@ -51,7 +51,8 @@ def load_table(
     decimal : "point" or "comma", optional
         The decimal mark, where the file leaves it open.
     **options
-        The keys of `dataset=table`, such as `id`, `group`, `site`, `positive`, `drop` and `where`.
+        The keys of `dataset=table`, such as `id`, `group`, `site`, `positive`, `drop` and `where`. With `outcome`
+        as "regression" or a `Progression`, the target is a score or a status rather than a class.
 
     Examples
     --------
@@ -82,10 +83,13 @@ def build_dataset(
         )
     target = cells.find(options.target)
     cells = cells.with_missing(options.missing_codes)
-    labels = hwad.Classification.labels().Labels(cells, target, options)
+    labels = _kind_of(options.outcome).labels().Labels(cells, target, options)
     where = [("outside dataset.where", partial(matching_rows, where=options.where))] if options.where else []
     cells, flow, notes = _select_rows(cells, [*before, *where, *labels.rules, *after], labels.counts)
-    y, classes, of_labels = labels.encoded(cells)
+    y, outcome, of_labels = labels.encoded(cells)
+    if follow_up := of_labels.get("time"):
+        # Like the target, it can serve as no predictor, baseline, subgroup or confounder.
+        cells = replace(cells, columns={name: each for name, each in cells.columns.items() if name != follow_up})
     joined_ids = {str(options.group_column): options.group_columns} if len(options.group_columns) > 1 else {}
     for joined, parts in joined_ids.items():
         cells = with_joined_ids(cells, joined, parts)
@@ -95,8 +99,9 @@ def build_dataset(
         name,
         pd.DataFrame(columns.predictors),
         y,
-        classes,
+        outcome.classes,
         row_ids(cells, None),
+        predicts=outcome if outcome.stored else None,
         sites=None if sites is None else np.where(pd.isna(sites), UNKNOWN_SITE, sites),
     )
     people = find_people(dataset, cells, columns, options)
@@ -136,6 +141,14 @@ def build_dataset(
             accepted=options.accept,
         )
     )
+
+
+def _kind_of(outcome: Any) -> Any:
+    if outcome in (None, "classification", "regression"):
+        return hwad.Regression if outcome == "regression" else hwad.Classification
+    if not isinstance(outcome, hwad.Regression | hwad.Progression):
+        raise HwadError('The outcome must be "classification", "regression", or hwad.Progression(event, horizon).')
+    return type(outcome)
 
 
 def as_screened(dataset: Dataset) -> Dataset:

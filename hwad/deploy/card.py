@@ -14,11 +14,11 @@ from hwad.report.methods import methods
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import (
-    added_value_sentence,
     dataset_name,
     dataset_sentence,
     evaluation_name,
     finding_sentence,
+    gain_sentences,
     interval,
     number,
 )
@@ -41,7 +41,13 @@ def privacy_sentence(about: dict[str, Any]) -> str:
 
 
 def model_card(
-    about: dict[str, Any], trained: "Trained", params: str, dataset: Dataset, results: list[Result], use: str | None
+    about: dict[str, Any],
+    trained: "Trained",
+    cutoffs: np.ndarray,
+    params: str,
+    dataset: Dataset,
+    results: list[Result],
+    use: str | None,
 ) -> str:
     main = next(each for each in results if each.is_main)
     configuration = main.configuration
@@ -61,8 +67,8 @@ def model_card(
         "These figures describe the training procedure on held-out rows of the same table"
         + (", as given and so inflated." if inflated else "."),
     ]
-    if added := added_value_sentence(Family([main])):
-        parts.append(_plain(added))
+    if gains := gain_sentences(Family([main])):
+        parts.append(_plain(" ".join(gains)))
     for result in results:
         report = result.outcome.report
         estimates = {
@@ -74,10 +80,11 @@ def model_card(
             name.replace("_", " ").capitalize(): each for name, each in report.pooled_estimates(result).items()
         }
         rows = [
-            f"| {name} | {number(value)} | {interval(low, high)} |" for name, (value, low, high) in estimates.items()
+            f"| {name} | {number(value, result.digits)} | {interval(low, high, result.digits)} |"
+            for name, (value, low, high) in estimates.items()
         ]
         parts.append("\n".join([f"| {evaluation_name(result).capitalize()} | Mean | 95% CI |", "|---|---|---|", *rows]))
-    stored = main.outcome.deployment.card_sentences(trained, about["coverage"])
+    stored = main.outcome.deployment.card_sentences(trained, cutoffs, about["coverage"])
     if about["unconverged_fits"]:
         stored += f" {unconverged_sentence(about['unconverged_fits'], 'on all rows')}"
     text, terms = main.outcome.deployment.equation(trained, dataset)
@@ -88,7 +95,8 @@ def model_card(
         ]
         parts += [
             "## Equation",
-            _plain(text),
+            "Add each term's value times its coefficient to the intercept; a level is 1 or 0. "
+            f"{_plain(text)} This holds for a row without missing numbers or rare categories, after any harmonisation.",
             "\n".join([f"| Term |{' Coefficient |' * width}", "|---" * (width + 1) + "|", *rows]),
         ]
     parts += [

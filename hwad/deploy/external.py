@@ -52,8 +52,9 @@ class External:
         return self  # Nothing in it changes, and it can hold a large table.
 
     def prepare(self, table: Dataset) -> Dataset:
-        about = {
+        about: dict[str, Any] = {
             "classes": table.classes,
+            "outcome": table.outcome.stored,
             "reading": table.reading,
             "serious_findings": [],
             "data": {"synthetic": False},

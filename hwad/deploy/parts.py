@@ -63,7 +63,9 @@ def _check_svm(svm: Any) -> None:
     vectors, classes = len(svm.support_), len(svm._n_support)
     pairs = classes * (classes - 1) // 2
     shapes = svm.support_vectors_.shape, svm._dual_coef_.shape, svm._intercept_.shape
-    if shapes != ((vectors, svm.n_features_in_), (classes - 1, vectors), (pairs,)) or svm._n_support.sum() != vectors:
+    # A regressor counts its vectors once for each of two nominal classes.
+    counted = svm._n_support.sum() if hasattr(svm, "classes_") else svm._n_support[0]
+    if shapes != ((vectors, svm.n_features_in_), (classes - 1, vectors), (pairs,)) or counted != vectors:
         raise ValueError("the parts of an SVM disagree")
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.impute import KNNImputer
 from sklearn.kernel_approximation import Nystroem
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC, NuSVC
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 
 from hwad.data.dataset import MISSING_CATEGORY, Dataset, Schema, hashed_level
 from hwad.data.kinds import is_near_unique
@@ -28,8 +28,8 @@ from hwad.stats.privacy import enough
 
 ROW_KEEPERS = {
     KNeighborsClassifier: "KNN",
-    SVC: "the SVM",
-    NuSVC: "the SVM",
+    KNeighborsRegressor: "KNN",
+    **dict.fromkeys([SVC, NuSVC, SVR, NuSVR], "the SVM"),
     KNNImputer: "the KNN imputer",
     Nystroem: "Nystroem",
 }
@@ -109,6 +109,7 @@ def train_final(
     kept = ("choices", "config", "versions", "own_splits", "description")
     about: dict[str, Any] = {
         "classes": list(dataset.classes),
+        "outcome": dataset.outcome.stored,
         "coverage": coverage,
         "reading": dataset.reading,
         "data": {"name": dataset.name, "synthetic": dataset.synthetic, "rows": len(dataset.y)},
@@ -119,7 +120,7 @@ def train_final(
         "serious_findings": [each for each in configuration.findings if each["severity"] == "serious"],
     }
     about["entry"] = shareable_config(about["entry"], list(dataset.person_keys))
-    about["card"] = model_card(about, trained, params_text(choice.params), dataset, results, use)
+    about["card"] = model_card(about, trained, cutoffs, params_text(choice.params), dataset, results, use)
     return SavedModel(
         about, _shareable_schema(dataset), Reference.of(dataset), Fingerprints.of(dataset), trained, cutoffs, background
     )

@@ -21,12 +21,12 @@ from hwad.deploy.model import SavedModel
 from hwad.deploy.overlap import in_training, people_in, unchecked
 from hwad.deploy.reader import Reader
 from hwad.errors import HwadError, listed
+from hwad.evaluation.trained import naive_predictions
 from hwad.results.job import finished_job
 from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import Sweep
 from hwad.results.versions import installed
 from hwad.stats.held_out import Predictions
-from hwad.stats.privacy import FEWEST_PEOPLE, enough
 from hwad.studies import study_named
 
 
@@ -57,27 +57,22 @@ def external_cohort(
     study = study_named(reading.get("study"))
     for reason, rule in study.row_rules(cells):
         cells = keep(rule(cells), reason)
-    cells = keep(np.array([label is not None for label in cells.labels(target)]), "no label")
-    known = deployment.labels_in(model, cells, target) >= 0
-    cells = keep(known, f"a label that training left out ({listed(sorted(set(cells.labels(target)[~known])))})")
+    for reason, rule in deployment.row_rules(model, cells, target):
+        cells = keep(rule(cells), reason)
     cells = keep(
         ~in_training(model, cells, list(_columns(model, cells, target).identifiers), shared_ids), "also in training"
     )
     notes += unchecked(model, cells)
     y = deployment.labels_in(model, cells, target)
-    strata = outcome.strata(y)
-    if len(set(strata)) < 2:
-        raise HwadError(f"The rows left in {cells.source} have one class. Validation needs at least two.")
+    deployment.check_cohort(model, cells.source, y, np.arange(len(y)))
+    predicts = outcome if outcome.stored else None
     frame, ids = model.predictors(cells), row_ids(cells, next(iter(model.id_columns(cells)), None))
     X, people = model.schema.encode(frame), people_in(model, cells)
     people.join_copies(X)
     if not study.names_people:
-        unscreened = Dataset(cells.source, frame, y, outcome.classes, ids)
+        unscreened = Dataset(cells.source, frame, y, outcome.classes, ids, predicts=predicts)
         presume_people(people, unscreened, cells, _columns(model, cells, target))
-    if sum(enough(people.codes[strata == code]) for code in set(strata)) < 2:
-        raise HwadError(
-            f"Too few rows of {cells.source} are left. Validation needs two classes of {FEWEST_PEOPLE} people or more."
-        )
+    deployment.check_cohort(model, cells.source, y, people.codes)
     notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
@@ -94,6 +89,8 @@ def external_cohort(
         model.rows(cells, frame).sites,
         synthetic=synthetic,
         notes=tuple(notes),
+        reading={key: reading[key] for key in ("target", "time") if key in reading},
+        predicts=predicts,
     )
     covariates = _columns(model, cells, target).covariates if wanted else {}
     covariates = {
@@ -122,6 +119,10 @@ def validation(model: SavedModel, cohort: Dataset, prevalence: float | None, com
         [fold | model.outcome.fold_scores(predictions, trained.learned)],
         [HeldOut("external", fold["seed"], 0, predictions)],
     )
+    if trained.naive is not None:
+        naive = naive_predictions(trained, predictions.row, cohort.y)
+        scores = model.outcome.fold_scores(naive, {})
+        records.rivals["naive"] = Records([fold | scores], [HeldOut("external", fold["seed"], 0, naive)])
     details = model.outcome.deployment.validation_details(model, predictions, prevalence) | {
         "incomparable": model.incomparable(frame, rows.X),
         "training_rows": model.about["data"].get("rows"),

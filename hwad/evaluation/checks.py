@@ -10,7 +10,7 @@ from hwad.errors import HwadError
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.models.base import Model
 from hwad.models.grids import checked_candidates, parts_of
-from hwad.models.network import Network, require_keras
+from hwad.models.network import DenseNetwork, require_keras
 from hwad.models.own_splits import cv_parameters
 from hwad.steps.adapters import members_of
 from hwad.steps.preprocessing import Preprocessing
@@ -32,7 +32,7 @@ def checked_estimators(dataset: Dataset, model: Model, protocol: Protocol) -> li
     if hasattr(protocol.resampling, "categorical_features"):
         name = type(protocol.resampling).__name__
         raise HwadError(f"{name} needs the categories before they are encoded. Give it as `preprocessing`.")
-    if isinstance(model.estimator, Network):
+    if isinstance(model.estimator, DenseNetwork):
         require_keras()
     elif model.tuner is not None:
         raise HwadError(f"Model '{model.name}' has a tuner, which only the network takes. Give it a grid.")

@@ -70,14 +70,17 @@ def permuted_labels(rows: Rows, sites: np.ndarray | None, number: int) -> np.nda
     random = np.random.default_rng(number)
     units = np.arange(len(rows.y)) if rows.people is None else rows.people
     members = list(pd.Series(units).groupby(units).indices.values())
-    one_label_each = all(np.ptp(rows.y[each]) == 0 for each in members)
-    # People whose rows differ in label can only exchange with people who have as many.
-    strata = [f"{sites is not None and sites[each[0]]} {one_label_each or len(each)}" for each in members]
+    one_label_each = all((rows.y[each] == rows.y[each[0]]).all() for each in members)
+    # People whose rows differ in class can only exchange with people who have as many, which keeps the classes' sizes.
+    any_size = one_label_each or rows.y.dtype.kind in "fV"
+    strata = [f"{sites is not None and sites[each[0]]} {any_size or len(each)}" for each in members]
     y = rows.y.copy()
     for alike in pd.Series(strata).groupby(strata).indices.values():
         for taker, giver in zip(alike, random.permutation(alike), strict=True):
             labels = rows.y[members[giver]]
-            y[members[taker]] = labels[0] if one_label_each else random.permutation(labels)
+            y[members[taker]] = (
+                labels[0] if one_label_each else np.resize(random.permutation(labels), len(members[taker]))
+            )
     return y
 
 

@@ -22,13 +22,13 @@ from hwad.evaluation.controls import Confounders, permuted_labels, smaller_train
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
-from hwad.evaluation.trained import Choice
+from hwad.evaluation.trained import Choice, naive_predictions
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
 from hwad.models.base import Model
 from hwad.models.grids import parts_of
-from hwad.models.network import Network
+from hwad.models.network import DenseNetwork
 from hwad.models.own_splits import own_splits_sentence
 from hwad.results.records import HeldOut, Records
 from hwad.results.versions import library_versions
@@ -66,8 +66,8 @@ class Experiment:
         self.always = tuple(
             find_name(name, predictors, "predictor for selector.always called") for name in protocol.always
         )
+        self.model = self.outcome.training.checked_model(self.dataset, model, protocol)
         self.scorer = scorer_of(protocol.scoring, self.outcome)
-        self.model = self.outcome.training.checked_model(self.outcome, model, protocol)
         self._as_given, self._estimators = model, checked_estimators(self.dataset, self.model, protocol)
         self.exploratory = getattr(protocol.cv, "selects_on_all_rows", False)
         self.baseline = self._of_baseline() if protocol.evidence.baseline else None
@@ -91,13 +91,17 @@ class Experiment:
     def _account(self) -> dict[str, Any]:
         model, repeated = self._as_given, self.given.groups is not None
         parts = [part for each in (*self._estimators, *self.protocol.components.values()) for part in parts_of(each)]
+        description = self.protocol.describe(
+            config_of(model.estimator), model.grid, model.tuner, self.given.rows.continuous
+        )
+        description["methods"]["outcome"] = self.outcome.training.model_sentence(model)
         return {
             "data_digest": self.given.digest,
             "incomparable": self.given.reading.get("incomparable", {}),
             "versions": library_versions(parts),
             # A sentence for the methods, if an estimator can part a person's rows by itself.
             "own_splits": own_splits_sentence(self._estimators, len(self.given.y)) if repeated else None,
-            "description": self.protocol.describe(config_of(model.estimator), model.grid, model.tuner),
+            "description": description,
         }
 
     def account(self, seed: int) -> dict[str, Any]:
@@ -141,8 +145,7 @@ class Experiment:
     def joined(self, parts: list[Records]) -> Records:
         """One job's records, from those of its pieces."""
         records = Records.joined(parts)
-        if self.baseline:
-            records.baseline = [self.baseline.joined(records.baseline)]
+        records.rivals = {role: self.joined([each]) for role, each in records.rivals.items()}
         for evaluation in dict.fromkeys(each.evaluation for each in records.held_out) if self.scorer.external else ():
             pooled = joined([each.predictions for each in records.held_out if each.evaluation == evaluation])
             with fitting_context():
@@ -165,7 +168,7 @@ class Experiment:
             for split in splits:
                 is_main = split.evaluation == main[0].evaluation
                 explained = is_main and self.protocol.explainer is not None
-                saved = is_main and len(main) == 1 and isinstance(self.model.estimator, Network)
+                saved = is_main and len(main) == 1 and isinstance(self.model.estimator, DenseNetwork)
                 trials_file = folder and folder / f"trials_{split.evaluation}_{split.fold}.json"
                 started = time.perf_counter()
                 trained, choice = procedure.train(
@@ -177,6 +180,8 @@ class Experiment:
                 records.coefficients += [
                     key | each for each in self.outcome.training.coefficients(self.outcome, trained.tuned, rows)
                 ]
+                if trained.naive is not None:
+                    self._record_naive(records.rivals.setdefault("naive", Records()), trained, split, seed)
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
                 if saved:
@@ -189,7 +194,9 @@ class Experiment:
     def _evaluate_baseline(self, split: Split, seed: int, *_: Any) -> Records:
         assert self.baseline is not None
         log.info("The baseline:")
-        return Records(baseline=[self.baseline._evaluate([split], seed, None, lambda: None)])
+        return Records(
+            rivals={"baseline": replace(self.baseline._evaluate([split], seed, None, lambda: None), rivals={})}
+        )
 
     def _predictions(self, trained: "Trained", dataset: Dataset, test: np.ndarray) -> Predictions:
         output = trained.output(dataset.rows.take(test))
@@ -219,6 +226,12 @@ class Experiment:
         log.info(
             "%s fold %d chose %s and scored %s %.3f", split.evaluation, split.fold, fold["params"], name, fold[name]
         )
+
+    def _record_naive(self, records: Records, trained: "Trained", split: Split, seed: int) -> None:
+        predictions = naive_predictions(trained, split.test, self.dataset.y[split.test])
+        scores = self.scorer.held_out(self.outcome, self.dataset.rows.X, predictions)
+        records.folds.append(_fold_key(split, seed) | self.outcome.fold_scores(predictions, {}) | scores)
+        records.held_out.append(HeldOut(split.evaluation, seed, split.fold, predictions))
 
     def _explain(self, trained: "Trained", split: Split, seed: int) -> dict[str, Any]:
         rows, explainer = self.dataset.rows, seeded(self.protocol.explainer, seed)

@@ -125,11 +125,17 @@ class Protocol:
     def grid_of(self, group: str) -> Grid:
         return {name: self.step_grid[f"{group}__{name}"] for name in nested_keys(self.step_grid, group)}
 
-    def describe(self, model: dict[str, Any], grid: Grid, tuner: Tuner | None) -> dict[str, Any]:
-        """A job's `description`, from which reports write the methods. `model` is the estimator's config."""
+    def describe(
+        self, model: dict[str, Any], grid: Grid, tuner: Tuner | None, continuous: bool = False
+    ) -> dict[str, Any]:
+        """A job's `description`, from which reports write the methods.
+
+        `model` is the estimator's config, and `continuous` says that it predicts a score.
+        """
         components = self.components
         methods = {
-            group: sentence_of(each, GROUPS[group][2], self.grid_of(group)) for group, each in components.items()
+            group: sentence_of(each, GROUPS[group][2], self.grid_of(group), continuous)
+            for group, each in components.items()
         }
         methods |= {"confounders": self.confounders.describe(), "model": in_words(model, grid)}
         if self.always and methods.get("selector"):

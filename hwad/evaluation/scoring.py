@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from hwad.errors import HwadError, suggestion
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 # A scorer knows nothing of weights, so a job stores its scores on this many resamples of the people.
 RESAMPLES = 100
 # These name other columns of folds.csv.
-TAKEN = {"evaluation", "seed", "fold", "site", "threshold", "params", "share", "permutation"}
+TAKEN = {"evaluation", "seed", "fold", "site", "threshold", "params", "share", "permutation", "rule_out", "rule_in"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,7 @@ class Scorer:
         if self.external is None:
             return {}
         try:
-            model = outcome.training.as_estimator(outcome, outcome.training.Replay(predictions))
-            return {self.name: float(self.external(model, X[predictions.row], predictions.y))}
+            return {self.name: self.of_model(outcome.training.Replay(predictions), X[predictions.row], predictions.y)}
         except ValueError:
             if len(np.unique(outcome.strata(predictions.y))) == len(outcome.strata_names):
                 raise
@@ -49,12 +47,6 @@ class Scorer:
         weights = (each[pooled.row].astype(int) for block in resample_weights(people, RESAMPLES) for each in block)
         drawn = (pooled.take(np.repeat(np.arange(len(each)), each)) for each in weights)
         return [self.held_out(outcome, X, each)[self.name] for each in drawn]
-
-
-def _by_scorer(outcome: "Outcome", scorer: Any, fitted: Any, X: np.ndarray, y: np.ndarray) -> float:
-    return float(
-        scorer(fitted if isinstance(fitted, BaseEstimator) else outcome.training.as_estimator(outcome, fitted), X, y)
-    )
 
 
 def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
@@ -79,12 +71,14 @@ def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
         name = f"own_{name}" if name in outcome.metrics or name in TAKEN else name
     else:
         raise HwadError("scoring must be a metric's name or a scikit-learn scorer, such as one from make_scorer.")
-    scorer = Scorer(name, partial(_by_scorer, outcome, scoring), np.inf, scoring)
+    scorer = Scorer(name, partial(outcome.training.by_scorer, outcome, scoring), np.inf, scoring)
     example = outcome.training.example(outcome)
     try:
         scorer.held_out(outcome, np.zeros((len(example.y), 1)), example)
     except (ValueError, TypeError) as error:
-        raise HwadError(f"scoring={name} cannot score this outcome, whose classes are coded from 0: {error}") from None
+        raise HwadError(
+            f"scoring={name} cannot score outcome={outcome.kind}, where any classes are coded from 0: {error}"
+        ) from None
     except IndexError:
         pass  # It reads the predictors, which this trial does not have.
     return scorer

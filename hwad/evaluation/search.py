@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -15,7 +15,6 @@ from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
 from hwad.models.race import Race
-from hwad.models.shortcuts.fitting import fitter_for
 from hwad.steps.step import Layout, NoColumns, Stage, Step
 
 log = logging.getLogger("hwad")
@@ -53,7 +52,11 @@ class _Fold:
 
 
 def search(
-    layouts: Sequence[Layout], candidates: Sequence[Candidate], folds: list[Stage], scorer: Scorer
+    layouts: Sequence[Layout],
+    candidates: Sequence[Candidate],
+    folds: list[Stage],
+    scorer: Scorer,
+    fitter_for: Callable[[Any, Rows], Fitter],
 ) -> tuple[float, int, int, list[FoldModel]]:
     """The best score, the positions of its layout and candidate, and their fold models.
 

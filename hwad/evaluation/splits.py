@@ -51,10 +51,10 @@ def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]
         "sites": None if dataset.sites is None else dataset.sites[part],
         "table": dataset,
     }
-    X, strata = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.strata
+    X, labels = dataset.X if len(part) == len(everyone) else dataset.X.iloc[part], dataset.rows.labels
     try:
         with warnings.catch_warnings(action="ignore"), global_seed(seed):
-            given = islice(call(seeded(cv, seed).split, X, strata[part], people, **known), MOST_SPLITS + 1)
+            given = islice(call(seeded(cv, seed).split, X, labels[part], people, **known), MOST_SPLITS + 1)
             folds = [(part[train], part[test]) for train, test in given]
     except HwadError:
         raise
@@ -132,7 +132,7 @@ def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
             f"{type(cv).__name__} leaves too few of a class in a training part for {inner_folds} inner folds. "
             "Use larger training parts, or a splitter that shuffles and stratifies."
         )
-    remedies = dataset.outcome.labels().without_classes(dataset, small)
+    problem, remedies = dataset.outcome.labels().too_few(dataset, small)
     for outer in (3, 2):
         fewer, keys = copy.copy(cv), "cv.inner_folds=2"
         if hasattr(cv, "outer_folds"):
@@ -141,9 +141,8 @@ def _too_small(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> str:
         if _trainable_splits(dataset, fewer, 2, seed):
             remedies.append(f"use fewer folds with {keys}")
             break
-    named = ", ".join(f"class '{name}' has {counted(size, 'participant')}" for name, size in small.items())
     remedy = ", or ".join(remedies) or "add participants, since fewer folds would not help"
-    return f"C{named[1:]}: too few, since every training and inner fold needs every class. To go on, {remedy}."
+    return f"{problem}. To go on, {remedy}."
 
 
 def inference_of(cv: Any, splits: Sequence[Split], dataset: Dataset) -> dict[str, Any]:

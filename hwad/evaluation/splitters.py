@@ -16,7 +16,8 @@ from hwad.settings import CHECKED, Folds
 
 def _rows(y: Any, groups: Any) -> Rows:
     people = None if groups is None else np.unique(groups, return_inverse=True)[1]
-    return Rows(np.empty((len(y), 0)), np.unique(y, return_inverse=True)[1], people)
+    labels = np.asarray(y) if np.asarray(y).dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
+    return Rows(np.empty((len(y), 0)), labels, people)
 
 
 class Splitter:
@@ -55,8 +56,8 @@ class NestedCV(Splitter):
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Fold]:
         yield from stratified_folds(_rows(y, groups), self.outer_folds, self.random_state)
 
-    def describe(self) -> str:
-        return f"stratified {self.outer_folds}-fold nested cross-validation"
+    def describe(self, continuous: bool = False) -> str:
+        return f"{'' if continuous else 'stratified '}{self.outer_folds}-fold nested cross-validation"
 
 
 @dataclass(config=CHECKED, eq=False)
@@ -91,8 +92,8 @@ class Holdout(Splitter):
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Fold]:
         yield holdout(_rows(y, groups), self.test_size, self.random_state)
 
-    def describe(self) -> str:
-        return "a stratified hold-out"
+    def describe(self, continuous: bool = False) -> str:
+        return "a hold-out" if continuous else "a stratified hold-out"
 
 
 @dataclass(config=CHECKED, eq=False)

@@ -1,11 +1,15 @@
 """What training produces, whatever the outcome."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwad.stats.held_out import Predictions
 from hwad.steps.step import Transform
+
+if TYPE_CHECKING:
+    from hwad.outcomes import Trained
 
 
 @dataclass
@@ -31,3 +35,9 @@ class Choice:
     feature_groups: list[str]
     # The layout of steps and the model's parameters, with which training can be repeated without a search.
     frozen: Any = field(default=None, repr=False)
+
+
+def naive_predictions(trained: "Trained", rows: np.ndarray, y: np.ndarray) -> Predictions:
+    assert trained.naive is not None
+    output = np.tile(trained.naive, (len(rows), 1))
+    return Predictions(rows, y, output, trained.decide(output))

@@ -23,7 +23,6 @@ from hwad.evaluation.search import Candidate, FoldModel, search
 from hwad.evaluation.trained import Choice, Member
 from hwad.models.base import Fitter, Model
 from hwad.models.grids import configured, distribution_of
-from hwad.models.shortcuts.fitting import fit
 from hwad.results.files import write_json
 from hwad.steps.adapters import layouts_of, unpacked
 from hwad.steps.always import Beside
@@ -67,9 +66,10 @@ class Procedure:
     tick: Callable[[], None] = lambda: None
 
     def _inner_folds(self, rows: Rows) -> list[Fold]:
-        return stratified_folds(
-            Rows(rows.X, self.outcome.strata(rows.y), rows.people), self.protocol.inner_folds, self.seed
-        )
+        return stratified_folds(rows, self.protocol.inner_folds, self.seed)
+
+    def _fitter_for(self, estimator: Any, rows: Rows) -> Fitter:
+        return self.outcome.training.fitter_for(self.outcome, estimator, rows)
 
     def layouts(self, rows: Rows, point: dict[str, Any] | None = None) -> list[Layout]:
         """Every combination of the steps' alternatives, or those at one `point` of their grids.
@@ -108,7 +108,7 @@ class Procedure:
         alone = len(layouts) * len(points) == 1 and not scored
         if alone and not self.outcome.training.needs_fold_models(self.outcome, self.protocol):
             return Winner(np.nan, layouts[0], points[0], candidates[0], [])
-        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer)
+        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer, self._fitter_for)
         return Winner(score, layouts[position], points[index], candidates[index], fold_models)
 
     def _sampled(self, rows: Rows, folds: list[Stage], layouts: list[Layout] | None, fixed: dict[str, Any]) -> Winner:
@@ -164,7 +164,7 @@ class Procedure:
         if refit or training.needs_refit(self.protocol, estimator) or hasattr(estimator, "get_support"):
             # Another explainer than hwad's expects the stock class.
             shortcuts = self.protocol.explainer is None or getattr(self.protocol.explainer, "knows_shortcuts", False)
-            tuned.fitted = fit(estimator, stage.rows) if shortcuts else Fitter(stage.rows).fit(estimator)
+            tuned.fitted = training.fitter_for(self.outcome, estimator, stage.rows, shortcuts).fit(estimator)
         features = [rows.schema.columns[column] for column in tuned.used_columns()]
         choice = Choice(layout.params | params, features, layout.feature_groups, ([layout], [params]))
         return training.finish(self.outcome, self.protocol, fold_models, tuned, rows.y, self.seed), choice
@@ -177,11 +177,12 @@ class Procedure:
                 write_json(trials_file, trials)
             self.tick()
 
-        def score(output: np.ndarray) -> float:
-            model = self.outcome.training.Replay.of(output)
-            return self.scorer.of_model(model, stage.validation.X, stage.validation.y)
+        train, watch, as_model = self.outcome.training.for_network(self.outcome, stage.rows, stage.validation)
+
+        def score(outputs: Callable[[np.ndarray], np.ndarray]) -> float:
+            return self.scorer.of_model(as_model(outputs), stage.validation.X, stage.validation.y)
 
         assert self.model.tuner is not None
         finished = json.loads(trials_file.read_bytes()) if trials_file and trials_file.exists() else {}
         network = self.model.candidate({}, self.seed)
-        return tune(network, self.model.tuner, stage.rows, stage.validation, score, finished, on_trial)
+        return tune(network, self.model.tuner, train, watch, score, finished, on_trial)

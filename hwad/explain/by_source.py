@@ -38,7 +38,7 @@ class Explanations:
 
     def fit(self, training: Rows) -> Self:
         names = [training.schema.columns[source] for source in self.sources]
-        call(self.explainer.fit, self.model, self.unmixed(training), y=training.y, feature_names=names)
+        call(self.explainer.fit, self.model, self.unmixed(training), y=training.labels, feature_names=names)
         return self
 
     def of(self, rows: Rows) -> dict[str, Any]:

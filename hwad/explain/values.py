@@ -1,15 +1,17 @@
 """The built-in explainer: SHAP values by the quickest exact method that suits the model."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic.dataclasses import dataclass
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble._forest import ForestClassifier, ForestRegressor
 
 from hwad.explain.kernel import kernel_values
-from hwad.models.base import response
-from hwad.models.shortcuts.forest import Forest
+from hwad.models.base import is_linear, response
+from hwad.models.cox import CoxRisk
+from hwad.models.hazards import Hazards
+from hwad.models.shortcuts.forest import Trees
 from hwad.settings import CHECKED, Count
 
 
@@ -23,11 +25,17 @@ class Explanation(NamedTuple):
 
 
 def explainer_kind(fitted: Any) -> str:
-    if isinstance(fitted, Forest | RandomForestClassifier | ExtraTreesClassifier):
+    if isinstance(fitted, Hazards):
+        return "kernel" if explainer_kind(fitted.classifier) == "kernel" else "hazards"
+    if isinstance(fitted, Trees | ForestClassifier | ForestRegressor):
         return "forest"
     if hasattr(fitted, "get_booster"):
         return "booster"
-    return "linear" if isinstance(fitted, LogisticRegression) else "kernel"
+    return "linear" if is_linear(fitted) or isinstance(fitted, CoxRisk) else "kernel"
+
+
+def _is_regressor(fitted: Any) -> bool:
+    return not hasattr(fitted, "predict_proba") and not hasattr(fitted, "decision_function")
 
 
 @dataclass(config=CHECKED)
@@ -79,6 +87,29 @@ class Explainer:
         return self
 
     def explain(self, X: np.ndarray) -> Explanation:
+        model = self.model_
+        if isinstance(model, CoxRisk):
+            centre = self.background_[0]
+            values = (X - centre)[:, :, None] * model.coef_[:1].T
+            return Explanation(values, model.log_hazard_ratio(centre), model.log_hazard_ratio(X), "log hazard ratio")
+        if explainer_kind(model) == "hazards":
+            return self._of_hazards(X)
+        found = self._of_outputs(X)
+        return found._replace(unit="the score's own") if _is_regressor(model) else found
+
+    def _of_hazards(self, X: np.ndarray) -> Explanation:
+        """Of the event's hazard, averaged over the intervals. What the interval itself adds goes to the base."""
+        model = self.model_
+        inner = replace(self).fit(model.classifier, model.inputs(self.background_[0]))
+        values, _, output, unit = inner.explain(model.inputs(X))
+        # The outputs are nothing, the event and a competing one, or else the event alone.
+        towards = [1.0] if output.shape[1] == 1 else [0, 1.0, 0] if unit == "probability" else [-1.0, 1, 0]
+        values = (values @ towards).reshape(model.intervals, len(X), -1).mean(axis=0)[:, :-1, None]
+        output = (output @ towards).reshape(model.intervals, -1).mean(axis=0)[:, None]
+        unit = "mean hazard" if unit == "probability" else "mean log-odds of the hazard"
+        return Explanation(values, output - values.sum(axis=1), output, unit)
+
+    def _of_outputs(self, X: np.ndarray) -> Explanation:
         model, kind, centres = self.model_, explainer_kind(self.model_), self.background_[0]
         if kind == "booster":
             values, base, output = _booster_values(model, X)
@@ -90,7 +121,7 @@ class Explainer:
             values, base = _forest_values(model, X)
         elif kind == "linear":
             # shap's linear explainer, without its import and its cut of the background to 100 rows.
-            values, base = (X - centres)[:, :, None] * model.coef_.T, response(model, centres)
+            values, base = (X - centres)[:, :, None] * np.atleast_2d(model.coef_).T, response(model, centres)
         else:
             # shap gives exactly zero to a column that never varies, so those that the model discards must not.
             used = model.get_support() if hasattr(model, "get_support") else True
@@ -102,7 +133,7 @@ class Explainer:
 def _forest_values(fitted: Any, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     import shap
 
-    trees = fitted.trees if isinstance(fitted, Forest) else [each.tree_ for each in fitted.estimators_]
+    trees = fitted.trees if isinstance(fitted, Trees) else [each.tree_ for each in fitted.estimators_]
     outputs = slice(1, None) if trees[0].max_n_classes == 2 else slice(None)
     described = [
         {

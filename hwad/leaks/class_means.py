@@ -87,7 +87,7 @@ def _log_odds(values: np.ndarray, y: np.ndarray, spike: Spike, code: int) -> flo
 
 def class_means(dataset: Dataset) -> Iterator[Finding]:
     rows = dataset.first_rows[:: len(dataset.first_rows) // MOST_ROWS + 1]
-    X, y, names = dataset.rows.X[rows], dataset.strata[rows], dataset.X.columns
+    X, y, names = dataset.rows.X[rows], dataset.bands[rows], dataset.X.columns
     ordered = np.sort(X, axis=0)
     numeric = ~names.isin(dataset.schema.categories)
     measured = numeric & (distinct_counts(ordered) > 2 * NEIGHBOURS)

@@ -10,12 +10,16 @@ from hwad.data.screening import screened
 from hwad.errors import HwadError, suggestion
 from hwad.leaks.class_means import class_means
 from hwad.leaks.finding import Finding
+from hwad.leaks.follow_up import follow_up_times
 from hwad.leaks.label_copies import label_copies
 from hwad.leaks.near_copies import near_copies
 from hwad.leaks.oversampling import oversampled
+from hwad.leaks.stray_codes import coded_labels
 
 CHECKS = {
     "label-copy": label_copies,
+    "follow-up-time": follow_up_times,
+    "code-in-label": coded_labels,
     "class-means": class_means,
     "oversampled": oversampled,
     "near-copies": near_copies,
@@ -46,5 +50,7 @@ def guarded(given: Dataset) -> Dataset:
             f"Every score on this table would be meaningless. {causes} To run in spite of this, with the result "
             f"marked, add {option('accept', codes)}."
         )
-    marks = [f"The scores are inflated: the run went on in spite of [{each.code}]. {each.summary}" for each in findings]
+    # A finding about the label itself inflates nothing, and accepting it says that the value is real.
+    leaks = [each for each in findings if each.code != "code-in-label"]
+    marks = [f"The scores are inflated: the run went on in spite of [{each.code}]. {each.summary}" for each in leaks]
     return replace(dataset, notes=(*marks, *dataset.notes)) if marks else dataset

@@ -53,7 +53,7 @@ def _interpolated_share(X: np.ndarray, shortest: np.ndarray) -> float:
 
 
 def oversampled(dataset: Dataset) -> Iterator[Finding]:
-    X, y = dataset.rows.X[dataset.first_rows], dataset.strata[dataset.first_rows]
+    X, y = dataset.rows.X[dataset.first_rows], dataset.bands[dataset.first_rows]
     sample = X[spread_out(len(X), 2000)]
     distinct = distinct_counts(np.sort(sample, axis=0))
     usable = (distinct >= FEWEST_VALUES) & (np.isnan(sample).mean(axis=0) < 0.15)
@@ -73,7 +73,7 @@ def oversampled(dataset: Dataset) -> Iterator[Finding]:
     X, y = X[complete], y[complete]
     shares = {
         name: _interpolated_share(X[y == code], shortest)
-        for code, name in enumerate(dataset.outcome.strata_names)
+        for code, name in enumerate(dataset.outcome.band_names)
         if code in y
     }
     if found := {name: share for name, share in shares.items() if share}:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import clone
+from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge
 from sklearn.utils.validation import has_fit_parameter
 
 from hwad.components import seeded
@@ -56,13 +58,17 @@ class Fitter:
 
 
 def response(fitted: Any, X: np.ndarray, prefer: str = "decision_function") -> np.ndarray:
-    """A model's scores: one column for two classes, else one per class."""
-    other = "predict_proba" if prefer == "decision_function" else "decision_function"
-    scores = np.asarray(getattr(fitted, prefer if hasattr(fitted, prefer) else other)(X))
+    """A model's scores: one column for two classes or a regressor's values, else one per class."""
+    method = next(name for name in (prefer, "predict_proba", "decision_function", "predict") if hasattr(fitted, name))
+    scores = np.asarray(getattr(fitted, method)(X))
     if not np.isfinite(scores).all():
         raise HwadError("The model returned scores that are not finite. Check its settings.")
     scores = scores.reshape(len(X), -1)
     return scores[:, 1:] if scores.shape[1] == 2 else scores
+
+
+def is_linear(estimator: Any) -> bool:
+    return isinstance(estimator, LogisticRegression | LinearRegression | Ridge | ElasticNet)
 
 
 class ProbabilityModel:
@@ -73,3 +79,18 @@ class ProbabilityModel:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.predict_proba(X).argmax(axis=1)
+
+
+class RiskModel(ProbabilityModel):
+    """A fitted model of follow-up times. At its horizon it is a classifier, whose positive class is the event."""
+
+    def risk(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        risk = self.risk(X)
+        return np.column_stack([1 - risk, risk])
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """So that a sigmoid on it is a logistic recalibration."""
+        return logit(self.risk(X).clip(1e-9, 1 - 1e-9))

@@ -37,21 +37,22 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
 BLOCK_ROWS = 8192
 
 
-def build_model(network: Any, columns: int, classes: int) -> Any:
+def build_model(network: Any, columns: int, outputs: int) -> Any:
+    """One output is a score, and more are classes."""
     layers = [keras.Input((columns,))]
     for units in network.units:
         layers.append(keras.layers.Dense(units, network.activation))
         if network.dropout:
             layers.append(keras.layers.Dropout(network.dropout))
-    return keras.Sequential([*layers, keras.layers.Dense(classes, "softmax")])
+    return keras.Sequential([*layers, keras.layers.Dense(outputs, "softmax" if outputs > 1 else None)])
 
 
-def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+def outputs_of(model: Any, X: np.ndarray) -> np.ndarray:
     """Calls the model directly: `predict` would trace it and feed it 32 rows at a time."""
     X = np.asarray(X, dtype=np.float32)
     blocks = [model(X[start : start + BLOCK_ROWS], training=False).numpy() for start in range(0, len(X), BLOCK_ROWS)]
-    risk = np.vstack(blocks).astype(float)
-    return risk / risk.sum(axis=1, keepdims=True)
+    found = np.vstack(blocks).astype(float)
+    return found / found.sum(axis=1, keepdims=True) if found.shape[1] > 1 else found
 
 
 def load_dense_network(content: bytes) -> Any:
@@ -65,9 +66,11 @@ def load_dense_network(content: bytes) -> Any:
 
 
 class Trainer:
-    def __init__(self, network: Any, train: Rows, watch: Rows, classes: int) -> None:
+    def __init__(self, network: Any, train: Rows, watch: Rows, outputs: int) -> None:
         self.network, self.size = network, len(train.y)
-        self.model = build_model(network, train.X.shape[1], classes)
+        self.model = build_model(network, train.X.shape[1], outputs)
+        # A score's mean and SD.
+        self.scale = (train.y.mean(), train.y.std() or 1.0) if outputs == 1 else None
         self.weights = [variable.value for variable in self.model.trainable_variables]
         self.moments = [[tf.Variable(tf.zeros_like(weight)) for weight in self.weights] for _ in range(2)]
         self.train_data, self.watch_data = self._tensors(train), self._tensors(watch)
@@ -76,6 +79,9 @@ class Trainer:
         )
 
     def _tensors(self, rows: Rows) -> tuple[Any, Any, Any]:
+        if self.scale:
+            standardised = (rows.y - self.scale[0]) / self.scale[1]
+            return tf.constant(rows.X, tf.float32), tf.constant(standardised, tf.float32), tf.ones(len(rows.y))
         weights = compute_sample_weight(self.network.class_weight, rows.y)
         return (tf.constant(rows.X, tf.float32), tf.constant(rows.y, tf.int32), tf.constant(weights, tf.float32))
 
@@ -84,6 +90,8 @@ class Trainer:
             X = layer.call(X, training=training)
         last = self.model.layers[-1]
         logits = tf.nn.bias_add(tf.matmul(X, last.kernel), last.bias)
+        if self.scale:
+            return tf.reduce_mean(tf.square(logits[:, 0] - y))
         return tf.reduce_mean(weights * tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits))
 
     def _epoch(self, order: Any, steps_done: Any, train: tuple[Any, ...], watch: tuple[Any, Any, Any]) -> Any:
@@ -135,6 +143,9 @@ class Trainer:
             warnings.warn("The network was still improving at max_epochs.", ConvergenceWarning, stacklevel=1)
         if best_weights is None:
             raise FloatingPointError("The network's loss is not finite. Lower its learning rate.")
+        if self.scale:
+            mean, spread = np.float32(self.scale[0]), np.float32(self.scale[1])
+            best_weights[-2:] = best_weights[-2] * spread, best_weights[-1] * spread + mean
         for weight, best in zip(self.weights, best_weights, strict=True):
             weight.assign(best, read_value=False)
         return self.model

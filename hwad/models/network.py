@@ -1,4 +1,4 @@
-"""The feed-forward Keras network as a scikit-learn classifier. TensorFlow is imported only when it is used."""
+"""The feed-forward Keras network as a scikit-learn estimator. TensorFlow is imported only when it is used."""
 
 import tempfile
 from importlib.util import find_spec
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from hwad.data.dataset import Rows
@@ -22,25 +22,8 @@ def require_keras() -> None:
         raise HwadError('The network needs the fnn extra. In hwad\'s folder, run: pip install ".[fnn]"')
 
 
-class Network(ClassifierMixin, BaseEstimator):
-    """Dense Keras layers trained with Adam, as a scikit-learn classifier.
-
-    Parameters
-    ----------
-    units : tuple of int
-        The width of each hidden layer.
-    activation, dropout, learning_rate, max_epochs, batch_size
-        As in Keras.
-    patience, validation_share
-        Training stops after `patience` epochs without gain on this share of the rows given to `fit`.
-    class_weight : "balanced" or None
-    random_state : int, optional
-
-    Examples
-    --------
-    >>> hwad.Network(units=(32,)).patience
-    5
-    """
+class DenseNetwork(BaseEstimator):
+    """What the classifier and the regressor share."""
 
     libraries: ClassVar = ("keras", "keras-tuner", "tensorflow")
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -77,23 +60,18 @@ class Network(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.random_state = random_state
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def _train(self, rows: Rows, outputs: int) -> Self:
         from hwad.models.keras_training import Trainer
 
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        rows = Rows(np.asarray(X), codes, groups)
         train, watch = holdout(rows, self.validation_share, self.random_state)
-        trainer = Trainer(self, rows.take(train), rows.take(watch), len(self.classes_))
+        trainer = Trainer(self, rows.take(train), rows.take(watch), outputs)
         self.model_ = trainer.train(np.random.default_rng(self.random_state))
         return self
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        from hwad.models.keras_training import probabilities
+    def _outputs(self, X: np.ndarray) -> np.ndarray:
+        from hwad.models.keras_training import outputs_of
 
-        return probabilities(self.model_, X)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return outputs_of(self.model_, X)
 
     def keras_file(self) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
@@ -113,3 +91,54 @@ class Network(ClassifierMixin, BaseEstimator):
             from hwad.models.keras_training import load_dense_network
 
             self.model_ = load_dense_network(state["model_"].tobytes())
+
+
+class Network(ClassifierMixin, DenseNetwork):
+    """Dense Keras layers trained with Adam, as a scikit-learn classifier.
+
+    Parameters
+    ----------
+    units : tuple of int
+        The width of each hidden layer.
+    activation, dropout, learning_rate, max_epochs, batch_size
+        As in Keras.
+    patience, validation_share
+        Training stops after `patience` epochs without gain on this share of the rows given to `fit`.
+    class_weight : "balanced" or None
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> hwad.Network(units=(32,)).patience
+    5
+    """
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        return self._train(Rows(np.asarray(X), codes, groups), len(self.classes_))
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._outputs(X)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class NetworkRegressor(RegressorMixin, DenseNetwork):
+    """The network with one linear output. It learns the standardised score, and predicts in the score's own unit.
+
+    Parameters
+    ----------
+    As in `Network`, where `class_weight` has no effect.
+
+    Examples
+    --------
+    >>> hwad.NetworkRegressor(units=(32,)).patience
+    5
+    """
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        return self._train(Rows(np.asarray(X), np.asarray(y, dtype=float), groups), 1)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._outputs(X)[:, 0]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import VotingClassifier
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -20,6 +20,7 @@ KNOWN_PACKAGES = {"sklearn", "imblearn", "xgboost", "hwad"}
 AUTOMATIC_FROM = 10_000
 # These fit their parts on the very rows that they are given.
 SAME_ROWS = {Pipeline, FeatureUnion, ColumnTransformer, VotingClassifier, OneVsRestClassifier, SelectFromModel, RFE}
+SAME_ROWS |= {VotingRegressor, TransformedTargetRegressor}
 
 
 def cv_parameters(estimator: Any) -> dict[str, Any]:

@@ -3,13 +3,14 @@
 import json
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from hwad.data.dataset import Rows
-from hwad.models.keras_training import Trainer, keras, probabilities
+from hwad.models.keras_training import Trainer, keras, outputs_of
 from hwad.settings import Tuner
 
 # After keras_training, which configures TensorFlow before its first import.
@@ -48,21 +49,21 @@ def tune(
     tuner: Tuner,
     train: Rows,
     watch: Rows,
-    score: Callable[[np.ndarray], float],
+    score: Callable[[Callable[[np.ndarray], np.ndarray]], float],
     finished: Trials,
     on_trial: Callable[[Trials], None],
 ) -> dict[str, Any]:
-    """The parameters with the best mean `score` of their probabilities on the watched rows.
+    """The parameters with the best mean `score`, which gets a trained network as a function from rows to outputs.
 
     The seed fixes the candidates, so a search continues by replaying its `finished` trials.
     """
     trials: Trials = {}
-    classes = int(train.y.max()) + 1
+    outputs = 1 if train.continuous else int(train.y.max()) + 1
 
     def execute(params: dict[str, Any]) -> float:
-        trainer = Trainer(clone(network).set_params(**params), train, watch, classes)
+        trainer = Trainer(clone(network).set_params(**params), train, watch, outputs)
         random = np.random.default_rng([network.random_state, len(trials)])
-        return float(np.mean([score(probabilities(trainer.train(random), watch.X)) for _ in range(tuner.executions)]))
+        return float(np.mean([score(partial(outputs_of, trainer.train(random))) for _ in range(tuner.executions)]))
 
     class Search(keras_tuner.RandomSearch):
         def run_trial(self, trial: Any, *_: Any, **__: Any) -> dict[str, float]:

@@ -1,14 +1,8 @@
-"""What is predicted. The rest of hwad asks a dataset's outcome whatever depends on that.
-
-An outcome holds its metrics, its strata and the form of its predictions. Four modules of its own hold the rest, and
-load only when they are used: `labels` reads the target, `training` turns fitted models into a predictor, `report` adds
-tables and sentences, and `deployment` serves `predict` and `validate`.
-"""
+"""What is predicted: a class, a score, or an event by a horizon. The rest of hwad asks a dataset's outcome."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hwad.outcomes.classification.outcome import Classification as Outcome
-    from hwad.outcomes.classification.trained import Trained
+    from hwad.outcomes.outcome import Outcome, Trained
 
 __all__ = ["Outcome", "Trained"]

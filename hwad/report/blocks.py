@@ -18,6 +18,7 @@ LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "[": "{[}",
     "]": "{]}",
+    "²": r"$^2$",
     "±": r"$\pm$",
 }
 NUMERIC = re.compile(r"[-\d.,±<%\[\]() ]*")
@@ -54,12 +55,16 @@ class Table:
     ) -> None:
         """The page shows `shown` rows and folds the rest away; a `folded` table opens on a click."""
         self.name, self.caption, self.shown, self.folded = name, caption, shown, folded
+        self.digits = 3
         self.data = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), dtype=object)
 
     def cells(self, most: int | None = None) -> list[list[str]]:
         rows = self.data.iloc[:most].to_numpy(object).tolist()
         return [
-            [number(cell) if isinstance(cell, float) else "" if cell is None else str(cell) for cell in row]
+            [
+                number(cell, self.digits) if isinstance(cell, float) else "" if cell is None else str(cell)
+                for cell in row
+            ]
             for row in rows
         ]
 

@@ -26,7 +26,10 @@ class Brief:
             names = [*result.outcome.report.terminal_metrics(result.outcome), result.scoring]
             metrics = {name: result.metric(name) for name in names if name in result.scores}
             row = {"configuration": result.name, "evaluation": result.evaluation, "folds": len(result.folds)}
-            rows.append(row | {each.short or each.label: number(result.mean(name)) for name, each in metrics.items()})
+            rows.append(
+                row
+                | {each.short or each.label: number(result.mean(name), result.digits) for name, each in metrics.items()}
+            )
         scores, footnotes = pd.DataFrame(rows).fillna(""), []
         if more := len(comparison.results) - len(results):
             footnotes.append(f"... and {more} more in summary.csv")

@@ -60,9 +60,14 @@ class Comparison:
     def synthetic(self) -> bool:
         return any(each.data["synthetic"] for each in self.by_table)
 
-    def featured(self, most: int) -> list[Result]:
-        """The results that get figures of their own: each family's best in turn."""
-        lists = [[each for each in family.results if each.is_main] for family in self.families]
+    @property
+    def digits(self) -> int:
+        return max(each.digits for each in self.results)
+
+    def featured(self, most: int, kind: str | None = None) -> list[Result]:
+        """The results that get figures of their own, perhaps of one `kind` of outcome: each family's best in turn."""
+        families = [each for each in self.families if kind in (None, each.results[0].outcome.kind)]
+        lists = [[each for each in family.results if each.is_main] for family in families]
         held_out = [each for each in lists if each and each[0].holds_out]
         chosen = [each for row in zip_longest(*(held_out or lists)) for each in row if each][:most]
         return [each for each in self.results if each in chosen]

@@ -117,7 +117,7 @@ class Family:
         spread = paired_spread(
             held_out, metric, scores[first] - scores[second], (first, second), seeds, split_codes(self.keys)
         )
-        return difference_test(spread, held_out[0].people_behind(metric))
+        return difference_test(spread, held_out[0].least_error(metric))
 
     def _seed_means(self, scores: np.ndarray, keys: list[SplitKey]) -> np.ndarray:
         seeds = np.array([seed for seed, *_ in keys])

@@ -61,7 +61,7 @@ class Explained:
         self.people = result.people[rows]
         self.correct = np.empty(len(rows), dtype=bool)
         for index, fold in enumerate(result.by_fold):
-            self.correct[self.fold == index] = (fold.y == fold.predicted)[
+            self.correct[self.fold == index] = result.outcome.hits(fold)[
                 np.searchsorted(fold.row, rows[self.fold == index])
             ]
 

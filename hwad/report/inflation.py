@@ -9,11 +9,14 @@ from hwad.report.result import Result
 
 # A smaller fall of the audit's forest is within its own noise.
 NOTICEABLE = 0.02
+# Each with its article, and its score by chance.
+AUDIT_METRICS = {"roc_auc": ("a ROC-AUC", 0.5), "r2": ("an R²", 0.0)}
 CAUSES = {
     "shifted-groups": "its rows appear to mix the measurements of different people",
     "copied-blocks": "blocks of values were copied between participants",
     "label-copy": "the label is repeated among its predictors ({columns})",
     "label-in-column": "a predictor gives the label away ({columns}), as if it were derived from the diagnosis",
+    "follow-up-time": "a follow-up time is among its predictors ({columns})",
     "class-means": "cells were filled in with values of their own class",
     "oversampled": "some rows were interpolated between others",
     "near-copies": "many rows are near copies of others",
@@ -22,23 +25,25 @@ CAUSES = {
     "missingness-predicts-label": "the pattern of its empty cells reveals the label",
 }
 # These are defects however little the forest gains from them.
-ALWAYS = {"label-copy", "class-means", "oversampled", "near-copies"}
+ALWAYS = {"label-copy", "follow-up-time", "class-means", "oversampled", "near-copies"}
 # These are certain enough to count at a smaller fall.
 STRUCTURAL = {"shifted-groups": 0.005, "copied-blocks": 0.005}
 # No repair of the table can undo these.
 BEYOND_REPAIR = {"oversampled", "near-copies"}
 # A model need not pick these up, so it must score above the repaired table to show that it did.
 INDIRECT = {"site-predicts-label", "missingness-predicts-label"}
-BY_COLUMNS = {"label-copy", "label-in-column", "defining-predictors", "class-means"}
+BY_COLUMNS = {"label-copy", "follow-up-time", "label-in-column", "defining-predictors", "class-means"}
 
 
 @dataclass(frozen=True)
 class Inflation:
     causes: str
-    # The ROC-AUC of the audit's forest on the table as given and without the defects, where it could be measured.
+    # The audit's metric, with its article.
+    a_metric: str
+    # The score of the audit's forest on the table as given and without the defects, where it could be measured.
     forest: tuple[float, float] | None
     own_score: float
-    # Whether the verdict quotes another metric, so that the model's own ROC-AUC must be said too.
+    # Whether the verdict quotes another metric, so that the model's own score in this one must be said too.
     other_metric: bool
     # A predictor that gives the label away can also be a very good marker.
     certain: bool
@@ -46,6 +51,10 @@ class Inflation:
     @property
     def verb(self) -> str:
         return "inflated" if self.certain else "likely inflated"
+
+    @property
+    def metric(self) -> str:
+        return self.a_metric.split()[1]
 
     def sentences(self) -> str:
         opening = f"These scores are {self.verb} by the table: {self.causes}."
@@ -55,9 +64,11 @@ class Inflation:
         measured = f"a standard random forest falls from {given:.2f} to {repaired:.2f} when the table is repaired"
         own = f", against this model's {self.own_score:.2f}" if self.other_metric else ""
         if self.own_score < repaired:
-            estimate = f"This model's ROC-AUC without that is unknown, and probably lower; {measured}."
+            estimate = f"This model's {self.metric} without that is unknown, and probably lower; {measured}."
         else:
-            estimate = f"The best estimate without that is a ROC-AUC of about {repaired:.2f}{own}, since {measured}."
+            estimate = (
+                f"The best estimate without that is {self.a_metric} of about {repaired:.2f}{own}, since {measured}."
+            )
         return f"{opening} {estimate}"
 
     def stamp(self, table: str) -> str:
@@ -65,14 +76,16 @@ class Inflation:
         text = f"Scores are {self.verb} by defects in {table}"
         if self.forest is None or self.own_score < self.forest[1]:
             return f"{text}."
-        return f"{text} (without them, ROC-AUC is about {self.forest[1]:.2f})."
+        return f"{text} (without them, {self.metric} is about {self.forest[1]:.2f})."
 
 
 def _reaches(finding: dict[str, Any], result: Result) -> bool:
     """Whether this result can have profited from the defect."""
     if finding["code"] == "site-predicts-label" and result.by_site:
         return False
-    if finding["code"] in INDIRECT and result.mean("roc_auc") < finding["auc"].get("changed", 0.5) + NOTICEABLE:
+    metric = result.outcome.audit_metric
+    repaired = finding["auc"].get("changed", AUDIT_METRICS[metric][1])
+    if finding["code"] in INDIRECT and result.mean(metric) < repaired + NOTICEABLE:
         return False
     if finding["code"] in BY_COLUMNS and "selected_features" in result.folds:
         used = {name for text in result.folds["selected_features"] for name in json.loads(text)}
@@ -109,11 +122,13 @@ def inflation_of(result: Result) -> Inflation | None:
         together = len(findings) > 1
         repaired = min(each.get("all_changed", each["changed"]) if together else each["changed"] for each in measured)
         forest = measured[0]["as_given"], min(repaired, measured[0]["as_given"])
+    metric = result.outcome.audit_metric
     return Inflation(
         ", and ".join(causes),
+        AUDIT_METRICS[metric][0],
         forest,
-        result.mean("roc_auc"),
-        result.scoring != "roc_auc",
+        result.mean(metric),
+        result.scoring != metric,
         codes != ["label-in-column"],
     )
 

@@ -14,6 +14,7 @@ def methods(result: Result) -> dict[str, str]:
     versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items() if version)
     model = [
         f"The model was {said['model']}.",
+        said.get("outcome"),
         said.get("tuner"),
         _search(result),
         said.get("search"),
@@ -31,7 +32,7 @@ def methods(result: Result) -> dict[str, str]:
         "model": model,
         **{name: [text] for name, text in result.outcome.report.methods(result).items()},
         "baseline": [
-            f"A logistic regression on {result.baseline.name} was evaluated on the same folds."
+            f"{result.outcome.report.BASELINE_MODEL} on {result.baseline.name} was evaluated on the same folds."
             if result.baseline
             else None
         ],
@@ -85,8 +86,10 @@ def _uncertainty(result: Result) -> str:
     if result.untested:
         return f"The scores are descriptive, because {result.untested}."
     return (
-        f"Variances came from {variance_source(result)}. Scores have 95% Wilson intervals at the sample size that this "
-        "implies, and any comparisons used t-tests with Holm's correction across pairs."
+        f"Variances came from {variance_source(result)}. Bounded scores have 95% Wilson intervals at the sample size "
+        "that this "
+        "implies, and others t-intervals on the log scale. Any comparisons used t-tests with Holm's correction across "
+        "pairs."
     )
 
 

@@ -16,6 +16,7 @@ from hwad.report.comparison import Comparison
 from hwad.report.importance import explained_results, importance_table
 from hwad.report.methods import methods
 from hwad.report.sections import (
+    coefficients,
     data,
     differences,
     evidence,
@@ -52,7 +53,7 @@ def write_report(comparison: Comparison, folder: Path, run_all: RunAll) -> None:
         "Tasks": tasks.blocks(comparison),
         "Predictions": (block for report in reports for block in report.prediction_figures(comparison)),
         "Tuning": tuning.blocks(comparison),
-        "Coefficients": (block for report in reports for block in report.coefficient_blocks(comparison)),
+        "Coefficients": coefficients.blocks(comparison),
         "Explanations": explanations.blocks(explained),
         "Further evidence": evidence.blocks(comparison),
         "Data": data.blocks(comparison),
@@ -65,6 +66,7 @@ def write_report(comparison: Comparison, folder: Path, run_all: RunAll) -> None:
     warning, stamp = travelling_warning(comparison), figure_stamp(comparison)
     _save_figures([each for each in everything if isinstance(each, Figure)], folder, stamp, run_all)
     for table in (each for each in everything if isinstance(each, Table)):
+        table.digits = comparison.digits
         table.caption += " Synthetic data." * comparison.synthetic
         write_csv(
             folder / "tables" / f"{table.name}.csv",

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,24 @@ def _lead(one: Result, other: Result, metric: str) -> tuple[float, float, float,
     return sign * mean, min(sign * low, sign * high), max(sign * low, sign * high), p
 
 
-@lru_cache(maxsize=16)
-def added_values(family: Family) -> dict[Result, tuple[float, float, float, float]]:
-    """Each result's gain over its baseline, with Holm's correction over the family."""
-    gains = {each: _lead(each, each.baseline, family.metric) for each in family.results if each.baseline}
-    adjusted = holm(np.array([gain[3] for gain in gains.values()]))
-    return {each: (*gain[:3], p) for (each, gain), p in zip(gains.items(), adjusted.tolist(), strict=True)}
+class Gain(NamedTuple):
+    rival: Result
+    metric: str
+    mean: float
+    low: float
+    high: float
+    # With Holm's correction over the family.
+    p: float
+
+
+@lru_cache(maxsize=32)
+def gains(family: Family, role: str) -> dict[Result, Gain]:
+    """Each result's gain over its rival of that role."""
+    metric = family.results[0].outcome.rivals[role] or family.metric
+    rivals = {each: each.rivals[role] for each in family.results if role in each.rivals}
+    found = {each: Gain(rival, metric, *_lead(each, rival, metric)) for each, rival in rivals.items()}
+    adjusted = holm(np.array([gain.p for gain in found.values()]))
+    return {each: gain._replace(p=p) for (each, gain), p in zip(found.items(), adjusted.tolist(), strict=True)}
 
 
 def selections(result: Result, column: str = "selected_features") -> list[set[str]]:

@@ -32,17 +32,29 @@ def split_codes(keys: list[SplitKey]) -> np.ndarray:
 class Result:
     configuration: Configuration
     evaluation: str
-    # Whether it is the baseline model's, which a job stores beside its own.
-    is_baseline: bool = False
+    # Set if it is not the model's but one of the outcome's `rivals`, which a job stores beside it.
+    role: str = ""
 
     @property
     def name(self) -> str:
-        return f"{listed(self.description['baseline'])} alone" if self.is_baseline else self.configuration.name
+        if self.role == "baseline":
+            return f"{listed(self.description['baseline'])} alone"
+        return self.outcome.report.RIVALS[self.role] if self.role else self.configuration.name
 
     @cached_property
+    def rivals(self) -> dict[str, "Result"]:
+        roles = self.outcome.rivals if self.is_main and not self.role else {}
+        return {
+            role: Result(self.configuration, self.evaluation, role) for role in roles if self.has(f"{role}_folds.csv")
+        }
+
+    @property
     def baseline(self) -> "Result | None":
-        stored = self.is_main and not self.is_baseline and self.has("baseline_folds.csv")
-        return Result(self.configuration, self.evaluation, is_baseline=True) if stored else None
+        return self.rivals.get("baseline")
+
+    @cached_property
+    def digits(self) -> int:
+        return self.outcome.digits(self.pooled.y)
 
     @property
     def incomparable(self) -> dict[str, str]:
@@ -109,7 +121,7 @@ class Result:
         return self.outcome.metrics.get(name) or Metric(name, span=None)
 
     def _file(self, name: str) -> str:
-        return f"baseline_{name}" if self.is_baseline else name
+        return f"{self.role}_{name}" if self.role else name
 
     def has(self, name: str) -> bool:
         return all(job.has(self._file(name)) for job in self.configuration.jobs.values())
@@ -161,6 +173,11 @@ class Result:
         whole = self.outcome.predictions_in(table)
         positions = table.groupby(["seed", "fold"]).indices
         return [whole.take(positions[seed, fold]) for seed, _, fold in self.keys]
+
+    @property
+    def scored_parts(self) -> list[Predictions]:
+        """The folds, or each seed's pooled ones where they are too small for a score."""
+        return [self.held_out.of_seed(seed)[0] for seed in self.configuration.jobs] if self.is_pooled else self.by_fold
 
     @cached_property
     def pooled(self) -> Predictions:

@@ -63,6 +63,7 @@ def _draw(stored: dict[str, np.ndarray], row: int, output: int, heading: str) ->
     axis.axvline(base, color=GREY, linestyle="--", linewidth=0.7)
     axis.margins(x=0.18)
     axis.set(
-        title=heading, xlabel=f"From the baseline {base:.3f} to {ends[0]:.3f} ({stored['unit']}, before calibration)"
+        title=heading,
+        xlabel=f"From the baseline {base:.3f} to {ends[0]:.3f} ({stored['unit']}, before any calibration)",
     )
     return figure

@@ -11,7 +11,7 @@ from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
-from hwad.report.panels import Panels, added_values, panels_of
+from hwad.report.panels import Gain, Panels, gains, panels_of
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
@@ -37,8 +37,8 @@ def number(value: float, digits: int = 3) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}" if np.isfinite(value) else ""
 
 
-def interval(low: float, high: float) -> str:
-    return f"[{number(low)}, {number(high)}]" if np.isfinite(low) else ""
+def interval(low: float, high: float, digits: int = 3) -> str:
+    return f"[{number(low, digits)}, {number(high, digits)}]" if np.isfinite(low) else ""
 
 
 def p_value(p: float) -> str:
@@ -50,7 +50,9 @@ def p_clause(p: float) -> str:
 
 
 def mean_and_sd(result: Result, metric: str) -> str:
-    return " ± ".join(filter(None, [number(result.mean(metric)), number(result.sd(metric))]))
+    return " ± ".join(
+        filter(None, [number(result.mean(metric), result.digits), number(result.sd(metric), result.digits)])
+    )
 
 
 def median_and_iqr(values: np.ndarray) -> str:
@@ -58,8 +60,9 @@ def median_and_iqr(values: np.ndarray) -> str:
     return f"{number(middle)} {interval(low, high)}"
 
 
-def with_interval(value: float, low: float, high: float) -> str:
-    return number(value) + (f" (95% CI {number(low)} to {number(high)})" if np.isfinite(low) else "")
+def with_interval(value: float, low: float, high: float, digits: int = 3) -> str:
+    text = number(value, digits)
+    return f"{text} (95% CI {number(low, digits)} to {number(high, digits)})" if np.isfinite(low) else text
 
 
 def dataset_name(data: dict[str, Any]) -> str:
@@ -116,24 +119,37 @@ def verdict(family: Family, titled: bool, repeated: bool = False) -> str:
         inflated = f"These scores are {inflation.verb} too."
     parts = [f"{family_title(family)}:" if titled else "", incomparable_sentence(best), inflated]
     panels = (panel_sentence(each) for each in panels_of(family)[:2])
-    return " ".join(filter(None, [*parts, added_value_sentence(family), _ranking(family, bool(inflated)), *panels]))
+    return " ".join(filter(None, [*parts, *gain_sentences(family), _ranking(family, bool(inflated)), *panels]))
 
 
-def added_value_sentence(family: Family) -> str:
-    """Whether the leading result beats its baseline."""
-    best, metric = family.results[0], family.metric
-    if not best.baseline or best.exploratory or not np.isfinite(best.mean(metric) + best.baseline.mean(metric)):
-        return ""
-    gain, low, high, p = added_values(family)[best]
-    scores = f"{best.metric(metric).in_prose} {number(best.mean(metric))} against {number(best.baseline.mean(metric))}"
-    if best.untested:
-        return f"Beside {best.baseline.name}, {best.name} has {scores}, which cannot be tested."
-    answer = "is not clearly better than" if not p < ALPHA else "beats" if gain > 0 else "is worse than"
-    adjusted = "Holm-adjusted " if len(family.results) > 1 else ""
-    return (
-        f"{best.name} {answer} {best.baseline.name}: {scores}, a gain of {with_interval(gain, low, high)}, "
-        f"{adjusted}{p_clause(p)}."
-    )
+def gain_sentences(family: Family) -> list[str]:
+    """Whether the leading result beats its baseline, and whether any beats a prediction without predictors."""
+    best, sentences = family.results[0], []
+    for role in () if best.exploratory else best.rivals:
+        found = gains(family, role)
+        winners = [each for each, gain in found.items() if gain.p < ALPHA and gain.mean > 0]
+        result = (
+            best if role == "baseline" else winners[0] if winners else max(found, key=lambda each: found[each].mean)
+        )
+        if np.isfinite(found[result].mean):
+            sentences.append(_gain_sentence(result, found[result], several=len(found) > 1))
+    return sentences
+
+
+def _gain_sentence(result: Result, gain: Gain, several: bool) -> str:
+    rival, name, digits = gain.rival, result.name, result.digits
+    own, other = (number(each.mean(gain.metric), digits) for each in (result, rival))
+    scores = f"{result.metric(gain.metric).in_prose} {own} against {other}"
+    if result.untested:
+        return f"Beside {rival.name}, {name} has {scores}, which cannot be tested."
+    if gain.p < ALPHA and gain.mean > 0:
+        answer = f"{name} beats {rival.name}:"
+    elif rival.role == "baseline":
+        answer = f"{name} is {'worse' if gain.p < ALPHA else 'not clearly better'} than {rival.name}:"
+    else:
+        answer = f"No model {'clearly beats' if gain.mean > 0 else 'beats'} {rival.name}: {name} has"
+    test = f"Holm-adjusted {p_clause(gain.p)}" if several else p_clause(gain.p)
+    return f"{answer} {scores}, a gain of {with_interval(gain.mean, gain.low, gain.high, digits)}, {test}."
 
 
 def panel_sentence(panels: Panels) -> str:
@@ -143,7 +159,7 @@ def panel_sentence(panels: Panels) -> str:
     loss, low, high = panels.losses[chosen]
     text = (
         f"The smallest panel within {panels.margin:g} of the best is {chosen.name}, which loses "
-        f"{with_interval(loss, low, high)}."
+        f"{with_interval(loss, low, high, best.digits)}."
     )
     return f"{text} A loss above the margin cannot be ruled out." if not high <= panels.margin else text
 
@@ -155,7 +171,7 @@ def _ranking(family: Family, inflated: bool) -> str:
         return f"These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
         return f"{best.metric(metric).label} is undefined in every fold, because each lacks a class or enough people."
-    score = with_interval(best.mean(metric), *best.intervals[metric])
+    score = with_interval(best.mean(metric), *best.intervals[metric], best.digits)
     start = "On the table as given, " if inflated else ""
     achieves = (
         f"reaches {name}"
@@ -166,7 +182,8 @@ def _ranking(family: Family, inflated: bool) -> str:
     if best.by_site:
         scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
         if np.isfinite(scores).any():
-            sentences.append(f"Its sites range from {number(np.nanmin(scores))} to {number(np.nanmax(scores))}.")
+            low, high = (number(each, best.digits) for each in (np.nanmin(scores), np.nanmax(scores)))
+            sentences.append(f"Its sites range from {low} to {high}.")
         if best.small_sites:
             sentences.append(
                 f"The mean leaves out {counted(len(best.small_sites), 'site')} of under {FEWEST_PEOPLE} people."
@@ -178,7 +195,9 @@ def _ranking(family: Family, inflated: bool) -> str:
         # An inflated score promises nothing, with or without the luck of winning.
         if not inflated and family.common and np.isfinite((corrected := family.corrected_winner)[0]):
             scope = " on the folds that all share" if len(family.common) < len(family.keys) else ""
-            sentences.append(f"Allowing for the luck of picking a winner{scope}, expect {with_interval(*corrected)}.")
+            sentences.append(
+                f"Allowing for the luck of picking a winner{scope}, expect {with_interval(*corrected, best.digits)}."
+            )
     return " ".join(sentences)
 
 
@@ -194,7 +213,7 @@ def _against_the_rest(family: Family) -> list[str]:
         sentences = [f"{rival} scores exactly the same."]
     else:
         low, high = sorted([family.sign * closest["ci_low"], family.sign * closest["ci_high"]])
-        gap = with_interval(family.sign * closest["difference"], low, high)
+        gap = with_interval(family.sign * closest["difference"], low, high, family.results[0].digits)
         lead = (
             f"On the {counted(closest['n_folds'], 'fold')} that they share, its lead over {rival} is"
             if uneven

@@ -34,10 +34,10 @@ def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, part
         "resamples.csv": pd.DataFrame(records.resamples),
         "coefficients.csv": pd.DataFrame(records.coefficients),
     }
-    for baseline in records.baseline:
-        tables["baseline_folds.csv"] = pd.DataFrame(baseline.folds)
-        tables["baseline_predictions.csv"] = baseline.predictions(dataset)
-        tables["baseline_resamples.csv"] = pd.DataFrame(baseline.resamples)
+    for role, rival in records.rivals.items():
+        tables[f"{role}_folds.csv"] = pd.DataFrame(rival.folds)
+        tables[f"{role}_predictions.csv"] = rival.predictions(dataset)
+        tables[f"{role}_resamples.csv"] = pd.DataFrame(rival.resamples)
     tables = {name: table for name, table in tables.items() if len(table)}
     files = {name: csv_bytes(table) for name, table in tables.items()} | records.files
     if records.explanations:
@@ -48,6 +48,7 @@ def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, part
         held_out[each.evaluation].append(np.sort(each.predictions.row))
     manifest = {"format_version": FORMAT_VERSION, "status": "complete", **entry} | {
         "classes": list(dataset.classes),
+        "outcome": dataset.outcome.stored,
         "notes": list(dataset.notes),
         "participants_digest": digest_of(dataset.ids, dataset.y, dataset.classes),
         "fold_digests": {name: digest_of(*rows, [len(part) for part in rows]) for name, rows in held_out.items()},
@@ -77,7 +78,7 @@ class Job:
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
-            text = {"site", "id", "label", "predicted", "term"}
+            text = {"site", "id", "label", "term"} | (set() if self.manifest.get("outcome") else {"predicted"})
             if name == "participants.csv":
                 text = set(pd.read_csv(self.folder / name, nrows=0).columns) - {"row", "group"}
             self.tables[name] = read_csv(self.folder / name, text)

@@ -28,8 +28,8 @@ class Records:
     learning_curve: list[dict[str, Any]] = field(default_factory=list)
     resamples: list[dict[str, Any]] = field(default_factory=list)
     coefficients: list[dict[str, Any]] = field(default_factory=list)
-    # Of the baseline model, on the same folds.
-    baseline: list["Records"] = field(default_factory=list)
+    # On the same folds: those of the `baseline` model, and of the `naive` prediction, which uses no predictor.
+    rivals: dict[str, "Records"] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
@@ -37,15 +37,9 @@ class Records:
         whole = cls()
         for part in parts:
             whole.files |= part.files
-            for name in (
-                "folds",
-                "held_out",
-                "explanations",
-                "permutations",
-                "learning_curve",
-                "coefficients",
-                "baseline",
-            ):
+            for role, rival in part.rivals.items():
+                whole.rivals[role] = cls.joined([whole.rivals.get(role, cls()), rival])
+            for name in ("folds", "held_out", "explanations", "permutations", "learning_curve", "coefficients"):
                 getattr(whole, name).extend(getattr(part, name))
         return whole
 

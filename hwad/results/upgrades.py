@@ -34,11 +34,17 @@ def upgrade_entry(entry: dict[str, Any], format_version: int) -> None:
             "resampling": {},
             "harmonisation": {},
             "search": {},
+            "outcome": {},
         }
-        entry["choices"] |= {"resampling": "none", "harmonisation": "none", "search": "grid"}
+        entry["choices"] |= {
+            "resampling": "none",
+            "harmonisation": "none",
+            "search": "grid",
+            "outcome": "classification",
+        }
         config["evidence"] |= {"baseline": [], "margin": 0.02}
         if "independent" in config["dataset"]:
-            config["dataset"]["date"] = None
+            config["dataset"] |= {"date": None, "time": None}
         entry["description"] = _description(json.dumps(config))
 
 

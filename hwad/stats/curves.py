@@ -16,11 +16,11 @@ def roc_points(positive: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.n
     return np.append(0, false / false[-1]), np.append(0, true / true[-1])
 
 
-def net_benefit(outcome: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    called = risk >= thresholds[:, None]
-    return ((called & outcome).sum(axis=1) - (called & ~outcome).sum(axis=1) * thresholds / (1 - thresholds)) / len(
-        risk
-    )
+def net_benefit(
+    outcome: np.ndarray, risk: np.ndarray, thresholds: np.ndarray, weights: np.ndarray | float = 1.0
+) -> np.ndarray:
+    true, false = ((risk >= thresholds[:, None]) @ (each * weights) for each in (outcome, ~outcome))
+    return (true - false * thresholds / (1 - thresholds)) / len(risk)
 
 
 def predictive_values(
@@ -45,6 +45,15 @@ def conformal_cutoffs(y: np.ndarray, proba: np.ndarray, participants: np.ndarray
         if allowed_misses := math.floor(round((people + 1) * (1 - coverage), 9)):
             cutoffs[code] = own[math.ceil(allowed_misses * len(own) / people) - 1]
     return cutoffs
+
+
+def conformal_margin(errors: np.ndarray, participants: np.ndarray, coverage: float) -> float:
+    """The quantile of held-out absolute errors that a new one stays within. Each participant counts as one."""
+    _, codes, sizes = np.unique(participants, return_inverse=True, return_counts=True)
+    level = math.ceil(round((len(sizes) + 1) * coverage, 9)) / len(sizes)
+    if level > 1:
+        return np.inf
+    return float(np.quantile(errors, level - 1e-12, weights=1 / sizes[codes], method="inverted_cdf"))
 
 
 def mean_jaccard(sets: Sequence[set[str]]) -> float:

@@ -1,13 +1,13 @@
 """One configuration's held-out predictions, and how precisely they show each metric."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hwad.stats.bootstrap import resample_weights
-from hwad.stats.intervals import Spread, difference_test, fold_overlap, positive_interval, score_interval, spread_of
+from hwad.stats.intervals import Spread, fold_overlap, metric_interval, spread_of
 from hwad.stats.metrics import Metric, effective_people
 from hwad.stats.resampled import Estimate, defined_mean
 
@@ -101,9 +101,17 @@ class HeldOutScores:
     def people_behind(self, metric: str) -> float:
         return self.metric(metric).people(self._first_seed.y, self.people[self._first_seed.row])
 
+    def least_error(self, metric: str) -> float:
+        """What one person can change."""
+        return self.metric(metric).unit(self._first_seed) / self.people_behind(metric)
+
+    def _within_span(self, name: str) -> float:
+        bottom, top = self.metric(name).span or (0, 1)
+        return float((defined_mean(self.scores[name]) - bottom) / (top - bottom))
+
     def overlap(self, name: str) -> float:
         metric, main = self.metric(name), self.outcome.main_metric
-        signal = np.mean([defined_mean(self.scores[each]) for each in metric.signal or [main]])
+        signal = np.mean([self._within_span(each) for each in metric.signal or self.metric(main).signal or [main]])
         return fold_overlap(self.test_to_train, float(signal), self.people_behind(main), metric.noise_overlap)
 
     @cached_property
@@ -121,15 +129,11 @@ class HeldOutScores:
 
     def interval(self, name: str, around: float | None = None) -> Estimate:
         """The 95% interval of the mean score, or of another value that is as uncertain."""
-        metric, spread, people = self.metric(name), self.spread(name), self.people_behind(name)
+        metric, spread = self.metric(name), self.spread(name)
         spread = spread if around is None else spread._replace(mean=np.array(around))
-        within_one = not ((self.scores[name] < 0) | (self.scores[name] > 1)).any()
-        bottom, top = metric.span or ((0, 1) if within_one else (-np.inf, np.inf))
-        if np.isinf(top):
-            return difference_test(spread, people) if np.isinf(bottom) else positive_interval(spread, people)
-        largest = 3 * people if metric.like_a_proportion else np.inf
-        _, low, high, p = score_interval(spread._replace(mean=spread.mean - bottom), people, top - bottom, largest)
-        return Estimate(spread.mean, low + bottom, high + bottom, p)
+        if metric.span is None and not ((self.scores[name] < 0) | (self.scores[name] > 1)).any():
+            metric = replace(metric, span=(0, 1))
+        return metric_interval(metric, spread, self.people_behind(name), self.least_error(name))
 
 
 def paired_spread(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from hwad.stats.metrics import ratio
+from hwad.stats.metrics import Metric, ratio
 from hwad.stats.resampled import DECIMALS, Estimate, defined_mean
 
 # The resampled variance counts for as much as this many folds.
@@ -65,12 +65,12 @@ def score_interval(
     return Estimate(spread.mean, low, high, np.full(np.shape(low), np.nan))
 
 
-def positive_interval(spread: Spread, people: np.ndarray | float) -> Estimate:
+def positive_interval(spread: Spread, least_error: float) -> Estimate:
     """For a loss without an upper limit, on the log scale.
 
     It reaches at least as far up as a few people can move it.
     """
-    margin = stdtrit(spread.freedom, 0.975) * np.maximum(np.sqrt(spread.variance), 1 / people)
+    margin = stdtrit(spread.freedom, 0.975) * np.maximum(np.sqrt(spread.variance), least_error)
     low = spread.mean * np.exp(-ratio(margin, spread.mean, np.inf))
     return Estimate(
         spread.mean,
@@ -80,9 +80,22 @@ def positive_interval(spread: Spread, people: np.ndarray | float) -> Estimate:
     )
 
 
-def difference_test(spread: Spread, people: np.ndarray | float) -> Estimate:
+def difference_test(spread: Spread, least_error: float) -> Estimate:
     """The t-test of differences against zero. No error is smaller than what one person can change."""
-    error = np.maximum(np.sqrt(spread.variance), 1 / people)
+    error = np.maximum(np.sqrt(spread.variance), least_error)
     margin = stdtrit(spread.freedom, 0.975) * error
     p = 2 * stdtr(spread.freedom, -np.abs(spread.mean.round(DECIMALS)) / error)
     return Estimate(spread.mean, spread.mean - margin, spread.mean + margin, p)
+
+
+def metric_interval(metric: Metric, spread: Spread, people: float, least_error: float) -> Estimate:
+    """The kind of interval that suits the metric's span."""
+    bottom, top = metric.span or (-np.inf, np.inf)
+    if np.isinf(top):
+        return difference_test(spread, least_error) if np.isinf(bottom) else positive_interval(spread, least_error)
+    if np.isinf(bottom):
+        _, low, high, p = positive_interval(spread._replace(mean=top - spread.mean), least_error)
+        return Estimate(spread.mean, top - high, top - low, p)
+    largest = 3 * people if metric.like_a_proportion else np.inf
+    _, low, high, p = score_interval(spread._replace(mean=spread.mean - bottom), people, top - bottom, largest)
+    return Estimate(spread.mean, low + bottom, high + bottom, p)

@@ -37,7 +37,10 @@ class Metric:
     like_a_proportion: bool = True
     # Of the labels and people: the number of people on whom a proportion would be about as precise.
     people: Callable[[np.ndarray, np.ndarray], float] = lambda _, people: effective_people(people)
-    # The metrics whose mean shows how far the model is from chance, at 0.5, and what chance does to the overlap.
+    # Of some predictions: how far one person can move it, times their number. That is 1 unless it has a unit.
+    unit: Callable[[Any], float] = lambda _: 1.0
+    # The metrics whose mean shows how far the model is from chance, in the middle of their span, and what chance does
+    # to the overlap.
     signal: tuple[str, ...] = ()
     noise_overlap: float = NOISE_OVERLAP
     # The one stratum that it describes, if any.
@@ -119,12 +122,15 @@ def per_class(matrix: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def roc_counts(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def roc_counts(
+    positive: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """False and true positives when the threshold is each distinct score, from the highest down."""
     order = np.argsort(score)[::-1]
     ends = np.append(np.flatnonzero(np.diff(score[order])), len(score) - 1)
-    true = np.cumsum(positive[order], dtype=float)[ends]
-    return 1 + ends - true, true, score[order][ends]
+    counted = 1.0 if weights is None else weights[order]
+    false, true = (np.cumsum(each * counted)[ends] for each in (~positive[order], positive[order]))
+    return false, true, score[order][ends]
 
 
 def trapezoid_auc(y: np.ndarray, scores: np.ndarray) -> float:

@@ -50,3 +50,13 @@ def merged_bins(codes: np.ndarray, people: np.ndarray) -> np.ndarray:
     if start is not None and last_start is not None:
         merged[merged == start] = last_start
     return merged
+
+
+def shared_histogram(values: np.ndarray, people: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The bars' heights. Those that were joined to hold enough people share their rows evenly."""
+    codes = np.searchsorted(edges[1:-1], values, side="right")
+    merged, heights = merged_bins(codes, people), np.zeros(len(edges) - 1)
+    for start in np.unique(merged):
+        end = codes[merged == start].max() + 1
+        heights[start:end] = (merged == start).sum() / (end - start)
+    return heights

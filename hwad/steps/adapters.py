@@ -56,7 +56,7 @@ class Adapter(Step):
 
 class Transformer(Adapter):
     def learn(self, rows: Rows) -> Rows:
-        fresh, known = self._fresh(rows), [rows.X, rows.y, *rows.metadata.values()]
+        fresh, known = self._fresh(rows), [rows.X, rows.labels, *rows.metadata.values()]
         settings = self.key, self.seed, self.named, self.input_
         transformer, output = shared(settings, known, lambda: self._fitted(fresh, rows))
         self.estimator = transformer
@@ -76,10 +76,10 @@ class Transformer(Adapter):
             # Some transformers treat their training rows otherwise, but fit_transform passes nothing on to transform.
             if hasattr(transformer, "fit_transform") and not self.needs():
                 asked = {name: each for name, each in rows.metadata.items() if name in asks_for(transformer.fit)}
-                output = transformer.fit_transform(self._given(rows), rows.y, **asked)
+                output = transformer.fit_transform(self._given(rows), rows.labels, **asked)
                 # Partial least squares also transforms the label.
                 return transformer, output[0] if isinstance(output, tuple) else output
-            call(transformer.fit, self._given(rows), rows.y, **rows.metadata)
+            call(transformer.fit, self._given(rows), rows.labels, **rows.metadata)
             return transformer, call(transformer.transform, self._given(rows), **rows.metadata)
 
     def apply(self, rows: Rows) -> np.ndarray:
@@ -118,11 +118,23 @@ class Sampler(Adapter):
 
     def learn(self, rows: Rows) -> Rows:
         with global_seed(self.seed):
-            X, y = call(self._fresh(rows).fit_resample, self._given(rows), rows.y, **rows.metadata)
+            X, y = call(self._fresh(rows).fit_resample, self._given(rows), rows.labels, **rows.metadata)
         X = self.input_.encode(X) if self.input_.categories else np.asarray(X, dtype=float)
-        # A new row belongs to the person and site of the real row nearest to it.
-        origins = rows.take(pairwise_distances_argmin(np.nan_to_num(X), np.nan_to_num(rows.X)))
-        return Rows(X, np.asarray(y), origins.people, origins.sites, origins.positions, rows.schema)
+        # A new row belongs to the person and site of the nearest real row of its class, and shares any follow-up.
+        labels, nearest = np.asarray(y, dtype=rows.labels.dtype), np.zeros(len(X), dtype=int)
+        strata = Rows(X, labels).strata
+        for code in np.unique(strata):
+            new, real = strata == code, np.flatnonzero(rows.strata == code)
+            nearest[new] = real[pairwise_distances_argmin(np.nan_to_num(X[new]), np.nan_to_num(rows.X[real]))]
+        origins = rows.take(nearest)
+        return Rows(
+            X,
+            origins.y if rows.y.dtype.names else labels,
+            origins.people,
+            origins.sites,
+            origins.positions,
+            rows.schema,
+        )
 
 
 def members_of(component: Any) -> list[Any]:

@@ -8,7 +8,8 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.metrics import r2_score
 
 from hwad.data.dataset import Dataset, Rows, Schema, find_name
 from hwad.data.splits import stratified_folds
@@ -99,8 +100,10 @@ class Tasks(FeatureGroupSelector):
     def choose(self, setting: Setting) -> list[str]:
         return self._named(setting.training.schema)
 
-    def describe(self) -> str:
-        return f"The feature groups were fixed at {listed(self.tasks, 50)}. {Anova(self.k).describe()}".strip()
+    def describe(self, continuous: bool = False) -> str:
+        return (
+            f"The feature groups were fixed at {listed(self.tasks, 50)}. {Anova(self.k).describe(continuous)}".strip()
+        )
 
 
 @dataclass(config=CHECKED)
@@ -141,7 +144,8 @@ class GfsSr(FeatureGroupSelector):
         rows, schema = setting.training, setting.training.schema
         names, folds = list(schema.feature_groups), []
         members = [list(_keep([name], setting).positions) for name in names]
-        forest = RandomForestClassifier(self.trees, max_depth=self.depth, random_state=setting.seed)
+        kind = RandomForestRegressor if rows.continuous else RandomForestClassifier
+        forest = kind(self.trees, max_depth=self.depth, random_state=setting.seed)
         for train, test in setting.inner:
             stage = Stage(rows.take(train), rows.take(test)).after([_keep(names, setting), *setting.earlier.steps])
             lineage = stage.transform.lineage()
@@ -153,16 +157,19 @@ class GfsSr(FeatureGroupSelector):
             training, validation, in_group = folds[fold]
             columns = in_group[list(subset)].any(axis=0)
             if not columns.any():
-                return 0.0  # Groups without a single value in this fold cannot win.
-            fitted = ForestFitter(Rows(training.X[:, columns], training.y)).fit(forest)
-            return trapezoid_auc(validation.y, fitted.predict_proba(validation.X[:, columns]))
+                return -np.inf if rows.continuous else 0.0  # Groups without a single value in this fold cannot win.
+            fitted = ForestFitter(Rows(training.X[:, columns], training.labels)).fit(forest)
+            if rows.continuous:
+                return r2_score(validation.y, fitted.predict(validation.X[:, columns]))
+            return trapezoid_auc(validation.labels, fitted.predict_proba(validation.X[:, columns]))
 
         return [names[index] for index in greedy_with_swaps(len(names), self.budget, len(folds), score)]
 
-    def describe(self) -> str:
+    def describe(self, continuous: bool = False) -> str:
         return (
             f"Greedy forward selection with swap refinement chose {self.budget} feature groups by the inner "
-            f"ROC-AUC of a forest of {self.trees} trees of depth {self.depth}. {Anova(self.k).describe()}"
+            f"{'R²' if continuous else 'ROC-AUC'} of a forest of {self.trees} trees of depth {self.depth}. "
+            f"{Anova(self.k).describe(continuous)}"
         ).strip()
 
 

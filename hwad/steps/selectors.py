@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 from scipy import sparse
 from sklearn.decomposition import PCA
-from sklearn.feature_selection import f_oneway, mutual_info_classif
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_selection import f_oneway, f_regression, mutual_info_classif, mutual_info_regression
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from hwad.data.dataset import Rows, Schema
@@ -56,10 +56,15 @@ class Sized(Step):
         k = ordered_sizes(self.k, columns)[-1]
         return columns if isinstance(k, str) else min(k, columns)
 
-    def describe(self) -> str:
+    def describe(self, continuous: bool = False) -> str:
+        words = (
+            {"statistic": "F statistic", "model": "linear"}
+            if continuous
+            else {"statistic": "ANOVA F", "model": "logistic"}
+        )
         values = f"among {listed(self.k)}" if len(self.k) > 1 else f"fixed at {self.k[0]}"
         values = "adapted to the number of predictors" if self.k == ("auto",) else values
-        return f"{self.does.format(**vars(self))}, with k {values}."
+        return f"{self.does.format(**vars(self), **words)}, with k {values}."
 
 
 class Ranked(Sized):
@@ -86,7 +91,8 @@ def _highest(scores: np.ndarray, k: int) -> np.ndarray:
 def _f_scores(rows: Rows) -> np.ndarray:
     if "anova" not in rows.memo:
         with np.errstate(all="ignore"):
-            rows.memo["anova"] = f_oneway(*(rows.X[rows.y == code] for code in np.unique(rows.y)))[0]
+            classes = (rows.X[rows.labels == code] for code in np.unique(rows.labels))
+            rows.memo["anova"] = (f_regression(rows.X, rows.y) if rows.continuous else f_oneway(*classes))[0]
     return rows.memo["anova"]
 
 
@@ -110,13 +116,13 @@ class Anova(Ranked):
     """
 
     k: Sizes = ("auto",)
-    does: ClassVar = "The k columns with the highest ANOVA F were kept"
+    does: ClassVar = "The k columns with the highest {statistic} were kept"
 
     def strongest(self, rows: Rows, k: int) -> np.ndarray:
         return np.arange(k) if k == rows.X.shape[1] else _highest(_f_scores(rows), k)
 
-    def describe(self) -> str:
-        return "" if self.k == ("all",) else super().describe()
+    def describe(self, continuous: bool = False) -> str:
+        return "" if self.k == ("all",) else super().describe(continuous)
 
 
 @dataclass(config=CHECKED)
@@ -145,14 +151,15 @@ class MutualInfo(Ranked):
         if k == rows.X.shape[1]:
             return np.arange(k)
         options: dict[str, Any] = {"n_neighbors": self.neighbours, "random_state": self.random_state}
-        return _highest(
-            remembered(rows, ("information", options), lambda: mutual_info_classif(rows.X, rows.y, **options)), k
-        )
+        estimate = mutual_info_regression if rows.continuous else mutual_info_classif
+        return _highest(remembered(rows, ("information", options), lambda: estimate(rows.X, rows.labels, **options)), k)
 
 
 @dataclass(config=CHECKED)
 class Lasso(Ranked):
     """Keeps up to k columns with the largest coefficients in a sparse logistic regression on standardised columns.
+
+    For a score it is a linear regression of the standardised score.
 
     Parameters
     ----------
@@ -174,30 +181,38 @@ class Lasso(Ranked):
     l1_ratio: Annotated[float, Field(gt=0, le=1)] = 1.0
     random_state: int | None = None
     does: ClassVar = (
-        "Up to k columns with the largest non-zero coefficients in a sparse logistic regression on standardised columns"
+        "Up to k columns with the largest non-zero coefficients in a sparse {model} regression on standardised columns"
         " were kept"
     )
 
-    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+    def _sizes(self, rows: Rows) -> np.ndarray:
+        if rows.continuous:
+            # The same balance of loss and penalty as C strikes in a logistic regression.
+            model = ElasticNet(1 / (self.C * len(rows.y)), l1_ratio=self.l1_ratio)
+            return np.abs(model.fit(_standardised(rows), rows.y / (rows.y.std() or 1)).coef_)
         # liblinear is far quicker, but has neither the elastic net nor more than two classes.
-        solver = "liblinear" if self.l1_ratio == 1 and len(np.unique(rows.y)) == 2 else "saga"
+        solver = "liblinear" if self.l1_ratio == 1 and len(np.unique(rows.labels)) == 2 else "saga"
         model = LogisticRegression(
             C=self.C, l1_ratio=self.l1_ratio, solver=solver, max_iter=1000, random_state=self.random_state
         )
-        sizes = remembered(rows, model, lambda: np.abs(model.fit(_standardised(rows), rows.y).coef_).sum(axis=0))
+        return np.abs(model.fit(_standardised(rows), rows.labels).coef_).sum(axis=0)
+
+    def strongest(self, rows: Rows, k: int) -> np.ndarray:
+        sizes = remembered(rows, ("lasso", self.C, self.l1_ratio, self.random_state), lambda: self._sizes(rows))
         kept = np.argsort(-sizes, kind="mergesort")[:k]
         if not len(kept := kept[sizes[kept] >= SMALLEST_COEFFICIENT]):
             raise NoColumns("The lasso kept no column in a training fold. Give selector.grid.C larger values.")
         return kept
 
-    def describe(self, tuned: Sequence[str] = ()) -> str:
+    def describe(self, continuous: bool = False, tuned: Sequence[str] = ()) -> str:
         fixed = [f"{name} was {getattr(self, name):g}" for name in ("C", "l1_ratio") if name not in tuned]
-        return f"{super().describe()} Its {' and '.join(fixed)}." if fixed else super().describe()
+        kept = super().describe(continuous)
+        return f"{kept} Its {' and '.join(fixed)}." if fixed else kept
 
 
 @dataclass(config=CHECKED)
 class Rfe(Ranked):
-    """Recursive feature elimination with a logistic regression on standardised columns.
+    """Recursive feature elimination with a logistic regression on standardised columns, or for a score a ridge.
 
     Parameters
     ----------
@@ -214,7 +229,7 @@ class Rfe(Ranked):
     k: Sizes = ("auto",)
     step: Count | Share = 0.05
     does: ClassVar = (
-        "Recursive elimination by a logistic regression on standardised columns, in steps of {step}, kept k columns"
+        "Recursive elimination by a {model} regression on standardised columns, in steps of {step}, kept k columns"
     )
 
     def strongest(self, rows: Rows, k: int) -> np.ndarray:
@@ -229,8 +244,8 @@ class Rfe(Ranked):
         X, left, removed = _standardised(rows), np.arange(rows.X.shape[1]), []
         step = int(self.step) if self.step >= 1 else max(1, int(self.step * len(left)))
         while len(left) > 1:
-            model = LogisticRegression(max_iter=1000).fit(X[:, left], rows.y)
-            weakest = left[np.argsort(np.square(model.coef_).sum(axis=0), kind="stable")][:step]
+            model = (Ridge() if rows.continuous else LogisticRegression(max_iter=1000)).fit(X[:, left], rows.labels)
+            weakest = left[np.argsort(np.square(np.atleast_2d(model.coef_)).sum(axis=0), kind="stable")][:step]
             removed.append(weakest)
             left = np.setdiff1d(left, weakest)
         return np.concatenate([*removed, left])
@@ -254,7 +269,9 @@ class Mrmr(Ranked):
     """
 
     k: Sizes = ("auto",)
-    does: ClassVar = "k columns were chosen by minimum redundancy and maximum relevance (ANOVA F over mean correlation)"
+    does: ClassVar = (
+        "k columns were chosen by minimum redundancy and maximum relevance ({statistic} over mean correlation)"
+    )
 
     def strongest(self, rows: Rows, k: int) -> np.ndarray:
         if k == rows.X.shape[1]:

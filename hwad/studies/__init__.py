@@ -1,4 +1,4 @@
-"""The published studies, a folder each. The rest of hwad knows them only as a `Study`."""
+"""The published studies, a folder each, and a synthetic cohort. The rest of hwad knows them only as a `Study`."""
 
 from hwad.studies.adni.published import Adni
 from hwad.studies.darwin.published import Darwin

@@ -33,6 +33,7 @@ class PlannedJob:
             if group not in given["choices"]
         }
         entry = {"index": index, "folder": folder, **given, "choices": given["choices"] | unnamed}
+        entry["choices"].setdefault("outcome", experiment.outcome.kind)
         return cls(entry | experiment.account(entry["seed"]), experiment)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hwad
-from hwad.audit.probe import probe_auc
+from hwad.audit.probe import probe_score
 from hwad.studies.darwin.realign import realigned, task_blocks
 from hwad.studies.darwin.synthetic import synthetic_darwin_table
 from tests import cohorts
@@ -66,7 +66,7 @@ def test_the_synthetic_table_is_seeded_personal_and_of_realistic_difficulty():
     assert data.digest == hwad.load_darwin_synthetic().digest != hwad.load_darwin_synthetic(seed=1).digest
     assert (data.X["total_time7"] == data.X["air_time7"] + data.X["paper_time7"]).all()
     assert 0.3 < cohorts.pressure_correlation(data, 0) < 0.7
-    assert 0.8 < probe_auc(data) < 0.95
+    assert 0.8 < probe_score(data) < 0.95
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -75,7 +75,7 @@ def test_realignment_returns_blocks_to_their_owners(shape, seed):
     broken, undamaged, source = cohorts.damaged(cohorts.task_cohort(shape, seed), seed)
     repaired = realigned(broken)
     assert cohorts.share_returned(repaired, source) >= 0.95
-    assert probe_auc(repaired) == pytest.approx(probe_auc(undamaged), abs=0.02)
+    assert probe_score(repaired) == pytest.approx(probe_score(undamaged), abs=0.02)
 
 
 def test_an_undamaged_cohort_is_left_as_it_is():

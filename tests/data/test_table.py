@@ -132,7 +132,7 @@ def test_unlabelled_rows_are_counted():
         ([1, 2, 99] * 30, {}, r"dataset.classes=\[1,2,99\]"),
         (["a", "b"] * 45, {"positive": "c"}, "no class 'c'"),
         ([1] * 90, {}, "only one class"),
-        (np.linspace(0, 1, 90), {}, "continuous"),
+        (np.linspace(0, 1, 90), {}, "outcome=regression"),
         ([0] * 87 + [1] * 3, {}, "Class '1' has 3 participants"),
         ([0, 1] * 45, {"where": "x0 > 99"}, "No row"),
         ([0, 1] * 45, {"where": "import os"}, "Cannot read the filter"),

@@ -44,23 +44,23 @@ def test_a_step_equals_keras_own_fit():
 
 
 def test_scores_like_stock_fit_across_seeds():
-    from hwad.models.keras_training import Trainer, build_model, keras, probabilities
+    from hwad.models.keras_training import Trainer, build_model, keras, outputs_of
 
     train, watch, test = rings(0, 200), rings(1, 100), rings(2, 1000)
     network = Network((32,), dropout=0.2, learning_rate=0.01, max_epochs=15)
     trainer, ours, theirs = Trainer(network, train, watch, 2), [], []
     for seed in range(4):
-        ours.append(accuracy(probabilities(trainer.train(np.random.default_rng(seed)), test.X), test))
+        ours.append(accuracy(outputs_of(trainer.train(np.random.default_rng(seed)), test.X), test))
         keras.utils.set_random_seed(seed)
         stock = build_model(network, 2, 2)
         stock.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy")
         stop = keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True)
         stock.fit(train.X, train.y, epochs=15, validation_data=(watch.X, watch.y), callbacks=[stop], verbose=0)
-        theirs.append(accuracy(probabilities(stock, test.X), test))
+        theirs.append(accuracy(outputs_of(stock, test.X), test))
     assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.03)
 
 
-def searched(seed, finished, score=lambda proba: float(proba[0, 0])):
+def searched(seed, finished, score=lambda network: float(network(np.zeros((1, 2)))[0, 0])):
     from hwad.models.tuning import tune
 
     tuner, network = Tuner(trials=3, executions=1, layers=(1, 2)), Network(max_epochs=2, random_state=seed)
@@ -72,7 +72,10 @@ def test_the_search_repeats_resumes_and_differs_between_neighbouring_seeds():
     assert winner == json.loads(max(trials, key=trials.get))
     scored = []
     partial = dict(list(trials.items())[:2])
-    assert searched(0, partial, lambda proba: scored.append(1) or float(proba[0, 0])) == (winner, trials)
+    assert searched(0, partial, lambda network: scored.append(1) or float(network(np.zeros((1, 2)))[0, 0])) == (
+        winner,
+        trials,
+    )
     assert len(scored) == 1
     rates = [{json.loads(key)["learning_rate"] for key in each} for each in (trials, searched(1, {})[1])]
     assert not rates[0] & rates[1]

@@ -21,7 +21,7 @@ def test_a_proportion_gets_wilsons_interval(hits, people):
 
 def test_many_folds_that_agree_with_the_resampling_give_nadeau_and_bengios_test():
     values = np.random.default_rng(0).normal(0.01, 0.03, 500)
-    found = difference_test(spread_of(values, values.var(ddof=1), 1 / 4, 1000), 1000)
+    found = difference_test(spread_of(values, values.var(ddof=1), 1 / 4, 1000), 1 / 1000)
     t = stats.ttest_1samp(values, 0).statistic / np.sqrt(1 + 500 / 4)
     assert found.p == pytest.approx(2 * stats.t.sf(t, 499), rel=1e-3)
 
@@ -70,7 +70,7 @@ def test_a_pair_is_tested_on_the_splits_that_it_shares():
         [first, second], "roc_auc", np.where(first.seeds == 0, gaps, np.nan), pair, first.seeds, first.splits
     )
     alone = held_out.difference(*held_out.two_models(held_out.cohort(100, 0.8), 1))
-    assert difference_test(shared, first.people_behind("roc_auc")).high == pytest.approx(alone.high, rel=0.02)
+    assert difference_test(shared, first.least_error("roc_auc")).high == pytest.approx(alone.high, rel=0.02)
 
 
 def test_small_cohorts_are_covered():

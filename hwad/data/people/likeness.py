@@ -71,7 +71,7 @@ class Likeness:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        chosen, y = spread_out(dataset.X.shape[1], MOST_COLUMNS), dataset.strata
+        chosen, y = spread_out(dataset.X.shape[1], MOST_COLUMNS), dataset.bands
         scores = normal_scores(dataset.rows.X[:, chosen])
         for code in np.unique(y):
             scores[y == code] -= scores[y == code].mean(axis=0)
@@ -79,7 +79,7 @@ class Likeness:
         for site in set(() if dataset.sites is None else dataset.sites):
             if (here := dataset.sites == site).sum() >= SMALLEST_SITE:
                 scores[here] -= scores[here].mean(axis=0)
-        strata = y if dataset.sites is None else y + len(dataset.outcome.strata_names) * pd.factorize(dataset.sites)[0]
+        strata = y if dataset.sites is None else y + len(dataset.outcome.band_names) * pd.factorize(dataset.sites)[0]
         likeness = cls(np.ascontiguousarray(scores, dtype=np.float32), dataset.X.columns.to_numpy()[chosen], y, strata)
         likeness.scores[:, likeness.sorted_columns(np.arange(len(y)))] = 0
         return likeness

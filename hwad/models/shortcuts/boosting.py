@@ -27,13 +27,9 @@ COVERED = {
 DEFAULT_ROUNDS, DEFAULT_DEPTH = 100, 6
 
 
-class Boosted(ProbabilityModel):
+class _OneBooster:
     def __init__(self, booster: xgboost.Booster) -> None:
         self.booster = booster
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        risk = self.booster.inplace_predict(X, validate_features=False)
-        return risk if risk.ndim == 2 else np.column_stack([1 - risk, risk])
 
     def get_booster(self) -> xgboost.Booster:
         return self.booster
@@ -45,23 +41,43 @@ class Boosted(ProbabilityModel):
         self.booster = xgboost.Booster(model_file=bytearray(state["ubj"].tobytes()))
 
 
+class Boosted(_OneBooster, ProbabilityModel):
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        risk = self.booster.inplace_predict(X, validate_features=False)
+        return risk if risk.ndim == 2 else np.column_stack([1 - risk, risk])
+
+
+class BoostedRegressor(_OneBooster):
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.booster.inplace_predict(X, validate_features=False)
+
+
 def _settings(estimator: Any) -> tuple[dict[str, Any], int, int] | None:
     """The booster's parameters, its depth limit and its rounds; None if an option is not covered."""
     params = {key: value for key, value in vars(estimator).items() if value is not None and value is not False}
     depth, rounds = params.pop("max_depth", DEFAULT_DEPTH), params.pop("n_estimators", DEFAULT_ROUNDS)
     params.pop("n_jobs", None)
-    usual = params.pop("objective", None) == "binary:logistic" and np.isnan(params.pop("missing"))
+    usual = params.pop("objective", None) in ("binary:logistic", "reg:squarederror") and np.isnan(params.pop("missing"))
     return (params, depth, rounds) if usual and params.keys() <= COVERED and depth > 0 and rounds > 0 else None
 
 
 class BoostingFitter(Fitter):
     def __init__(self, rows: Rows) -> None:
         super().__init__(rows)
-        self._last: tuple[dict[str, Any], int, Boosted] | None = None
+        self._last: tuple[dict[str, Any], int, _OneBooster] | None = None
 
     @cached_property
     def _matrix(self) -> xgboost.DMatrix:
         return xgboost.DMatrix(self.rows.X, self.rows.y, nthread=1)
+
+    @property
+    def _objective(self) -> dict[str, Any]:
+        if self.rows.continuous:
+            return {"objective": "reg:squarederror"}
+        classes = int(self.rows.y.max()) + 1
+        return (
+            {"objective": "binary:logistic"} if classes == 2 else {"objective": "multi:softprob", "num_class": classes}
+        )
 
     def order(self, estimators: Sequence[Any]) -> list[int]:
         settings = [_settings(estimator) or ({}, 0, 0) for estimator in estimators]
@@ -80,15 +96,11 @@ class BoostingFitter(Fitter):
                 prefix = booster if rounds == booster.num_boosted_rounds() else booster[:rounds]
                 # The text dump indents each node by its depth.
                 if depth == last_depth or "\t" * (depth + 1) not in "".join(prefix.get_dump()):
-                    return last if prefix is booster else Boosted(prefix)
-        classes = int(self.rows.y.max()) + 1
-        task = (
-            {"objective": "binary:logistic"} if classes == 2 else {"objective": "multi:softprob", "num_class": classes}
-        )
+                    return last if prefix is booster else type(last)(prefix)
         matrix = self._matrix
-        booster = xgboost.Booster(params | task | {"max_depth": depth, "nthread": 1}, [matrix])
+        booster = xgboost.Booster(params | self._objective | {"max_depth": depth, "nthread": 1}, [matrix])
         # Booster.update checks the columns again in every round, which takes a sixth of the time on small tables.
         for iteration in range(rounds):
             _check_call(_LIB.XGBoosterUpdateOneIter(booster.handle, iteration, matrix.handle))
-        self._last = params, depth, Boosted(booster)
+        self._last = params, depth, (BoostedRegressor if self.rows.continuous else Boosted)(booster)
         return self._last[2]

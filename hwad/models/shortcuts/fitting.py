@@ -4,7 +4,13 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    StackingClassifier,
+)
 from sklearn.neural_network import MLPClassifier
 
 from hwad.data.dataset import Rows
@@ -18,7 +24,7 @@ from hwad.models.shortcuts.perceptron import PerceptronFitter
 def fitter_for(estimator: Any, rows: Rows) -> Fitter:
     """Exact types only: a user's subclass may fit differently."""
     kind = type(estimator)
-    if (kind.__module__, kind.__name__) == ("xgboost.sklearn", "XGBClassifier"):
+    if kind.__module__ == "xgboost.sklearn" and kind.__name__ in {"XGBClassifier", "XGBRegressor"}:
         from hwad.models.shortcuts.boosting import BoostingFitter
 
         return BoostingFitter(rows)
@@ -90,6 +96,8 @@ class PortfolioFitter(Fitter):
 FITTERS: dict[type, type[Fitter]] = {
     RandomForestClassifier: ForestFitter,
     ExtraTreesClassifier: ForestFitter,
+    RandomForestRegressor: ForestFitter,
+    ExtraTreesRegressor: ForestFitter,
     MLPClassifier: PerceptronFitter,
     StackingClassifier: StackingFitter,
     Portfolio: PortfolioFitter,

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.tree._criterion import Entropy, Gini
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.tree._criterion import MSE, Entropy, Gini
 from sklearn.tree._splitter import BestSplitter, RandomSplitter
 from sklearn.tree._tree import NODE_DTYPE, DepthFirstTreeBuilder, Tree
 from sklearn.utils.class_weight import compute_sample_weight
@@ -20,18 +20,18 @@ from hwad.models.base import Fitter, ProbabilityModel
 from hwad.models.links import check_links
 
 MAX_INT = np.iinfo(np.int32).max
-CRITERIA = {"gini": Gini, "entropy": Entropy, "log_loss": Entropy}
+CRITERIA = {"gini": Gini, "entropy": Entropy, "log_loss": Entropy, "squared_error": MSE}
 UNCOVERED = ("max_leaf_nodes", "max_samples", "monotonic_cst", "ccp_alpha", "min_weight_fraction_leaf", "oob_score")
 NODE_FIELDS = ("left_child", "right_child", "feature", "threshold", "weighted_n_node_samples")
 # A block of rows this size stays in the processor's cache while every tree reads it.
 BLOCK_ROWS = 2048
 
 
-class Forest(ProbabilityModel):
+class Trees:
     def __init__(self, trees: list[Any]) -> None:
         self.trees = trees
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+    def mean(self, X: np.ndarray) -> np.ndarray:
         X = np.ascontiguousarray(X, dtype=np.float32)
         if X.shape[1] != self.trees[0].n_features:
             raise ValueError(f"The forest needs {self.trees[0].n_features} columns, not {X.shape[1]}.")
@@ -64,6 +64,16 @@ class Forest(ProbabilityModel):
             tree = Tree(state["columns"], np.array([values.shape[2]], dtype=np.intp), 1)
             tree.__setstate__({"max_depth": depth, "node_count": len(own), "nodes": own, "values": values})
             self.trees.append(tree)
+
+
+class Forest(Trees, ProbabilityModel):
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.mean(X)
+
+
+class RegressionForest(Trees):
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.mean(X)[:, 0]
 
 
 class _Draw:
@@ -120,7 +130,7 @@ class ForestFitter(Fitter):
         self._family: _Family | None = None
         # The last family's trees, each with the depth limit under which it grew.
         self._grown: list[tuple[Any, int]] = []
-        self._last = Forest([])
+        self._last = Trees([])
 
     @cached_property
     def _balanced_weights(self) -> np.ndarray:
@@ -130,6 +140,7 @@ class ForestFitter(Fitter):
         if (
             any(getattr(forest, option) is not None and np.any(getattr(forest, option)) for option in UNCOVERED)
             or forest.class_weight not in (None, "balanced")
+            or forest.criterion not in CRITERIA
             or not isinstance(forest.random_state, int | np.integer)
         ):
             return None
@@ -143,7 +154,7 @@ class ForestFitter(Fitter):
             features = forest.max_features * (columns if isinstance(forest.max_features, float) else 1)
         leaf = rows_of(forest.min_samples_leaf)
         return _Family(
-            isinstance(forest, ExtraTreesClassifier),
+            isinstance(forest, ExtraTreesClassifier | ExtraTreesRegressor),
             int(forest.random_state),
             forest.bootstrap,
             forest.class_weight == "balanced",
@@ -176,19 +187,20 @@ class ForestFitter(Fitter):
             grown.extend([(None, 0)] * (count - len(grown)))
             self._grow(family, limit, count, needed)
         if needed or len(self._last.trees) != count:
-            self._last = Forest([tree for tree, _ in grown[:count]])
+            self._last = (RegressionForest if self.rows.continuous else Forest)([tree for tree, _ in grown[:count]])
         return self._last
 
     def _grow(self, family: _Family, limit: int, count: int, needed: list[int]) -> None:
         X = np.asfortranarray(self.rows.X, dtype=np.float32)
         y = self.rows.y.astype(float).reshape(-1, 1)
-        classes = np.array([self.rows.y.max() + 1], dtype=np.intp)
+        classes = np.array([1 if self.rows.continuous else self.rows.y.max() + 1], dtype=np.intp)
         weights = self._balanced_weights if family.balanced else None
         draws, draw = _splitter_draws(family.seed, count), _Draw()
         if family.bootstrap:
             counts = _bootstrap_counts(family.seed, count, len(y), None if weights is None else weights.tobytes())
+        criterion = CRITERIA[family.criterion](1, len(y) if self.rows.continuous else classes)
         splitter = (RandomSplitter if family.extra else BestSplitter)(
-            CRITERIA[family.criterion](1, classes), family.features, family.leaf, 0.0, draw, None
+            criterion, family.features, family.leaf, 0.0, draw, None
         )
         builder = DepthFirstTreeBuilder(splitter, family.split, family.leaf, 0.0, limit, family.decrease)
         for index in needed:

@@ -22,10 +22,10 @@ class ByClass:
     parts: list[Any]
 
     @classmethod
-    def of(cls, regressor: Any, scores: np.ndarray, y: np.ndarray) -> "ByClass":
+    def of(cls, regressor: Any, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> "ByClass":
         parts = [clone(regressor, safe=False) for _ in scores.T]
         for code, (part, column) in enumerate(zip(parts, scores.T, strict=True), start=int(scores.shape[1] == 1)):
-            part.fit(column[:, None], (y == code).astype(int))
+            call(part.fit, column[:, None], (y == code).astype(int), sample_weight=weights)
         return cls(parts)
 
     def predict_proba(self, scores: np.ndarray) -> np.ndarray:
@@ -76,15 +76,20 @@ class Calibration:
         # Its outermost steps are a risk of exactly 0 and 1, and it needs many cases.
         return {"stepwise_calibration": self.method == "isotonic"}
 
-    def fit(self, scores: np.ndarray, y: np.ndarray, probabilities: bool = False) -> Self:
+    def fit(
+        self, scores: np.ndarray, y: np.ndarray, probabilities: bool = False, sample_weight: np.ndarray | None = None
+    ) -> Self:
         self.fitted_: ByClass | Temperature
         if self.method == "temperature":
             self.fitted_ = Temperature(_TemperatureScaling(), probabilities)
-            self.fitted_.scaling.fit(self.fitted_.all_classes(scores), y)
+            self.fitted_.scaling.fit(self.fitted_.all_classes(scores), y, sample_weight)
         else:
             isotonic = self.method == "isotonic"
             self.fitted_ = ByClass.of(
-                IsotonicRegression(out_of_bounds="clip") if isotonic else _SigmoidCalibration(), scores, y
+                IsotonicRegression(out_of_bounds="clip") if isotonic else _SigmoidCalibration(),
+                scores,
+                y,
+                sample_weight,
             )
         return self
 
@@ -97,12 +102,14 @@ class Calibration:
         return f"Probabilities came from {how} ({self.method} calibration)."
 
 
-def fitted_calibrator(calibrator: Any, scores: np.ndarray, y: np.ndarray, probabilities: bool) -> Any:
+def fitted_calibrator(
+    calibrator: Any, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None, probabilities: bool
+) -> Any:
     """`scores` has a column for each class, or one for two classes."""
     if not hasattr(calibrator, "predict_proba"):
-        return ByClass.of(calibrator, scores, y)
+        return ByClass.of(calibrator, scores, y, weights)
     fresh = clone(calibrator, safe=False)
-    call(fresh.fit, scores, y, probabilities=probabilities)
+    call(fresh.fit, scores, y, probabilities=probabilities, sample_weight=weights)
     return fresh
 
 

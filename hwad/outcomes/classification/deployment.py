@@ -1,18 +1,22 @@
 """What a saved classifier adds: limits on its risks, conformal sets, and the labels of another table."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from hwad.data.cells import Cells
 from hwad.data.dataset import Dataset, folded
 from hwad.deploy.model import SavedModel
 from hwad.deploy.reader import Reader
 from hwad.errors import HwadError, listed
-from hwad.outcomes.classification.equations import log_odds_of
 from hwad.outcomes.classification.trained import Trained
+from hwad.outcomes.classification.training import log_odds_of
+from hwad.outcomes.equations import Equation
 from hwad.stats.curves import conformal_cutoffs
 from hwad.stats.held_out import Predictions
+from hwad.stats.privacy import FEWEST_PEOPLE, enough
 
 if TYPE_CHECKING:
     from hwad.report.result import Result
@@ -22,62 +26,61 @@ SMALLEST_RISK = 1e-9
 INDETERMINATE = "indeterminate"
 
 
-def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[Trained, np.ndarray]:
-    """With the probability from which each class enters a conformal set."""
+def with_limited_risks(trained: Trained, held_out: "Result") -> Trained:
+    """No cohort can justify a risk of exactly 0 or 1."""
     stepwise = held_out.description["facts"].get("stepwise_calibration")
-    # No cohort can justify a risk of exactly 0 or 1.
-    trained = trained.with_risk_limit(
+    return trained.with_risk_limit(
         0.5 / (held_out.configuration.data["participants"] + 1) if stepwise else SMALLEST_RISK
     )
-    row, y, proba, _ = held_out.pooled
+
+
+def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[Trained, np.ndarray]:
+    """With the probability from which each class enters a conformal set."""
+    trained, (row, y, proba, _) = with_limited_risks(trained, held_out), held_out.pooled
     return trained, conformal_cutoffs(y, trained.bounded(proba), held_out.people[row], coverage)
 
 
-def card_sentences(trained: Trained, coverage: float) -> str:
+def cut_sentences(trained: Trained) -> str:
     cuts = "".join(f"The stored {name.replace('_', '-')} cut is {cut:.4f}. " for name, cut in trained.learned.items())
+    return f"{cuts}No risk comes closer to 0 or 1 than {trained.risk_limit:.2g}."
+
+
+def card_sentences(trained: Trained, cutoffs: np.ndarray, coverage: float) -> str:
     return (
-        f"{cuts}No risk comes closer to 0 or 1 than {trained.risk_limit:.2g}. Conformal sets aim at {coverage:.0%}"
-        " coverage in each class, for people like those in training."
+        f"{cut_sentences(trained)} Conformal sets aim at {coverage:.0%} coverage in each class, for people like those"
+        " in training."
     )
 
 
 def equation(trained: Trained, dataset: Dataset) -> tuple[str, dict[str, list[float]]]:
-    """For a linear model's card: how to use the terms, and each term's coefficient in each column."""
-    outcome, table = dataset.outcome, dataset.rows
-    exact = [log_odds_of(member, table, with_calibration=True) for member in trained.members] if outcome.binary else []
-    if equations := [each for each in exact if each] if all(exact) else []:
-        text = f"The risk of {outcome.classes[1]} is 1 / (1 + exp(-sum))" + (
-            ", averaged over the columns." if len(exact) > 1 else "."
-        )
-    elif equations := [each for each in [log_odds_of(trained.tuned, table)] if each]:
-        text = (
-            f"The sum is the log-odds of {listed(outcome.classes[1:], 20)} against {outcome.classes[0]} in the "
-            "model before "
-            "calibration. `predict` gives the calibrated probabilities, which differ."
-        )
-    else:
-        return "", {}
-    terms = dict.fromkeys(term for each in equations for term in each.coefficients)
-    rows = {
-        term: [slope for each in equations for slope in each.coefficients.get(term, 0 * each.intercept)]
-        for term in terms
-    }
+    """For a linear model's card: what the sum of the terms is, and each term's coefficient in each column."""
+    classes, table = dataset.classes, dataset.rows
+    exact = [log_odds_of(member, table, with_calibration=True) for member in trained.members if len(classes) == 2]
+    if exact and all(exact):
+        averaged = ", averaged over the columns" if len(exact) > 1 else ""
+        return f"The risk of {classes[1]} is 1 / (1 + exp(-sum)){averaged}.", Equation.terms(*filter(None, exact))
     text = (
-        f"Add each term's value times its coefficient to the intercept; a level is 1 or 0. {text} This holds for a row "
-        "without missing numbers or rare categories, after any harmonisation."
+        f"The sum is the log-odds of {listed(classes[1:], 20)} against {classes[0]} in the model before calibration. "
+        "`predict` gives the calibrated probabilities, which differ."
     )
-    return text, {"(intercept)": [value for each in equations for value in each.intercept]} | rows
+    return (text, found.terms()) if (found := log_odds_of(trained.tuned, table)) else ("", {})
+
+
+def decided_by_cuts(risk: np.ndarray, learned: dict[str, float], names: Sequence[str]) -> np.ndarray:
+    """`names` are those of a low and a high risk."""
+    zones = np.array([names[0], INDETERMINATE, names[1]], dtype=object)
+    return zones[(risk >= min(learned.values())).astype(int) + (risk >= max(learned.values()))]
 
 
 def is_whole(model: SavedModel) -> bool:
-    return len(model.cutoffs) == len(model.trained.divisors) == len(model.outcome.classes)
+    return isinstance(model.trained, Trained) and len(model.cutoffs) == len(model.trained.divisors) == len(
+        model.outcome.classes
+    )
 
 
 def prediction_columns(model: SavedModel, proba: np.ndarray) -> dict[str, np.ndarray]:
     classes, learned = np.array(model.outcome.classes, dtype=object), model.trained.learned
-    decided = classes[(proba[:, 1] >= max(learned.values())).astype(int) if learned else model.trained.decide(proba)]
-    if "rule_out" in learned:
-        decided[(proba[:, 1] >= learned["rule_out"]) & (proba[:, 1] < learned["rule_in"])] = INDETERMINATE
+    decided = decided_by_cuts(proba[:, 1], learned, model.classes) if learned else classes[model.trained.decide(proba)]
     members, which = np.unique(proba >= model.cutoffs, axis=0, return_inverse=True)
     sets = np.array(["{" + "|".join(classes[each]) + "}" for each in members], dtype=object)
     return {f"p_{name}": proba[:, code] for code, name in enumerate(classes)} | {
@@ -88,7 +91,26 @@ def prediction_columns(model: SavedModel, proba: np.ndarray) -> dict[str, np.nda
 
 def explained_output(model: SavedModel, proba: np.ndarray) -> np.ndarray | int:
     """Explanations point towards the positive class, or with more classes towards the decided one."""
-    return 0 if model.outcome.binary else model.trained.decide(proba)
+    return 0 if len(model.classes) == 2 else model.trained.decide(proba)
+
+
+def row_rules(model: Reader, cells: Cells, target: str) -> list[tuple[str, Any]]:
+    """Each reason for leaving rows of another table out, with a function that marks the rows to keep."""
+    labelled = cells.take(pd.notna(cells.labels(target)))
+    left_out = sorted(set(labelled.labels(target)[labels_in(model, labelled, target) < 0]))
+    return [
+        ("no label", lambda rows: pd.notna(rows.labels(target))),
+        (f"a label that training left out ({listed(left_out)})", lambda rows: labels_in(model, rows, target) >= 0),
+    ]
+
+
+def check_cohort(model: Reader, source: str, y: np.ndarray, people: np.ndarray) -> None:
+    if len(set(y)) < 2:
+        raise HwadError(f"The rows left in {source} have one class. Validation needs at least two.")
+    if sum(enough(people[y == code]) for code in set(y)) < 2:
+        raise HwadError(
+            f"Too few rows of {source} are left. Validation needs two classes of {FEWEST_PEOPLE} people or more."
+        )
 
 
 def labels_in(model: Reader, cells: Cells, target: str) -> np.ndarray:
@@ -102,11 +124,11 @@ def labels_in(model: Reader, cells: Cells, target: str) -> np.ndarray:
         raise HwadError(
             f"'{target}' has labels that the model does not know: {listed(unknown)}. Use: {listed(classes)}."
         )
-    return np.array([codes.get(folded(label), -1) for label in labels])
+    return np.array([codes.get(folded(label), -1) for label in labels], dtype=int)
 
 
 def check_prevalence(model: SavedModel, prevalence: float | None) -> None:
-    if prevalence and not model.outcome.binary:
+    if prevalence and len(model.classes) > 2:
         raise HwadError("--prevalence needs a model of two classes. Leave it out.")
 
 

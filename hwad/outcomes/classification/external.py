@@ -1,4 +1,4 @@
-"""What only an external cohort can show: predictive values, conformal coverage and shift."""
+"""What only an external cohort can show: predictive values and conformal coverage."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,6 @@ from hwad.report.blocks import Block, Table
 from hwad.report.result import Result
 from hwad.report.words import interval, number, row_start
 from hwad.stats.curves import predictive_values
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few
 
 
 def external_blocks(result: Result) -> Iterator[Block]:
@@ -27,21 +26,6 @@ def external_blocks(result: Result) -> Iterator[Block]:
     small = [result.outcome.classes[code] for code in result.withheld_strata]
     if rows := [row_start(result) | row for row in validation["conformal"] if row["Class"] not in small]:
         yield Table("conformal", caption, rows)
-    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
-    caption = (
-        "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
-        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."
-    )
-    # A model of an earlier format does not say how many rows it had, so it is taken to have had a hundred.
-    sizes = {
-        "Missing here": result.configuration.data["rows"],
-        "Missing in training": validation.get("training_rows") or 100,
-    }
-    shifts = (
-        row | {name: f"{FEW} rows" for name, size in sizes.items() if 0 < row[name] * size < FEWEST_PEOPLE - 0.5}
-        for row in validation["shift"]
-    )
-    yield Table("shift", caption, shifts, shown=12)
 
 
 def _predictive_values(result: Result, prevalence: float) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Figures of the leading results' held-out predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 
+from hwad.outcomes.classification.outcome import Classification
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, listing, panels, short, title, unit_square
 from hwad.report.comparison import Comparison
@@ -15,9 +16,8 @@ from hwad.report.result import Result
 from hwad.report.words import number, row_start
 from hwad.stats.calibration import calibration_bins, calibration_line, quantile_bins
 from hwad.stats.curves import ROC_GRID, net_benefit, roc_points
-from hwad.stats.held_out import Predictions
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio, roc_counts
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, merged_bins
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, merged_bins, shared_histogram
 from hwad.stats.resampled import Estimate, defined_mean
 
 MOST_BINARY, MOST_MULTICLASS, MOST_CURVES = 3, 8, 100
@@ -25,11 +25,14 @@ FEW_CELLS = f"A cell marked {FEW} holds fewer than {FEWEST_PEOPLE} people."
 
 
 def prediction_figures(comparison: Comparison) -> Iterator[Block]:
-    binary = [each for each in comparison.featured(MOST_BINARY) if len(each.outcome.classes) == 2]
-    multiclass = [each for each in comparison.featured(MOST_MULTICLASS) if len(each.outcome.classes) > 2]
-    if (shown := len(binary) + len(multiclass)) < len(comparison.results):
+    binary = [each for each in comparison.featured(MOST_BINARY, Classification.kind) if len(each.outcome.classes) == 2]
+    multiclass = [
+        each for each in comparison.featured(MOST_MULTICLASS, Classification.kind) if len(each.outcome.classes) > 2
+    ]
+    results = [each for each in comparison.results if each.outcome.kind == Classification.kind]
+    if (shown := len(binary) + len(multiclass)) < len(results):
         yield (
-            f"These figures show {shown} leading results of {len(comparison.results)}. To see others, compare a sweep"
+            f"These figures show {shown} leading results of {len(results)}. To see others, compare a sweep"
             " of those alone."
         )
     if any(each.small_strata for each in binary + multiclass):
@@ -63,8 +66,8 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
             partial(_risk, binary),
         )
         caption = "Decision curves at this cohort's prevalence: a model is of use where it lies above both grey lines."
-        yield Figure("decision", caption, partial(_decision, binary))
-    thresholded = [each for each in comparison.results if "threshold" in each.folds and len(each.folds) > 1][:12]
+        yield Figure("decision", caption, partial(decision_curves, binary, _cases))
+    thresholded = [each for each in results if "threshold" in each.folds and len(each.folds) > 1][:12]
     if thresholded:
         yield Figure(
             "thresholds",
@@ -87,7 +90,7 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
             "Calibration of each class in up to ten quantile bins, in the colours of the ROC curves.",
             partial(_calibration, multiclass),
         )
-    if rows := [row for each in comparison.results if len(each.outcome.classes) > 2 for row in _class_rows(each)]:
+    if rows := [row for each in results if len(each.outcome.classes) > 2 for row in _class_rows(each)]:
         yield Table(
             "classes",
             "Each class against the rest, over all held-out predictions; the AUC is the folds' mean.",
@@ -104,16 +107,10 @@ def calibration_of(result: Result, code: int = 1) -> Estimate:
     return calibration_line(y == code, proba[:, code], result.people[row])
 
 
-def _scored_parts(result: Result) -> list[Predictions]:
-    return (
-        [result.held_out.of_seed(seed)[0] for seed in result.configuration.jobs] if result.is_pooled else result.by_fold
-    )
-
-
 def _fold_curves(result: Result, code: int) -> list[tuple[np.ndarray, np.ndarray]]:
     return [
         roc_points(fold.y == code, fold.output[:, code])
-        for fold in _scored_parts(result)
+        for fold in result.scored_parts
         if np.ptp((fold.y == code).astype(int))
     ]
 
@@ -125,7 +122,7 @@ def _on_grid(curves: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
 def _class_auc(result: Result, code: int) -> float:
     scores = [
-        binary_auc(fold.y == code, fold.output[:, code], np.ones((1, len(fold.y))))[0] for fold in _scored_parts(result)
+        binary_auc(fold.y == code, fold.output[:, code], np.ones((1, len(fold.y))))[0] for fold in result.scored_parts
     ]
     return float(defined_mean(np.array(scores)))
 
@@ -219,16 +216,6 @@ def _calibration_points(result: Result, code: int) -> tuple[np.ndarray, np.ndarr
     return calibration_bins(y == code, proba[:, code], merged_bins(quantile_bins(proba[:, code]), result.people[row]))
 
 
-def _histogram(risk: np.ndarray, people: np.ndarray, bins: int = 20) -> tuple[np.ndarray, np.ndarray]:
-    """Heights and edges. Joined bars share their predictions evenly."""
-    codes = np.minimum((risk * bins).astype(int), bins - 1)
-    merged, heights = merged_bins(codes, people), np.zeros(bins)
-    for start in np.unique(merged):
-        end = codes[merged == start].max() + 1
-        heights[start:end] = (merged == start).sum() / (end - start)
-    return heights, np.linspace(0, 1, bins + 1)
-
-
 def _calibration(results: list[Result]) -> Any:
     figure, axes = panels(len(results), columns=3)
     for axis, result in zip(axes, results, strict=True):
@@ -247,9 +234,12 @@ def _risk(results: list[Result]) -> Any:
     figure, axes = panels(len(results), height=1.4, left=0.6)
     for axis, result in zip(axes, results, strict=True):
         row, y, proba, _ = result.pooled
-        histograms = [_histogram(proba[y == code, 1], result.people[row[y == code]]) for code in (0, 1)]
-        shapes = [axis.stairs(*each, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)]
-        axis.set_ylim(0, 1.35 * max(heights.max() for heights, _ in histograms))
+        edges = np.linspace(0, 1, 21)
+        histograms = [shared_histogram(proba[y == code, 1], result.people[row[y == code]], edges) for code in (0, 1)]
+        shapes = [
+            axis.stairs(each, edges, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)
+        ]
+        axis.set_ylim(0, 1.35 * np.max(histograms))
         axis.legend(
             shapes,
             [f" {short(name, 16)}" for name in result.outcome.classes],
@@ -267,32 +257,29 @@ def _risk(results: list[Result]) -> Any:
     return figure
 
 
-def _decision(results: list[Result]) -> Any:
-    figure, axes = panels(len(results), height=1.5, left=0.6)
-    thresholds = np.linspace(0.01, 0.95, 48)
+def _cases(result: Result) -> tuple[np.ndarray, np.ndarray]:
+    return result.pooled.y == 1, np.ones(len(result.pooled.y))
+
+
+def decision_curves(results: list[Result], cases_of: Callable[[Result], tuple[np.ndarray, np.ndarray]]) -> Any:
+    """`cases_of` says whether each pooled row is a case, and what it weighs."""
+    figure, axes = panels(len(results), 3, height=1.7, left=0.6)
     for axis, result in zip(axes, results, strict=True):
-        outcome, risk = result.pooled.y == 1, result.pooled.output[:, 1]
-        lines = axis.plot(thresholds, net_benefit(outcome, risk, thresholds), color=COLOURS[0])
-        lines += axis.plot(
-            thresholds, net_benefit(outcome, np.ones_like(risk), thresholds), "--", color=GREY, linewidth=0.9
-        )
-        lines += axis.plot([0, 1], [0, 0], color=GREY, linewidth=0.9)
-        labels = ["model", "all positive", "none"]
+        (cases, weights), risk = cases_of(result), result.pooled.output[:, 1]
+        share = max(np.mean(cases * weights), 0.01)
+        thresholds = np.linspace(0.01, 0.95, 48) * min(1, max(2 * share, np.quantile(risk, 0.98)) / 0.8)
+        drawn = {"model": (risk, "-", COLOURS[0])}
         if result.baseline:
-            lines += axis.plot(
-                thresholds, net_benefit(outcome, result.baseline.pooled.output[:, 1], thresholds), color=COLOURS[1]
-            )
-            labels.append("baseline")
-        top = max(outcome.mean(), 0.01)
-        axis.legend(lines, labels, loc="lower left", bbox_to_anchor=(-0.02, 0.13), handlelength=1.4)
-        axis.set(
-            xlabel="Risk threshold",
-            ylabel="Net benefit",
-            title=title(result.name),
-            xticks=[0, 0.5, 1],
-            ylim=(-0.2 * top, 1.1 * top),
-        )
-        axis.locator_params(axis="y", nbins=3)
+            drawn["baseline"] = result.baseline.pooled.output[:, 1], "-", COLOURS[1]
+        drawn |= {"all positive": (np.ones_like(risk), "--", GREY), "none": (np.zeros_like(risk), "-", GREY)}
+        for label, (risks, style, shade) in drawn.items():
+            benefit = net_benefit(cases, risks, thresholds, weights)
+            axis.plot(thresholds, benefit, style, color=shade, linewidth=0.9 if shade == GREY else 1.5, label=label)
+        # No curve rises above the share of cases, which leaves room for the legend.
+        axis.legend(loc="upper center", ncols=2, handlelength=1.4, columnspacing=0.8, borderaxespad=0, borderpad=0)
+        axis.set(xlabel="Risk threshold", ylabel="Net benefit", title=title(result.name))
+        axis.set(xlim=(0, None), ylim=(-0.2 * share, 1.3 * share))
+        axis.locator_params(nbins=4)
     return figure
 
 

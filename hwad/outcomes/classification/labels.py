@@ -11,10 +11,12 @@ from hwad.data.advice import option
 from hwad.data.cells import Cells, label_text
 from hwad.data.dataset import Dataset, find_name, folded
 from hwad.data.options import TableOptions
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError, counted, listed
+from hwad.outcomes.classification.outcome import Classification
 from hwad.settings import one_or_many
 
-MAX_CLASSES = 20
+# More numbers than this are a score, unless dataset.classes lists them.
+MAX_CLASSES, MOST_NUMBERED_CLASSES = 20, 10
 # Of two classes, the one that is not named like this is positive. Two diagnoses, such as PD and PDD, leave it open.
 NEGATIVE = re.compile(
     r"0|false|no|h|neg|negative|controls?|ctrl?|ctl|con|healthy|normal|none|absent|benign|cn|cu|hc|nc|nl"
@@ -30,6 +32,8 @@ class Labels:
     """Reads one table's target, as its rows are narrowed down."""
 
     def __init__(self, cells: Cells, target: str, options: TableOptions) -> None:
+        if options.time:
+            raise HwadError("dataset.time is the follow-up time of an event. Add outcome=progression, or remove it.")
         self.target, self.options = target, options
         self.mapping = class_map(cells.labels(target), options.classes)
         # Each reason for leaving rows out, with a function that marks the rows to keep.
@@ -49,15 +53,51 @@ class Labels:
             .to_dict()
         )
 
-    def encoded(self, cells: Cells) -> tuple[np.ndarray, tuple[str, ...], dict[str, Any]]:
-        """The remaining rows' codes, the classes, and what it takes to read another table's labels alike."""
+    def encoded(self, cells: Cells) -> tuple[np.ndarray, Classification, dict[str, Any]]:
+        """The remaining rows' codes, the outcome, and what it takes to read another table's labels alike."""
         labels = self._of(cells).tolist()
         mapping = {label: self.mapping[label] for label in sorted(set(labels), key=list(self.mapping).index)}
+        if self.options.classes is None:
+            refuse_scores(list(mapping), self.target)
         classes = ordered_classes(mapping, self.target, self.options.positive)
         if self.options.classes is None:
             refuse_missing_codes(classes, self.target)
         y = np.array([classes.index(mapping[label]) for label in labels])
-        return y, classes, {"classes": mapping, "chose_classes": self.options.classes is not None}
+        return y, Classification(classes), {"classes": mapping, "chose_classes": self.options.classes is not None}
+
+
+def as_columns(dataset: Dataset, target: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The labels as a table's columns, and the options that read them again."""
+    y, classes = np.asarray(dataset.y), list(dataset.classes)
+    if y.dtype.kind not in "iub" or y.min() < 0 or y.max() >= len(classes):
+        raise HwadError("The dataset's y must hold each row's position in `classes`. Or use hwad.load_table.")
+    options = {"target": target, "classes": classes, "positive": classes[1] if len(classes) == 2 else None}
+    return {target: pd.Categorical.from_codes(y.astype(int), list(map(str, classes)))}, options
+
+
+def measures(dataset: Dataset) -> dict[str, np.ndarray]:
+    return {}
+
+
+def described(dataset: Dataset) -> dict[str, Any]:
+    return {}
+
+
+def too_few(dataset: Dataset, small: dict[str, int]) -> tuple[str, list[str]]:
+    """What is too small for the folds, and the remedies that are the outcome's own."""
+    named = ", ".join(f"class '{name}' has {counted(size, 'participant')}" for name, size in small.items())
+    return f"C{named[1:]}: too few, since every training and inner fold needs every class", without_classes(
+        dataset, small
+    )
+
+
+def refuse_scores(labels: Sequence[str], target: str) -> None:
+    numbers = [label for label in labels if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?%?", label)]
+    if len(numbers) > MOST_NUMBERED_CLASSES:
+        raise HwadError(
+            f"'{target}' has {len(numbers)} different numbers, so it is a score rather than a class. Predict it with "
+            "outcome=regression, or name its classes with dataset.classes."
+        )
 
 
 def without_classes(dataset: Dataset, unwanted: Collection[str]) -> list[str]:
@@ -114,7 +154,7 @@ def ordered_classes(mapping: dict[str, str], target: str, positive: object | Non
         raise HwadError(f"'{target}' has only one class ({listed(names) or 'none'}). A classifier needs at least two.")
     if len(names) > MAX_CLASSES:
         raise HwadError(
-            f"'{target}' has {len(names)} different values, so it is continuous or an identifier; the limit is "
+            f"'{target}' has {len(names)} different values, so it is no class; the limit is "
             f"{MAX_CLASSES} classes. Choose another dataset.target, or merge values with dataset.classes."
         )
     if len(names) > 2:

@@ -8,14 +8,13 @@ import numpy as np
 from hwad.errors import listed
 from hwad.outcomes.classification.external import external_blocks
 from hwad.outcomes.classification.figures import calibration_of, prediction_figures
-from hwad.outcomes.classification.odds_ratios import coefficient_blocks
 from hwad.outcomes.classification.outcome import Classification
 from hwad.report.blocks import Block, Table
 from hwad.report.cohort import class_sizes
 from hwad.report.result import Result
 from hwad.report.words import interval, mean_and_sd, median_and_iqr, number, row_start
 
-__all__ = ["coefficient_blocks", "external_blocks", "prediction_figures"]
+__all__ = ["external_blocks", "prediction_figures"]
 
 OF_IMBALANCE = ("average_precision", "mcc", "log_loss")
 OF_TWO_CUTOFFS = ("rule_out_sensitivity", "rule_in_specificity", "rule_in_ppv", "rule_out_npv", "indeterminate")
@@ -29,6 +28,11 @@ CARD_METRICS = (
     *OF_TWO_CUTOFFS,
 )
 TERMINAL_NOTE = "* at the threshold learned in training; the others at 0.5"
+IDEAL_CALIBRATION = (
+    "A slope of 1 and an intercept of 0 are ideal. A slope below 1 means that the risks are too extreme, and an "
+    "intercept below 0 that they are too high."
+)
+BASELINE_MODEL, COEFFICIENT = "A logistic regression", "Odds ratio"
 
 
 def shown_metrics(outcome: Classification) -> tuple[str, ...]:
@@ -64,17 +68,29 @@ def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str
     ), remark
 
 
-def decision_rule(result: Result) -> str:
-    if result.outcome.binary:
+def _is_binary(result: Result) -> bool:
+    return len(result.outcome.classes) == 2
+
+
+def _decision_rule(result: Result) -> str:
+    if _is_binary(result):
         return "decisions at a threshold of 0.5"
     by_prevalence = result.description["facts"]["decision"] == "prevalence"
     return f"decisions by the highest probability{' over training prevalence' if by_prevalence else ''}"
 
 
+def how_scored(result: Result) -> str:
+    return f"with {_decision_rule(result)}"
+
+
+def coefficient_of(result: Result, label: str) -> dict[str, str]:
+    return {"Odds of": f"{label} against {result.outcome.classes[0]}"}
+
+
 def methods(result: Result) -> dict[str, str]:
     said, classes = result.description["methods"], result.outcome.classes
-    decision = f"The scores rest on {decision_rule(result)}."
-    if result.outcome.binary:
+    decision = f"The scores rest on {_decision_rule(result)}."
+    if _is_binary(result):
         decision = f"Class {classes[1]} was predicted from a probability of 0.5. {said.get('threshold', '')}".strip()
     return {"calibration": said.get("calibration", "Probabilities were not calibrated."), "decision": decision}
 
@@ -85,6 +101,7 @@ def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     return {
         "8a-c": f"The classes were {listed(data['classes'], 20)}.",
         "10": f"The smallest class has {list(class_sizes(data).values())[np.argmin(data['class_counts'])]} rows.",
+        "12e": f"Discrimination, calibration and classification, as in this report. {parts['uncertainty']}",
         "12g": parts["calibration"],
         "13": (
             f"The model's class weights: {weights or 'none'}. "
@@ -96,14 +113,14 @@ def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
 
 def pooled_estimates(result: Result, code: int | None = None) -> dict[str, tuple[float, float, float]]:
     """Those that are no mean over folds, each with its interval. With more than two classes, they are one class's."""
-    if code in result.small_strata or (code is None and (not result.outcome.binary or result.small_strata)):
+    if code in result.small_strata or (code is None and (not _is_binary(result) or result.small_strata)):
         return {}
     slope, intercept = zip(*calibration_of(result, 1 if code is None else code)[:3], strict=True)
     return {"calibration_slope": slope, "calibration_intercept": intercept}
 
 
 def _calibration_rows(result: Result) -> Iterator[dict[str, Any]]:
-    for code in [1] if result.outcome.binary else range(len(result.outcome.classes)):
+    for code in [1] if _is_binary(result) else range(len(result.outcome.classes)):
         if estimates := pooled_estimates(result, code):
             slope, intercept = (
                 f"{number(value, 2)} [{number(low, 2)}, {number(high, 2)}]" if np.isfinite(value) else ""
@@ -134,6 +151,13 @@ def performance_tables(results: list[Result]) -> Iterator[Block]:
             " cases, and an MCC of 0. A lower log loss is better."
         )
         yield Table("further_scores", caption, further)
+    if calibrations := [row for each in results for row in _calibration_rows(each)]:
+        caption = f"Calibration of the pooled held-out risks, with 95% intervals. {IDEAL_CALIBRATION}"
+        yield Table("calibration", caption, calibrations)
+    yield from cut_tables(results)
+
+
+def cut_tables(results: list[Result]) -> Iterator[Block]:
     if zoned := [_two_cutoffs(each) for each in results if "rule_out" in each.folds]:
         caption = (
             "Two cut-offs, learned from the training rows (median [IQR]) and scored on held-out ones, with 95% "
@@ -142,13 +166,6 @@ def performance_tables(results: list[Result]) -> Iterator[Block]:
             " ruled in. The predictive values hold at this cohort's prevalence."
         )
         yield Table("two_cutoffs", caption, zoned)
-    if calibrations := [row for each in results for row in _calibration_rows(each)]:
-        caption = (
-            "Calibration of the pooled held-out risks, with 95% intervals. A slope of 1 and an intercept of 0 are"
-            " ideal. A slope below 1 means that the risks are too extreme, and an intercept below 0 that they are too"
-            " high."
-        )
-        yield Table("calibration", caption, calibrations)
     rows = [
         row_start(each)
         | {"Target specificity": number(each.description["facts"].get("target_specificity", np.nan), 2)}

@@ -1,6 +1,5 @@
 """The built-in rules for cuts on the calibrated risks."""
 
-import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -42,8 +41,8 @@ class Threshold:
     def facts(self) -> dict[str, Any]:
         return {"target_specificity": self.min}
 
-    def fit(self, risk: np.ndarray, y: np.ndarray) -> Self:
-        false, true, thresholds = roc_counts(y == 1, risk)
+    def fit(self, risk: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        false, true, thresholds = roc_counts(y == 1, risk, sample_weight)
         allowed = (false[-1] - false) / false[-1] >= self.min
         found = np.where(allowed, true, 0)
         # If no threshold that finds a case is specific enough, nobody is called positive.
@@ -89,10 +88,10 @@ class TwoCutoffs:
     def facts(self) -> dict[str, Any]:
         return {"two_cutoffs": [self.sensitivity, self.specificity]}
 
-    def fit(self, risk: np.ndarray, y: np.ndarray) -> Self:
-        cases, controls = np.sort(risk[y == 1])[::-1], np.sort(risk[y == 0])
-        low = cases[math.ceil(round(self.sensitivity * len(cases), 9)) - 1]
-        high = np.nextafter(controls[math.ceil(round(self.specificity * len(controls), 9)) - 1], 2)
+    def fit(self, risk: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        false, true, thresholds = roc_counts(y == 1, risk, sample_weight)
+        low = thresholds[(true / true[-1]).round(9) >= self.sensitivity].max()
+        high = np.nextafter(thresholds[(1 - false / false[-1]).round(9) < self.specificity].max(), 2)
         self.rule_out_, self.rule_in_ = (
             (float(low), float(high)) if low < high else (float(np.clip(0.5, high, low)),) * 2
         )

@@ -22,6 +22,8 @@ class Trained:
     divisors: np.ndarray
     # No risk comes closer than this to 0 or 1. Only a saved model has such a limit.
     risk_limit: float = 0.0
+    # For progression: the probabilities that the training rows suggest for anyone.
+    naive: np.ndarray | None = None
 
     def output(self, rows: Rows) -> np.ndarray:
         """Each class's probability."""

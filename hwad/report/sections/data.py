@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from hwad.data.dataset import outcome_of
 from hwad.errors import listed
 from hwad.report.blocks import Block, Heading, Table
 from hwad.report.cohort import shareable_cohort, shareable_flow
@@ -26,7 +27,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             yield Table("audit", "The audit's findings. The table was evaluated as given.", rows)
         elif configuration.manifest["data_digest"] in configuration.sweep.audits:
             yield "The audit found nothing."
-        classes = [f"Class {name}" for name in data["classes"]]
+        classes = [outcome_of(data).column_title(name) for name in data["classes"]]
         if len(data["flow"]) > 2:
             caption = "Participant flow: the rows in the file, those that each step removed, and those left."
             yield Table("flow", caption, pd.DataFrame(shareable_flow(data), columns=["Step", "Rows", *classes]))

@@ -13,6 +13,7 @@ from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.comparison import Comparison
 from hwad.report.configurations import ABSENT, differing_keys
 from hwad.report.family import ALPHA, Family
+from hwad.report.result import Result
 from hwad.report.words import family_title, interval, number, p_clause, p_value, row_start
 from hwad.stats import ranks
 
@@ -64,7 +65,7 @@ def _tests(family: Family) -> Iterator[Block]:
         {"A": row.configuration_a, "B": row.configuration_b, "evaluation": row.evaluation}
         | {
             "A - B": row.difference,
-            "95% CI": interval(row.ci_low, row.ci_high),
+            "95% CI": interval(row.ci_low, row.ci_high, family.results[0].digits),
             "p": p_value(row.p),
             "Holm p": p_value(row.p_holm),
         }
@@ -93,7 +94,10 @@ def _tests(family: Family) -> Iterator[Block]:
 
 def _described(family: Family, metric: str, first: np.ndarray, second: np.ndarray) -> list[str]:
     estimate = family.differences(metric, first, second)
-    return [f"{number(mean)} {interval(low, high)}" for mean, low, high, _ in zip(*estimate, strict=True)]
+    digits = family.results[0].digits
+    return [
+        f"{number(mean, digits)} {interval(low, high, digits)}" for mean, low, high, _ in zip(*estimate, strict=True)
+    ]
 
 
 def _forest_plot(pairs: pd.DataFrame, label: str) -> Any:
@@ -131,6 +135,11 @@ def _contrast(family: Family) -> Iterator[Block]:
         yield Table(key, f"With and without {what}, on the same people, with 95% intervals.", rows, shown=24)
 
 
+def _envelope(result: Result, metric: str) -> str:
+    low, high = np.percentile(result.defined(metric), [2.5, 97.5])
+    return interval(low, high, result.digits)
+
+
 def _rank_tests(family: Family) -> Iterator[Block]:
     scores, pairs = family.seed_scores, len(family.pairs)
     if not len(scores):
@@ -144,7 +153,7 @@ def _rank_tests(family: Family) -> Iterator[Block]:
         (
             row_start(result)
             | {"Mean rank": number(rank, 2), "Mean": result.mean(family.metric)}
-            | {"2.5th to 97.5th percentile": interval(*np.percentile(result.defined(family.metric), [2.5, 97.5]))}
+            | {"2.5th to 97.5th percentile": _envelope(result, family.metric)}
             for result, rank in zip(family.results, mean_ranks, strict=True)
         ),
     )

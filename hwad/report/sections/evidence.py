@@ -14,6 +14,7 @@ from hwad.report.result import Result
 from hwad.report.sections.subgroups import subgroup_table
 from hwad.report.words import number, row_start
 from hwad.stats.curves import permutation_p
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few
 
 MOST_RESULTS = 4
 
@@ -43,6 +44,26 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     for each in comparison.results:
         if each.is_external:
             yield from each.outcome.report.external_blocks(each)
+            yield _shift(each)
+
+
+def _shift(result: Result) -> Table:
+    validation = result.configuration.manifest["validation"]
+    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
+    caption = (
+        "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
+        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."
+    )
+    # A model of an earlier format does not say how many rows it had, so it is taken to have had a hundred.
+    sizes = {
+        "Missing here": result.configuration.data["rows"],
+        "Missing in training": validation.get("training_rows") or 100,
+    }
+    shifts = (
+        row | {name: f"{FEW} rows" for name, size in sizes.items() if 0 < row[name] * size < FEWEST_PEOPLE - 0.5}
+        for row in validation["shift"]
+    )
+    return Table("shift", caption, shifts, shown=12)
 
 
 def _null_scores(result: Result) -> np.ndarray:

@@ -23,7 +23,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
         return
     kind = " or ".join(dict.fromkeys(each.kind for each in explained))
     yield (
-        f"These are {kind} values of held-out rows, from the tuned model before calibration. A feature that a "
+        f"These are {kind} values of held-out rows, from the tuned model before any calibration. A feature that a "
         "fold did not select"
         " counts as zero there. They describe the model, not the disease, and correlated features share their"
         " importance."

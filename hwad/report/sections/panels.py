@@ -11,7 +11,7 @@ from hwad.report import canvas
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY
 from hwad.report.comparison import Comparison
-from hwad.report.panels import Panels, added_values, panel_size, panels_of, selections
+from hwad.report.panels import Panels, gains, panel_size, panels_of, selections
 from hwad.report.words import interval, p_value, panel_sentence, row_start
 
 MOST_SHOWN, MOST_FEATURES = 4, 25
@@ -20,16 +20,15 @@ MOST_SHOWN, MOST_FEATURES = 4, 25
 def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [
         row_start(result)
-        | {"Baseline": result.baseline.name, "Metric": result.metric(family.metric).label}
-        | {"Model's score": result.mean(family.metric), "Baseline's score": result.baseline.mean(family.metric)}
-        | {"Gain": gain, "95% CI": interval(low, high), "Holm p": p_value(p)}
+        | {"Baseline": gain.rival.name, "Metric": result.metric(gain.metric).label}
+        | {"Model's score": result.mean(gain.metric), "Baseline's score": gain.rival.mean(gain.metric)}
+        | {"Gain": gain.mean, "95% CI": interval(gain.low, gain.high, result.digits), "Holm p": p_value(gain.p)}
         for family in comparison.families
-        for result, (gain, low, high, p) in added_values(family).items()
-        if result.baseline
+        for role in family.results[0].outcome.rivals
+        for result, gain in gains(family, role).items()
     ]
     if rows:
-        caption = "Each model against a logistic regression on the baseline's columns alone, on the same folds."
-        yield Table("added_value", caption, rows)
+        yield Table("added_value", "Each model against a simpler prediction, on the same folds.", rows)
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -46,7 +45,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
                 "Features": f"{panel_size(each):g}",
                 label: each.mean(panels.metric),
                 "Loss": loss,
-                "95% CI": interval(low, high),
+                "95% CI": interval(low, high, each.digits),
             }
             for each, (loss, low, high) in panels.losses.items()
         )

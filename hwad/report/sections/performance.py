@@ -45,14 +45,14 @@ def _family(family: Family) -> Iterator[Block]:
         row_start(each)
         | {"Folds": len(each.folds)}
         | {label: mean_and_sd(each, name) for name, label in labels.items()}
-        for each in results
+        for each in (*results, *first.rivals.values())
     )
-    yield Table("performance", f"{kind}, with {report.decision_rule(first)}.", rows)
+    yield Table("performance", f"{kind}, {report.how_scored(first)}.", rows)
     if first.by_site:
         yield site_table(results, family.shown)
     elif not first.untested:
         rows = (
-            row_start(each) | {label: interval(*each.intervals[name]) for name, label in labels.items()}
+            row_start(each) | {label: interval(*each.intervals[name], each.digits) for name, label in labels.items()}
             for each in results
         )
         yield Table("intervals", f"95% confidence intervals, from {variance_source(first)}.", rows)

@@ -74,7 +74,7 @@ def _known(result: Result) -> dict[str, str]:
     findings = [each for each in configuration.findings if each["severity"] != "note"]
     subgroups = [name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")]
     by_subgroup = f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
-    return result.outcome.report.checklist(result, parts) | {
+    known = {
         "4": "Evaluation of a saved model on another cohort." if external else "Development, with internal validation.",
         "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
@@ -89,7 +89,6 @@ def _known(result: Result) -> dict[str, str]:
         "12b": parts["preprocessing"],
         "12c": f"{parts['model']} {parts.get('calibration', '')}",
         "12d": "Performance is reported by site." if "site" in subgroups else "No site was named.",
-        "12e": f"Discrimination, calibration and classification, as in this report. {parts['uncertainty']}",
         "12f": "The model was not updated.",
         "14": by_subgroup,
         "16": (
@@ -102,10 +101,12 @@ def _known(result: Result) -> dict[str, str]:
         "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
         "22": "`fit` saves the model with its card.",
         "23a-b": (
-            f"{result.metric(metric).label} {with_interval(result.mean(metric), *result.intervals[metric])}. "
+            f"{result.metric(metric).label} "
+            f"{with_interval(result.mean(metric), *result.intervals[metric], result.digits)}. "
             f"{by_subgroup}"
         ),
         "24": "The model was not updated.",
         "26": " ".join([parts.get("warning", ""), *(each["summary"] for each in findings)]).strip()
         or "The audit raised no warning.",
     }
+    return known | result.outcome.report.checklist(result, parts)

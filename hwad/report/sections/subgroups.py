@@ -11,7 +11,7 @@ from hwad.report.result import Result
 from hwad.report.words import interval, row_start
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
-from hwad.stats.intervals import Spread, score_interval
+from hwad.stats.intervals import Spread, metric_interval
 from hwad.stats.privacy import FEWEST_PEOPLE, about, enough, withheld
 
 RESAMPLES = 500
@@ -96,5 +96,7 @@ def _interval(result: Result, score: float, part: Predictions) -> str:
     main, people = result.outcome.main_metric, result.people[part.row]
     draws = [result.outcome.weighted_scores(part, each, {}, main)[main] for each in resample_weights(people, RESAMPLES)]
     spread = Spread(np.array(score), np.nanvar(np.concatenate(draws)), np.array(np.inf))
-    _, low, high, _ = score_interval(spread, result.metric(main).people(part.y, people))
-    return interval(float(low), float(high))
+    metric = result.metric(main)
+    behind = metric.people(part.y, people)
+    _, low, high, _ = metric_interval(metric, spread, behind, metric.unit(part) / behind)
+    return interval(float(low), float(high), result.digits)

@@ -58,7 +58,7 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
     by_group = {name: by_group[name] for name in _in_table_order(results[0], set(by_group))}
     rows = []
     for group, alike in by_group.items():
-        best = max(alike, key=_main)
+        best = max(alike, key=lambda each: each.metric(each.outcome.main_metric).sign * _main(each))
         row: dict[str, Any] = {
             "Task": group,
             "evaluation": best.evaluation,

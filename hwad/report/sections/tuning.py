@@ -63,7 +63,9 @@ def _choices(result: Result) -> str:
             f"{each[key]:.3g}" if isinstance(each[key], float) else str(each[key]) for each in chosen if key in each
         )
         counts = ", ".join(f"{value} ({count})" for value, count in values.most_common(5))
-        parts.append(f"{key.removeprefix('estimator__')}: {counts}{', …' * (len(values) > 5)}")
+        parts.append(
+            f"{key.removeprefix('estimator__').removeprefix('regressor__')}: {counts}{', …' * (len(values) > 5)}"
+        )
     return without_folders("; ".join(parts))
 
 

@@ -3,56 +3,66 @@
 That works through any scaling, selection or projection, and a check on real rows shows whether the whole is linear.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
 from hwad.data.dataset import Rows
 from hwad.evaluation.trained import Member
-from hwad.models.base import response
-from hwad.outcomes.classification.calibration import calibrated
 from hwad.stats.privacy import enough
 from hwad.steps.adapters import Adapter
 
 MOST_TERMS, CHECKED_ROWS = 2000, 20
+Function = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass
 class Equation:
-    """The log-odds of each later class against the first."""
+    """It has an output for each class after the first, or else one."""
 
     # By term. A category's level counts against its commonest one, and a rare level has no term of its own.
     coefficients: dict[str, np.ndarray]
     intercept: np.ndarray
+    # The standard deviation of each term that is a measurement.
+    spreads: dict[str, float]
+
+    def rows(self, outputs: Sequence[str]) -> list[dict[str, Any]]:
+        """Those of coefficients.csv."""
+        return [
+            {"label": label, "term": term, "coefficient": float(slope), "sd": self.spreads.get(term, np.nan)}
+            for term, slopes in self.coefficients.items()
+            for label, slope in zip(outputs, slopes, strict=True)
+        ]
+
+    def terms(self, *others: "Equation") -> dict[str, list[float]]:
+        """Each term's coefficients, with several equations side by side."""
+        equations = (self, *others)
+        names = dict.fromkeys(term for each in equations for term in each.coefficients)
+        return {"(intercept)": [value for each in equations for value in each.intercept]} | {
+            term: [slope for each in equations for slope in each.coefficients.get(term, 0 * each.intercept)]
+            for term in names
+        }
 
 
-def is_linear(estimator: Any) -> bool:
-    return isinstance(estimator, LogisticRegression)
+def equation_of(member: Member, table: Rows, output: Function) -> Equation | None:
+    """None unless the `output` of the model's inputs is linear in the table's columns.
 
-
-def log_odds_of(member: Member, table: Rows, with_calibration: bool = False) -> Equation | None:
-    """None unless they are linear in the table's columns. `table` only sets the points at which the model is read."""
-    if not is_linear(member.fitted) or any(
-        isinstance(step, Adapter) and step.needs() for step in member.transform.steps
-    ):
+    `table` only sets the points at which the model is read.
+    """
+    if any(isinstance(step, Adapter) and step.needs() for step in member.transform.steps):
         return None
 
-    def log_odds(X: np.ndarray) -> np.ndarray:
+    def of_table(X: np.ndarray) -> np.ndarray:
         # At a site that training did not have, harmonisation changes nothing.
-        scores = response(member.fitted, member.transform(Rows(X, sites=np.full(len(X), "", dtype=object))))
-        if with_calibration and member.calibrator is not None:
-            return logit(calibrated(member.calibrator, scores)[:, 1:])
-        return scores if scores.shape[1] == 1 else scores[:, 1:] - scores[:, :1]
+        return output(member.transform(Rows(X, sites=np.full(len(X), "", dtype=object))))
 
     confounders = [table.schema.columns.index(name) for name in table.schema.confounders]
-    return _read_off(log_odds, np.union1d(member.used_columns(), confounders).astype(int).tolist(), table)
+    return _read_off(of_table, np.union1d(member.used_columns(), confounders).astype(int).tolist(), table)
 
 
-def _read_off(log_odds: Callable[[np.ndarray], np.ndarray], columns: list[int], table: Rows) -> Equation | None:
+def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | None:
     schema, X, people = table.schema, table.X, table.metadata["people"]
     assert people is not None
     known = np.isfinite(X)
@@ -76,13 +86,13 @@ def _read_off(log_odds: Callable[[np.ndarray], np.ndarray], columns: list[int], 
     parts = [points[:, column] == value if is_level else points[:, column] for _, column, value, is_level in terms]
     design = np.column_stack(parts).astype(float)
     with np.errstate(all="ignore"):
-        found = log_odds(points)
+        found = output(points)
         slopes = (found[1 : len(moved)] - found[0]) / (np.diagonal(design[1:]) - design[0])[:, None]
         intercept = found[0] - design[0] @ slopes
-        # Far out, a probability has too few digits left for its logit.
-        telling = ~(np.abs(found) > 15)
-        if not np.isfinite(slopes).all() or not np.allclose(
-            (design @ slopes + intercept)[telling], found[telling], atol=1e-5
-        ):
+        telling = np.isfinite(found)
+        gaps = np.abs(design @ slopes + intercept - found)[telling]
+        if not np.isfinite(slopes).all() or gaps.max() > 1e-5 * np.ptp(found[telling]):
             return None
-    return Equation({term[0]: slope for term, slope in zip(terms, slopes, strict=True) if term[0]}, intercept)
+    measured = [(name, X[known[:, column], column]) for name, column, _, is_level in terms if not is_level]
+    spreads = {name: float(values.std()) for name, values in measured if len(np.unique(values)) > 2}
+    return Equation({term[0]: slope for term, slope in zip(terms, slopes, strict=True) if term[0]}, intercept, spreads)

@@ -1,0 +1,4 @@
+# For outcome=progression.
+_target_: hwad.Cox
+grid:
+  alpha: [1, 10, 100]

@@ -1,0 +1,2 @@
+# The target is read as classes.
+{}

@@ -1,0 +1,15 @@
+# @package _global_
+# It needs the status as dataset.target, and the follow-up time as dataset.time.
+defaults:
+  - override /calibration: pooled
+  - override /threshold: none
+
+outcome:
+  _target_: hwad.Progression
+  # The statuses of the event, of events that rule it out, and of a follow-up that merely ended.
+  event: null
+  competing: []
+  censored: [0, censored, "false", "no"]
+  # In the unit of dataset.time.
+  horizon: null
+scoring: roc_auc

@@ -1,0 +1,3 @@
+# @package model
+grid:
+  alpha: [0.1, 1]

@@ -1,0 +1,2 @@
+# @package model
+_target_: hwad.NetworkRegressor

@@ -1,0 +1,65 @@
+"""A follow-up time among the predictors of an event. It is known only once the follow-up is over."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import mannwhitneyu
+
+from hwad.data.advice import option
+from hwad.data.dataset import Dataset
+from hwad.data.names import words
+from hwad.errors import listed
+from hwad.leaks.finding import Finding, Repair
+
+SPAN = r"(time|years?|yrs?|months?|mos?|weeks?|days?|duration|length|period)"
+END = r"(event|dem\w*|death|conver\w*|progression|dx|diagnosis|ad|mci|censor\w*|outcome|(last|end)( \w+)*)"
+FOLLOWED = r"(follow ?up|fu|fup|surv(ival)?|os|pfs|event|censor(ing)?|conversion|observation|obs|person|at risk)"
+# These names say so by themselves.
+FOLLOW_UP = re.compile(
+    rf"(follow ?up|tte|{SPAN} ?(to|until|till|2) ?{END}|{FOLLOWED} ?{SPAN}|{SPAN} ?(of |in )?{FOLLOWED})"
+    rf"( (in )?{SPAN})?"
+)
+# These can be anything, such as the time that a test took.
+BARE_TIME = re.compile(rf"{SPAN}( (in )?{SPAN})?")
+EVENT = re.compile(r"(.* )?(\w?status|events?|death|died|dead|cens(or\w*)?|conver\w*|progress\w*|inciden\w*)( .*)?")
+BY_CHANCE = 1e-3
+
+
+def _ends_follow_up(dataset: Dataset, times: np.ndarray) -> bool:
+    """An event cuts the follow-up short, whereas patients take longer over a test."""
+    if EVENT.fullmatch(words(dataset.reading.get("target", ""))):
+        return True
+    first = dataset.first_rows[np.isfinite(times[dataset.first_rows])]
+    cases = dataset.strata[first] > 0
+    return mannwhitneyu(times[first][cases], times[first][~cases], alternative="less").pvalue < BY_CHANCE
+
+
+def _is_follow_up(dataset: Dataset, name: str) -> bool:
+    certain = FOLLOW_UP.fullmatch(words(name))
+    if not (certain or BARE_TIME.fullmatch(words(name))) or name in dataset.schema.categories:
+        return False
+    times = dataset.X[name]
+    # A time that differs between a person's rows is that of the visit.
+    by_visit = dataset.groups is not None and pd.Series(times).groupby(dataset.groups).nunique().mean() > 1.5
+    return times.nunique() > 2 and not by_visit and bool(certain or _ends_follow_up(dataset, times.to_numpy()))
+
+
+def follow_up_times(dataset: Dataset) -> Iterator[Finding]:
+    if dataset.rows.continuous or not (found := [name for name in dataset.X if _is_follow_up(dataset, name)]):
+        return
+    remedy = f"Leave it out with {option('drop', found)}."
+    if "time" not in dataset.reading:
+        remedy = (
+            f"To predict who has the event and when, use outcome=progression {option('time', found[0])}. If the label "
+            f"needs no follow-up, add {option('drop', found)}."
+        )
+    yield Finding(
+        "follow-up-time",
+        "serious",
+        f"A follow-up time is among the predictors ({listed(found)}), and it is known only after the outcome.",
+        remedy,
+        {"columns": found},
+        Repair("without it", dropped=found),
+    )

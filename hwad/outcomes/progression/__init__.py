@@ -1,0 +1,1 @@
+"""Everything that knows about follow-up times, censoring and competing events."""

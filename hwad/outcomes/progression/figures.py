@@ -1,0 +1,140 @@
+"""Figures of held-out risks against what the follow-up showed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hwad.outcomes.classification.figures import decision_curves
+from hwad.outcomes.progression.outcome import Progression
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import COLOURS, GREY, colour, panels, short, title
+from hwad.report.comparison import Comparison
+from hwad.report.result import Result
+from hwad.report.words import row_start
+from hwad.stats.calibration import quantile_bins
+from hwad.stats.follow_up import censoring_weights, follow_up, incidence
+from hwad.stats.held_out import Predictions
+from hwad.stats.metrics import binary_auc
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, is_few, merged_bins
+from hwad.stats.resampled import defined_mean
+
+MOST_SHOWN, STEPS = 6, 10
+RISK_GROUPS = ("low", "middle", "high")
+
+
+def horizon_of(result: Result) -> float:
+    assert isinstance(result.outcome, Progression)
+    return result.outcome.until
+
+
+def cases_of(result: Result) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each pooled row is a case, and its censoring weight."""
+    return result.pooled.y["case"] == 1, censoring_weights(result.pooled.y, horizon_of(result))
+
+
+def prediction_figures(comparison: Comparison) -> Iterator[Block]:
+    featured = comparison.featured(MOST_SHOWN, Progression.kind)
+    if len(results := [each for each in featured if not each.small_strata]) < len(featured):
+        yield f"Results with fewer than {FEWEST_PEOPLE} held-out cases or controls are not drawn."
+    if not results:
+        return
+    curves = {each: auc_over_time(each) for result in results for each in (result, results[0].baseline) if each}
+    caption = "How well the risk at the horizon picks out those who have the event by each earlier time."
+    yield Figure("auc_over_time", caption, partial(_auc_over_time, curves))
+    rows = (row_start(each) | {"Time": time, "ROC-AUC": auc} for each in curves for time, auc in curves[each].items())
+    yield Table("auc_over_time", "The values of this figure, as means over the folds.", rows, folded=True)
+    caption = (
+        f"Predicted risk against the observed cumulative incidence, in up to ten quantile bins of {FEWEST_PEOPLE} or "
+        "more people."
+    )
+    yield Figure("calibration", caption, partial(_calibration, results))
+    caption = (
+        "Cumulative incidence in thirds of the held-out risk, from the first seed, with the numbers still at risk "
+        "below. "
+        f"Each piece of a line covers {FEWEST_PEOPLE} or more people's events, so a group with fewer has no line."
+    )
+    yield Figure("incidence", caption, partial(_incidence, results))
+    caption = "Decision curves at the horizon: a model is of use where it lies above both grey lines."
+    yield Figure("decision", caption, partial(decision_curves, results, cases_of))
+
+
+def _auc_by(part: Predictions, time: float) -> float:
+    y = follow_up(part.y["time"], part.y["status"], time)
+    return binary_auc(y["case"] == 1, part.output[:, 1], censoring_weights(y, time)[None])[0]
+
+
+def _step_ends(y: np.ndarray, people: np.ndarray, horizon: float) -> np.ndarray:
+    """Round times up to the horizon, between which enough people have the event."""
+    times, cases = np.linspace(0, horizon, STEPS + 1), y["case"] == 1
+    if not enough(people[cases]):
+        return times[:0]
+    steps = merged_bins(np.searchsorted(times[1:], y["time"][cases]), people[cases])
+    return np.append(times[np.unique(steps)[1:]], horizon)
+
+
+def auc_over_time(result: Result) -> dict[float, float]:
+    times = _step_ends(result.pooled.y, result.people[result.pooled.row], horizon_of(result)).tolist()
+    return {
+        time: float(defined_mean(np.array([_auc_by(each, time) for each in result.scored_parts]))) for time in times
+    }
+
+
+def _time_label(result: Result) -> str:
+    return f"Follow-up ({short(result.configuration.data['time'], 20)})"
+
+
+def _auc_over_time(curves: dict[Result, dict[float, float]]) -> Any:
+    figure, (axis,) = panels(1, height=2.2, left=0.65, widest=4.2)
+    for index, (result, curve) in enumerate(curves.items()):
+        style = {"color": GREY, "linestyle": "--"} if result.role else {"color": colour(index)}
+        axis.plot(
+            list(curve), list(curve.values()), marker="o", markersize=3, label=f" {short(result.name, 32)}", **style
+        )
+    lowest = np.nanmin([0.5, *(auc for curve in curves.values() for auc in curve.values())])
+    axis.set(xlabel=_time_label(next(iter(curves))), ylabel="ROC-AUC", xlim=(0, None), ylim=(lowest, 1))
+    axis.legend(ncols=2)
+    return figure
+
+
+def _calibration(results: list[Result]) -> Any:
+    figure, axes = panels(len(results), columns=3, left=0.6)
+    for axis, result in zip(axes, results, strict=True):
+        row, y, proba, _ = result.pooled
+        codes, horizon = merged_bins(quantile_bins(proba[:, 1]), result.people[row]), np.array([horizon_of(result)])
+        bins = [codes == code for code in np.unique(codes)]
+        points = np.array([(proba[each, 1].mean(), incidence(y[each], horizon)[0]) for each in bins])
+        top = min(1, 1.1 * points.max()) or 1
+        axis.plot([0, top], [0, top], color=GREY, linewidth=0.7, linestyle="--")
+        axis.plot(*points.T, "o-", color=COLOURS[0], markersize=3, linewidth=1)
+        axis.set(xlabel="Predicted risk", ylabel="Observed incidence", title=title(result.name))
+        axis.locator_params(nbins=4)
+    return figure
+
+
+def _incidence(results: list[Result]) -> Any:
+    figure, axes = panels(len(results), columns=3, height=1.6, left=0.75, bottom=1.0)
+    for axis, result in zip(axes, results, strict=True):
+        first = result.held_out.of_seed(result.keys[0][0])[0]
+        first, horizon = first.take(np.unique(first.row, return_index=True)[1]), horizon_of(result)
+        groups, ticks = quantile_bins(first.output[:, 1], len(RISK_GROUPS)), np.linspace(0, horizon, 5)
+        for code in np.unique(groups):
+            y, people, shade = (
+                first.y[groups == code],
+                result.people[first.row[groups == code]],
+                colour((2, 0, 1)[code]),
+            )
+            times = _step_ends(y, people, horizon)
+            axis.plot(np.append(0, times), np.append(0, incidence(y, times)), color=shade)
+            # In a row under the axis, which also serves as the legend.
+            place = {"y": -0.38 - 0.095 * code, "transform": axis.get_xaxis_transform(), "color": shade, "fontsize": 7}
+            axis.text(x=-0.17 * horizon, s=RISK_GROUPS[code], ha="right", **place)
+            for tick in ticks:
+                at_risk = len(np.unique(people[y["time"] >= tick]))
+                axis.text(x=tick, s=FEW if is_few(at_risk) else str(at_risk), ha="center", **place)
+        axis.set_xticks(ticks, [f"{tick:.4g}" for tick in ticks])
+        axis.set(xlabel=_time_label(result), ylabel="Cumulative incidence", title=title(result.name))
+        axis.set(xlim=(-0.05 * horizon, 1.05 * horizon), ylim=(0, None))
+        axis.locator_params(axis="y", nbins=4)
+    return figure

@@ -1,0 +1,132 @@
+"""What a report says about follow-up and absolute risks."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hwad.errors import listed
+from hwad.outcomes.classification import report as of_classes
+from hwad.outcomes.classification.report import OF_TWO_CUTOFFS
+from hwad.outcomes.progression.figures import cases_of, horizon_of, prediction_figures
+from hwad.outcomes.progression.outcome import Progression
+from hwad.report.blocks import Block, Table
+from hwad.report.result import Result
+from hwad.report.words import interval, number, row_start
+from hwad.stats.calibration import calibration_line, observed_risk
+from hwad.stats.privacy import shown_counts
+
+__all__ = ["prediction_figures"]
+
+MAIN = ("roc_auc", "brier", "c_index")
+CARD_METRICS = (*MAIN, "threshold_sensitivity", "threshold_specificity", *OF_TWO_CUTOFFS)
+TERMINAL_NOTE = "* at the threshold learned in training"
+BASELINE_MODEL, COEFFICIENT = "A cause-specific Cox model", "Hazard ratio"
+RIVALS = {"naive": "the risk without predictors"}
+STATES = {
+    "event": "had the event",
+    "competing": "had a competing event",
+    "censored": "were censored",
+    "followed": "were still followed",
+}
+
+
+def shown_metrics(outcome: Progression) -> tuple[str, ...]:
+    return MAIN
+
+
+def terminal_metrics(outcome: Progression) -> tuple[str, ...]:
+    return CARD_METRICS
+
+
+def subgroup_metrics(outcome: Progression) -> tuple[str, ...]:
+    return MAIN[1:]
+
+
+def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
+    states = [name for name in STATES if data["states"][name]]
+    sizes = [data["states"][name] for name in states]
+    counts = [f"{count} {STATES[name]}" for name, count in zip(states, shown_counts(sizes, sizes), strict=True)]
+    by = f"by {data['time']} = {data['outcome']['horizon']:.10g}"
+    return f"{by}, {', '.join(counts)}", f"The observed risk of the event by then is {data['incidence']:.1%}."
+
+
+def how_scored(result: Result) -> str:
+    return f"at a horizon of {horizon_of(result):.10g} and weighted for censoring"
+
+
+def coefficient_of(result: Result, label: str) -> dict[str, str]:
+    return {}
+
+
+def methods(result: Result) -> dict[str, str]:
+    said, data = result.description["methods"], result.configuration.data
+    outcome = data["outcome"]
+    event = f"The event was a {data['target']} of {listed(outcome['event'])}"
+    if outcome["competing"]:
+        event += f", with {listed(outcome['competing'])} as competing"
+    return {
+        "calibration": said.get("calibration", "Risks were not recalibrated."),
+        "decision": said.get("threshold", ""),
+        "outcome": (
+            f"{event}, and its absolute risk by {data['time']} = {horizon_of(result):.10g} was predicted. Controls "
+            "were "
+            "all who were known not to have it by then. ROC-AUC, the Brier score and the concordance index used "
+            "Kaplan-Meier weights for censoring, which assume that it does not depend on the predictors. The training "
+            "rows' cumulative incidence served as the reference."
+        ),
+    }
+
+
+def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
+    """Items of TRIPOD+AI, given the parts of the methods."""
+    data = result.configuration.data
+    return {
+        "8a-c": parts["outcome"],
+        "10": f"Of {data['rows']} rows, {cohort_words(data)[0]}.",
+        "12e": f"Discrimination, calibration and net benefit at the horizon. {parts['uncertainty']}",
+        "12g": parts["calibration"],
+        "13": of_classes.checklist(result, parts | {"decision": ""})["13"],
+        "15": f"The absolute risk of the event by the horizon. {parts.get('decision', 'No threshold was set.')}",
+    }
+
+
+@lru_cache(maxsize=64)
+def pooled_estimates(result: Result) -> dict[str, tuple[float, float, float]]:
+    """Those that are no mean over folds, each with its interval."""
+    (cases, weights), risk, people = cases_of(result), result.pooled.output[:, 1], result.people[result.pooled.row]
+    if result.small_strata or np.isnan(weights).any():
+        return {}
+    known = weights > 0
+    slope, intercept = zip(*calibration_line(cases[known], risk[known], people[known], weights[known])[:3], strict=True)
+    return {
+        "mean_risk": (float(risk.mean()), np.nan, np.nan),
+        "observed_risk": observed_risk(cases * weights, people),
+        "calibration_slope": slope,
+        "calibration_intercept": intercept,
+    }
+
+
+def performance_tables(results: list[Result]) -> Iterator[Block]:
+    titles = ("Mean risk", "Observed risk", "Slope", "Intercept")
+    rows = [
+        row_start(each)
+        | {
+            title: f"{number(value)} {interval(low, high)}".strip()
+            for title, (value, low, high) in zip(titles, estimates.values(), strict=True)
+        }
+        for each in results
+        if (estimates := pooled_estimates(each))
+    ]
+    if rows:
+        caption = (
+            "Calibration of the pooled held-out risks, with 95% intervals. The observed risk is the cumulative "
+            f"incidence. {of_classes.IDEAL_CALIBRATION}"
+        )
+        yield Table("calibration", caption, rows)
+    yield from of_classes.cut_tables(results)
+
+
+def external_blocks(result: Result) -> Iterator[Block]:
+    yield from ()

@@ -1,0 +1,71 @@
+"""The outcome of a study that predicts a score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from hwad.outcomes.outcome import Outcome
+from hwad.outcomes.regression.metrics import METRICS, Errors
+from hwad.stats.held_out import Predictions
+from hwad.stats.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Regression(Outcome):
+    """The outcome of a `Dataset` whose target is a number. The name "regression" stands for it too.
+
+    Parameters
+    ----------
+    None.
+
+    Examples
+    --------
+    >>> hwad.load_table(cohort, "x0", outcome=hwad.Regression()).outcome.main_metric
+    'rmse'
+    """
+
+    kind: ClassVar = "regression"
+    main_metric: ClassVar = "rmse"
+    audit_metric: ClassVar = "r2"
+    rivals: ClassVar = {"naive": "rmse", "baseline": None}
+    smallest_stratum: ClassVar = "The cohort"
+    classes = ()
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        return METRICS
+
+    @property
+    def strata_names(self) -> tuple[str, ...]:
+        return ("everyone",)
+
+    @property
+    def band_names(self) -> tuple[str, ...]:
+        return "lower half", "upper half"
+
+    def bands(self, y: np.ndarray) -> np.ndarray:
+        """As even as the ties allow."""
+        middle = np.median(y)
+        return min(y > middle, y >= middle, key=lambda upper: abs(upper.mean() - 0.5)).astype(int)
+
+    def as_classes(self, y: np.ndarray) -> list[np.ndarray]:
+        return []
+
+    def digits(self, y: np.ndarray) -> int:
+        return int(np.clip(2 - np.floor(np.log10(y.std() or 1)), 3, 12))
+
+    def tally(self, predictions: Predictions, weights: np.ndarray, learned: Mapping[str, Any]) -> Errors:
+        return Errors(predictions.y, predictions.predicted, weights)
+
+    def columns(self, predictions: Predictions) -> dict[str, np.ndarray]:
+        return {"observed": predictions.y, "predicted": predictions.predicted}
+
+    def predictions_in(self, table: pd.DataFrame) -> Predictions:
+        observed, predicted = (table[name].to_numpy(float) for name in ("observed", "predicted"))
+        return Predictions(table["row"].to_numpy(), observed, predicted[:, None], predicted)
+
+    def explained_outputs(self, count: int) -> tuple[str, ...]:
+        return ("a higher score",)

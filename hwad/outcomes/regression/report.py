@@ -1,0 +1,75 @@
+"""What a report says about a continuous score."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hwad.outcomes.regression.figures import prediction_figures
+from hwad.outcomes.regression.metrics import METRICS
+from hwad.outcomes.regression.outcome import Regression
+from hwad.report.blocks import Block, Table
+from hwad.report.cohort import shareable_cohort
+from hwad.report.result import Result
+from hwad.report.words import row_start
+
+__all__ = ["prediction_figures"]
+
+CARD_METRICS = tuple(METRICS)
+BASELINE_MODEL, COEFFICIENT = "A ridge regression", "Coefficient"
+RIVALS = {"naive": "the training mean"}
+
+
+def shown_metrics(outcome: Regression) -> tuple[str, ...]:
+    return tuple(METRICS)
+
+
+terminal_metrics = shown_metrics
+
+
+def subgroup_metrics(outcome: Regression) -> tuple[str, ...]:
+    return "mae", "r2"
+
+
+def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
+    name, median, _ = shareable_cohort(data)[1]
+    return f"median {name} {median}", ""
+
+
+def how_scored(result: Result) -> str:
+    return f"with the errors in the unit of {result.configuration.data['target']}"
+
+
+def coefficient_of(result: Result, label: str) -> dict[str, str]:
+    return {}
+
+
+def methods(result: Result) -> dict[str, str]:
+    return {"naive": "Predicting the training rows' mean for everyone served as the reference."}
+
+
+def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
+    """Items of TRIPOD+AI, given the parts of the methods."""
+    data = result.configuration.data
+    return {
+        "8a-c": f"The outcome was the value of {data['target']}.",
+        "10": f"There were {data['participants']} people for {data['predictors']} candidate predictors.",
+        "12e": f"RMSE, MAE, R² and Pearson's correlation. {parts['naive']} {parts['uncertainty']}",
+        "13": "It does not apply to a continuous outcome.",
+        "15": f"A predicted value of {data['target']}, without a threshold.",
+    }
+
+
+def pooled_estimates(result: Result) -> dict[str, tuple[float, float, float]]:
+    return {}
+
+
+def performance_tables(results: list[Result]) -> Iterator[Block]:
+    yield from ()
+
+
+def external_blocks(result: Result) -> Iterator[Block]:
+    validation = result.configuration.manifest["validation"]
+    caption = (
+        f"Conformal intervals aim to hold the true value {validation['coverage']:.0%} of the time; a shifted cohort can"
+        " break that."
+    )
+    yield Table("conformal", caption, [row_start(result) | {"Coverage": validation["covered"]}])
