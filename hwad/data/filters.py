@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ MEMBERSHIP = re.compile(r"(.+?)\s+(not in|in)\s*([\[(].+)", re.IGNORECASE)
 # An "and" with an even number of quotation marks after it stands outside them.
 AND = re.compile(r"""(?:\s+and\s+|\s*&\s*)(?=(?:[^"']*["'][^"']*["'])*[^"']*$)""", re.IGNORECASE)
 ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+PERIODS = {"datetime64[Y]": r"(19|20)\d\d", "datetime64[M]": r"\d{4}-\d\d?"}
 QUOTES = " '\"`"
 
 
@@ -43,17 +45,30 @@ def _parse(clause: str) -> tuple[str, str, list[str]]:
     return match[1].strip(QUOTES), relation, [value.strip(QUOTES) for value in values]
 
 
-def _meets_date(dates: np.ndarray, relation: str, value: str) -> np.ndarray:
-    """A year alone is compared with the dates' years."""
-    unit = "datetime64[Y]" if re.fullmatch(r"\d{4}", value) else "datetime64[D]"
-    return ORDERINGS[relation](dates.astype(unit), as_date(value, value).astype(unit))
+def _meets_dates(dates: np.ndarray, relation: str, values: list[str]) -> np.ndarray:
+    """A year or a month alone is compared with the dates' years or months."""
+    met = []
+    for value in values:
+        unit = next((unit for unit, form in PERIODS.items() if re.fullmatch(form, value)), "datetime64[D]")
+        met.append(ORDERINGS.get(relation, operator.eq)(dates.astype(unit), as_date(value, value).astype(unit)))
+    return (np.any(met, axis=0) != (relation in {"!=", "not in"})) & ~np.isnat(dates)
+
+
+def _compares_dates(cells: Cells, name: str, relation: str, values: list[str]) -> bool:
+    if relation in ORDERINGS and DATE.fullmatch(values[0]):
+        return True
+    periods = all(DATE.fullmatch(value) or re.fullmatch("|".join(PERIODS.values()), value) for value in values)
+    with suppress(HwadError):  # A column of IDs can mix numbers and words.
+        column = cells.values(name)
+        return (periods or (relation in ORDERINGS and column.dtype == object)) and is_date(name, column)
+    return False
 
 
 def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndarray:
     name = cells.find(name)
+    if _compares_dates(cells, name, relation, values):
+        return _meets_dates(as_dates(cells.values(name), name), relation, values)
     if relation in ORDERINGS:
-        if DATE.fullmatch(values[0]) or (cells.values(name).dtype == object and is_date(name, cells.values(name))):
-            return _meets_date(as_dates(cells.values(name), name), relation, values[0])
         try:
             limit = float(values[0])
         except ValueError:
@@ -61,11 +76,6 @@ def _meets(cells: Cells, name: str, relation: str, values: list[str]) -> np.ndar
                 f"The filter compares '{name}' with '{values[0]}'. Give a number, or a date such as 2015-01-31."
             ) from None
         return ORDERINGS[relation](np.asarray(cells.numbers(name, required=True)), limit)
-    if all(map(DATE.fullmatch, values)) and is_date(name, cells.values(name)):
-        dates = as_dates(cells.values(name), name)
-        return np.isin(
-            dates, [as_date(each, each) for each in values], invert=relation in {"!=", "not in"}
-        ) & ~np.isnat(dates)
     labels = np.array([folded(label or "") for label in cells.labels(name)])
     wanted = [folded(label_text(value)) for value in values]
     for value in wanted:

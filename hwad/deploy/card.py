@@ -89,6 +89,8 @@ def model_card(
         stored += f" {unconverged_sentence(about['unconverged_fits'], 'on all rows')}"
     text, terms = main.outcome.deployment.equation(trained, dataset)
     if terms:
+        by_site = any("sites" in each.transform.needs() for each in trained.members)
+        unharmonised = ", from a site that training did not have; `predict` harmonises the others" if by_site else ""
         width = len(terms["(intercept)"])
         rows = [
             f"| {_plain(term)} | {' | '.join(f'{value:.6g}' for value in values)} |" for term, values in terms.items()
@@ -96,7 +98,7 @@ def model_card(
         parts += [
             "## Equation",
             "Add each term's value times its coefficient to the intercept; a level is 1 or 0. "
-            f"{_plain(text)} This holds for a row without missing numbers or rare categories, after any harmonisation.",
+            f"{_plain(text)} This holds for a row without missing numbers or rare categories{unharmonised}.",
             "\n".join([f"| Term |{' Coefficient |' * width}", "|---" * (width + 1) + "|", *rows]),
         ]
     parts += [

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic.dataclasses import dataclass
 
-from hwad.data.dataset import UNKNOWN_SITE, Dataset
+from hwad.data.dataset import Dataset
 from hwad.data.splits import Fold
 from hwad.data.table import as_screened
 from hwad.deploy.fingerprints import Fingerprints
-from hwad.deploy.reader import Reader
+from hwad.deploy.reader import Reader, table_about
 from hwad.deploy.reference import Reference
 from hwad.deploy.validation import external_cohort
 from hwad.errors import HwadError
@@ -52,17 +52,7 @@ class External:
         return self  # Nothing in it changes, and it can hold a large table.
 
     def prepare(self, table: Dataset) -> Dataset:
-        about: dict[str, Any] = {
-            "classes": table.classes,
-            "outcome": table.outcome.stored,
-            "reading": table.reading,
-            "serious_findings": [],
-            "data": {"synthetic": False},
-        }
-        reader, site = (
-            Reader(about, table.schema, Reference.of(table), Fingerprints.of(table)),
-            table.reading.get("site"),
-        )
+        reader = Reader(table_about(table), table.schema, Reference.of(table), Fingerprints.of(table))
         try:
             other = external_cohort(
                 reader, reader.read(self.path), self.target, self.where, self.shared_ids, table.covariates
@@ -73,12 +63,11 @@ class External:
             ) from None
         people, size = np.concatenate([table.people, other.people + table.people.max() + 1]), len(other.y)
         # Without a site of its own, the file is one new site.
-        sites = other.covariates.get(site or "", other.X.get(site, np.full(size, f"({other.name})")))
-        sites = pd.Series(sites).map(lambda each: f"{each:g}" if isinstance(each, float) else each, na_action="ignore")
+        sites = np.full(size, f"({other.name})", dtype=object) if other.sites is None else other.sites
         empty = {name: np.full(size, np.nan, dtype=values.dtype) for name, values in table.covariates.items()}
         notes = [
             f"The last {size} rows come from {other.name}, and were only scored.",
-            *(f"In {other.name}: {note}" for note in other.notes),
+            *(f"In {other.name}: {note}" for note in (*other.notes, *reader.new_sites(other.sites))),
         ]
         both = replace(
             table,
@@ -86,9 +75,7 @@ class External:
             y=np.concatenate([table.y, other.y]),
             ids=np.concatenate([table.ids, other.ids]),
             groups=None if table.groups is None and other.groups is None else people,
-            sites=None
-            if table.sites is None
-            else np.concatenate([table.sites, sites.fillna(UNKNOWN_SITE).to_numpy(object)]),
+            sites=None if table.sites is None else np.concatenate([table.sites, sites]),
             covariates={
                 name: np.concatenate([values, other.covariates.get(name, empty[name])])
                 for name, values in table.covariates.items()
@@ -98,7 +85,11 @@ class External:
             flow=(),
             notes=(*table.notes, *notes),
             reading=table.reading
-            | {"external_rows": size, "incomparable": reader.incomparable(other.X, table.schema.encode(other.X))},
+            | {
+                "external_rows": size,
+                "incomparable": reader.incomparable(other.X, table.schema.encode(other.X)),
+                "only_in_first_file": [name for name in table.covariates if name not in other.covariates],
+            },
         )
         return as_screened(both)
 

@@ -89,7 +89,7 @@ class SavedModel(Reader):
         DataFrame
             The columns of the `predict` command. Its `attrs["doubts"]` says what is wrong with the table as a whole.
         """
-        cells = self.read(table, sheet, decimal)
+        cells = self.read(table, sheet, decimal, whole=False)
         if explain < 0 or (explain and len(cells) > MOST_EXPLAINED_ROWS):
             raise HwadError(
                 f"--explain takes a positive number, and at most {MOST_EXPLAINED_ROWS:,} rows. Split the table."
@@ -105,7 +105,11 @@ class SavedModel(Reader):
         if self.about["data"]["synthetic"]:
             columns["synthetic_model"] = np.full(len(X), True)
         predictions = pd.DataFrame(columns | (self._leading_features(rows, output, explain) if explain else {}))
-        predictions.attrs["doubts"] = [*cells.notes, *self.doubts(frame, X, columns["flag"])]
+        predictions.attrs["doubts"] = [
+            *cells.notes,
+            *self.doubts(frame, X, columns["flag"]),
+            *self.new_sites(rows.sites),
+        ]
         if faults := [f"{name} ({reason})" for name, reason in self.incomparable(frame, X).items()]:
             predictions.attrs["doubts"].insert(0, f"Not comparable with the training data: {listed(faults)}.")
         return predictions

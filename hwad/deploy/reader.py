@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -13,15 +13,16 @@ import pandas as pd
 import pyarrow as pa
 
 from hwad.data.cells import Cells
-from hwad.data.dataset import UNKNOWN_SITE, Rows, Schema, folded, outcome_of
-from hwad.data.ids import with_joined_ids
+from hwad.data.dataset import UNKNOWN_SITE, Dataset, Rows, Schema, folded, outcome_of
+from hwad.data.ids import id_key, with_joined_ids
 from hwad.data.names import names_a_person, names_an_id, words
 from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.overlap import people_in
 from hwad.deploy.reference import Reference
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError, counted, listed
+from hwad.stats.privacy import enough
 from hwad.studies import study_named
 
 if TYPE_CHECKING:
@@ -39,6 +40,19 @@ def in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any
         return list(threads.map(function, items))
 
 
+def table_about(dataset: Dataset) -> dict[str, Any]:
+    """What a `Reader` must know of the training table."""
+    sites = [] if dataset.sites is None else np.unique(dataset.sites).tolist()
+    return {
+        "classes": list(dataset.classes),
+        "outcome": dataset.outcome.stored,
+        "reading": dataset.reading,
+        "sites": [site for site in sites if enough(dataset.people[dataset.sites == site])],
+        "data": {"name": dataset.name, "synthetic": dataset.synthetic, "rows": len(dataset.y)},
+        "serious_findings": [],
+    }
+
+
 @dataclass(repr=False)
 class Reader:
     # Plain data, such as the classes and how tables are read.
@@ -50,6 +64,11 @@ class Reader:
     def used_columns(self) -> Collection[str]:
         return self.schema.columns
 
+    @property
+    def needed_columns(self) -> Collection[str]:
+        """Those without which the predictions would change."""
+        return self.about.get("needed_columns", self.schema.columns)
+
     def needs(self) -> set[str]:
         """Which of `Rows.metadata` the rows must come with."""
         return set()
@@ -58,8 +77,11 @@ class Reader:
     def outcome(self) -> "Outcome":
         return outcome_of(self.about)
 
-    def read(self, table: Source, sheet: str | None = None, decimal: str | None = None) -> Cells:
-        """The table with its columns under their training names, and training's missing-value codes blanked."""
+    def read(self, table: Source, sheet: str | None = None, decimal: str | None = None, whole: bool = True) -> Cells:
+        """The table with its columns under their training names, and training's missing-value codes blanked.
+
+        Unless it must be `whole`, it can lack the columns that the model does not need.
+        """
         reading, columns = self.about["reading"], list(self.schema.columns)
         if isinstance(table, Cells):
             cells = table
@@ -71,11 +93,15 @@ class Reader:
             raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
         cells = study_named(reading.get("study")).standardised(cells, columns, reading)
         present = {folded(name) for name in cells.columns}
-        if absent := [name for name in columns if folded(name) not in present]:
+        absent = [name for name in columns if folded(name) not in present]
+        needed = [name for name in absent if name in self.needed_columns]
+        if lacking := needed or (absent if whole else []):
+            purpose = "the model needs" if needed else "are needed to recognise training rows"
             raise HwadError(
-                f"{cells.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model needs. "
+                f"{cells.source} lacks the column{'s' * (len(lacking) > 1)} {listed(lacking)}, which {purpose}. "
                 "Add or rename them; cells may be empty."
             )
+        cells = replace(cells, columns=cells.columns | dict.fromkeys(absent, pa.nulls(len(cells), pa.string())))
         for joined, parts in reading["joined_ids"].items():
             if present.issuperset(map(folded, parts)):
                 cells = with_joined_ids(cells, joined, parts)
@@ -100,7 +126,7 @@ class Reader:
         columns = frame.columns
         found = {
             "Empty in every row, and so imputed": columns[
-                (frame.count() == 0).to_numpy() & (self.reference.missing < 1)
+                (frame.count() == 0).to_numpy() & (self.reference.missing < 1) & columns.isin(self.needed_columns)
             ],
             "Categories that training did not have, which are ignored, in": columns[
                 columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
@@ -129,18 +155,37 @@ class Reader:
             dict(zip(self.schema.columns, in_threads(parsed, self.schema.columns), strict=True)), copy=False
         )
 
+    def _sites_in(self, cells: Cells, column: str) -> np.ndarray:
+        """In training's spelling. They match as IDs do."""
+        trained, labels = self.about.get("sites", []), cells.labels(column)
+        known = {id_key(site): site for site in trained}
+        spelled = {each: each if each in trained else known.get(id_key(each), each) for each in set(labels) - {None}}
+        return np.array([spelled.get(each, UNKNOWN_SITE) for each in labels], dtype=object)
+
+    def sites(self, cells: Cells) -> np.ndarray | None:
+        """None if the table or training has no such column."""
+        name = folded(self.about["reading"].get("site") or "")
+        column = next((each for each in cells.columns if name and folded(each) == name), None)
+        return None if column is None else self._sites_in(cells, column)
+
+    def new_sites(self, sites: np.ndarray | None) -> list[str]:
+        """A note on the rows that no harmonisation can adjust."""
+        count = 0 if sites is None else int(np.isin(sites, self.about.get("sites", []), invert=True).sum())
+        note = f"Harmonisation cannot adjust {counted(count, 'row')} of sites that training had few or no people of."
+        return [note] if count else []
+
     def rows(self, cells: Cells, frame: pd.DataFrame) -> Rows:
         """With the sites and people, if a step needs them."""
         needs, sites, people = self.needs(), None, None
         if "sites" in needs:
-            labels = cells.labels(cells.find(self.about["reading"].get("site") or "site"))
-            sites = np.where(pd.isna(labels), UNKNOWN_SITE, labels)
+            sites = self._sites_in(cells, cells.find(self.about["reading"].get("site") or "site"))
         if needs - {"sites"}:
             people = people_in(self, cells).codes
         return Rows(self.schema.encode(frame), sites=sites, people=people, schema=self.schema)
 
     def flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
-        missing = frame.isna().to_numpy()
+        needed = frame.columns.isin(self.needed_columns) & (self.reference.missing < 1)
+        missing = frame.isna().to_numpy()[:, needed]
         blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS))
         return np.concatenate(
             in_threads(lambda rows: self.reference.flags(X[rows], missing[rows], self.schema), blocks)

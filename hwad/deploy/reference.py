@@ -45,7 +45,10 @@ class Reference:
         return cls(low, high, margin, *statistics, shares)
 
     def flags(self, X: np.ndarray, missing: np.ndarray, schema: Schema) -> np.ndarray:
-        """For each row, why its prediction deserves doubt; empty if there is no reason."""
+        """For each row, why its prediction deserves doubt; empty if there is no reason.
+
+        `missing` covers the columns whose gaps matter.
+        """
         numeric = np.array([name not in schema.categories for name in schema.columns]) & (self.high > self.low)
         slack = self.margin * (self.high - self.low)
         outside = ((self.low > X) | (self.high < X)) & numeric
@@ -55,7 +58,7 @@ class Reference:
         if numeric.sum() >= 10:
             far |= np.bincount(rows, minlength=len(X)) > numeric.sum() / 2
         unseen = (X[:, [schema.columns.index(name) for name in schema.categories]] == -1).any(axis=1)
-        empty = missing[:, self.missing < 1].mean(axis=1) > MOSTLY_MISSING
+        empty = missing.mean(axis=1) > MOSTLY_MISSING
         return np.select([empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], "")
 
     def incomparable(self, frame: pd.DataFrame, X: np.ndarray, schema: Schema) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """Trains the model to be saved: the evaluated procedure, once more, on all rows."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sklearn.impute import KNNImputer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -15,6 +17,7 @@ from hwad.deploy.card import model_card
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
 from hwad.deploy.parts import parts_of
+from hwad.deploy.reader import table_about
 from hwad.deploy.reference import Reference
 from hwad.deploy.storage import extra_types
 from hwad.errors import HwadError, listed
@@ -26,6 +29,10 @@ from hwad.report.redaction import shareable_config
 from hwad.report.result import Result
 from hwad.stats.privacy import enough
 
+if TYPE_CHECKING:
+    from hwad.outcomes import Trained
+
+TRIED_ROWS = 200
 ROW_KEEPERS = {
     KNeighborsClassifier: "KNN",
     KNeighborsRegressor: "KNN",
@@ -82,6 +89,23 @@ def _shareable_schema(dataset: Dataset) -> Schema:
     return replace(schema, categories=categories)
 
 
+def _needed_columns(trained: "Trained", dataset: Dataset) -> list[str]:
+    """Those that reach a model, unless a trial shows that others matter too, as they do to a KNN imputer."""
+    columns, rows = dataset.X.columns, dataset.rows.take(slice(TRIED_ROWS))
+    used = columns.isin(dataset.confounders)
+    for member in trained.members:
+        used[member.used_columns()] = True
+    if used.all():
+        return list(columns)
+    gaps = np.random.default_rng(0).random(rows.X.shape) < 0.2
+    tried = [dataset.schema.encode(dataset.X[:TRIED_ROWS].mask(blank)) for blank in (gaps, gaps | ~used)]
+    with suppress(HwadError, ValueError), fitting_context():
+        whole, without = (trained.output(replace(rows, X=X)) for X in tried)
+        if np.allclose(whole, without, rtol=1e-12, atol=0):
+            return list(columns[used])
+    return list(columns)
+
+
 def train_final(
     experiment: Experiment,
     results: list[Result],
@@ -107,12 +131,9 @@ def train_final(
     if explainer_kind(explainer.model_) == "kernel" and (background[1] * len(dataset.y) < 1.5).any():
         keepers.add("the SHAP background")
     kept = ("choices", "config", "versions", "own_splits", "description")
-    about: dict[str, Any] = {
-        "classes": list(dataset.classes),
-        "outcome": dataset.outcome.stored,
+    about = table_about(dataset) | {
         "coverage": coverage,
-        "reading": dataset.reading,
-        "data": {"name": dataset.name, "synthetic": dataset.synthetic, "rows": len(dataset.y)},
+        "needed_columns": _needed_columns(trained, dataset),
         "entry": {"seed": seed} | {key: configuration.manifest[key] for key in kept},
         "extra_types": extra_types(trained),
         "unconverged_fits": unconverged_fits,

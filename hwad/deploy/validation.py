@@ -74,6 +74,9 @@ def external_cohort(
         presume_people(people, unscreened, cells, _columns(model, cells, target))
     deployment.check_cohort(model, cells.source, y, people.codes)
     notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
+    sites = model.rows(cells, frame).sites
+    notes += model.new_sites(sites)
+    sites = model.sites(cells) if sites is None else sites
     if serious := model.about["serious_findings"]:
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
     synthetic = model.about["data"]["synthetic"]
@@ -86,7 +89,7 @@ def external_cohort(
         classes,
         ids,
         people.groups,
-        model.rows(cells, frame).sites,
+        sites,
         synthetic=synthetic,
         notes=tuple(notes),
         reading={key: reading[key] for key in ("target", "time") if key in reading},

@@ -45,6 +45,10 @@ def with_confounders(dataset: Dataset, confounders: Confounders) -> Dataset:
     if not confounders.columns:
         raise HwadError(f"confounders={confounders.use} needs their names, as in confounders.columns=[age,education].")
     columns = pd.concat([dataset.column(name) for name in confounders.columns], axis=1)
+    if absent := columns.columns.intersection(dataset.reading.get("only_in_first_file", [])).tolist():
+        raise HwadError(
+            f"The file of cv.path lacks {listed(absent)}, which the evaluation needs. Add or rename it there."
+        )
     if confounders.use == "only":
         return replace(dataset, X=columns, feature_groups={}, feature_types={})
     others = dataset.X.drop(columns=columns.columns, errors="ignore")

@@ -13,7 +13,7 @@ from hwad.data.dataset import Dataset, find_name, folded
 from hwad.data.dates import as_date, as_dates
 from hwad.data.splits import Fold
 from hwad.data.table import as_screened
-from hwad.errors import HwadError
+from hwad.errors import HwadError, listed
 from hwad.settings import CHECKED, Folds
 
 # In a column of folds, these mark the rows that are never held out.
@@ -71,7 +71,7 @@ class Temporal:
         note = f"The people first seen from {cutoff} on were held out."
         if unused := len(table.y) - len(train) - len(test):
             note += f" {unused} rows are later visits of earlier people, and were not used."
-        return replace(table, notes=(*table.notes, note))
+        return replace(table, notes=(*table.notes, note), reading=table.reading | {"design": note})
 
     def split(self, X: Any, y: Any, groups: Any, table: Dataset) -> Iterator[Fold]:
         yield self._parts(table)[:2]
@@ -139,8 +139,13 @@ class Predefined:
             raise HwadError(
                 f"'{column.name}' must name from 2 to {MOST_FOLDS} parts, such as train and test. Check cv.column."
             )
+        if len(folds) > 1 and any(mark.startswith("test") for mark in folds):
+            raise HwadError(
+                f"'{column.name}' has the parts {listed(folds)}, and each would be trained on to score the others. "
+                "hwad tunes within the training rows, so mark all but the test rows as train."
+            )
         for mark in folds:
             yield np.flatnonzero(marks != mark), np.flatnonzero(marks == mark)
 
     def describe(self) -> str:
-        return f"the folds that the column '{self.column}' defines"
+        return f"the folds that the column '{self.column}' defines, each held out in turn"

@@ -19,7 +19,7 @@ from hwad.data.describe import participants_table
 from hwad.errors import HwadError
 from hwad.evaluation.checks import checked_estimators
 from hwad.evaluation.controls import Confounders, permuted_labels, smaller_training_part, with_confounders
-from hwad.evaluation.protocol import STEP_GROUPS, Protocol
+from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
 from hwad.evaluation.trained import Choice, naive_predictions
@@ -73,12 +73,20 @@ class Experiment:
         self.baseline = self._of_baseline() if protocol.evidence.baseline else None
 
     def _of_baseline(self) -> "Experiment":
-        """The same design, calibration and cuts, on the baseline's columns alone."""
-        other = copy.copy(self)
-        steps: dict[str, Any] = dict.fromkeys(STEP_GROUPS)
-        other.dataset = with_confounders(self.given, Confounders("only", self.protocol.evidence.baseline))
+        """The same design, imputer, harmonisation, calibration and cuts, on the baseline's columns alone."""
+        other, protocol = copy.copy(self), self.protocol
+        other.dataset = with_confounders(self.given, Confounders("only", protocol.evidence.baseline))
+        # A user's own preprocessing can name columns that the baseline does not have.
+        own = protocol.preprocessing if isinstance(protocol.preprocessing, Preprocessing) else Preprocessing()
+        grid = {f"harmonisation__{key}": values for key, values in protocol.grid_of("harmonisation").items()}
         other.protocol = replace(
-            self.protocol, **steps | {"preprocessing": Preprocessing()}, explainer=None, search=None, step_grid={}
+            protocol,
+            preprocessing=Preprocessing(own.imputer, own.neighbours),
+            selector=None,
+            resampling=None,
+            explainer=None,
+            search=protocol.search if grid else None,
+            step_grid=grid,
         )
         other.model, other.always, other.baseline = self.outcome.training.baseline_model(self.outcome), (), None
         return other
@@ -95,6 +103,7 @@ class Experiment:
             config_of(model.estimator), model.grid, model.tuner, self.given.rows.continuous
         )
         description["methods"]["outcome"] = self.outcome.training.model_sentence(model)
+        description["methods"]["design"] = self.given.reading.get("design")
         return {
             "data_digest": self.given.digest,
             "incomparable": self.given.reading.get("incomparable", {}),
@@ -216,6 +225,7 @@ class Experiment:
         fold |= {
             "train_seconds": seconds,
             "inference_ms": 1000 * inference / len(split.test),
+            "n_used": len({column for each in trained.members for column in each.used_columns()}),
             "params": params_text(choice.params),
             "selected_groups": json.dumps(choice.feature_groups),
             "selected_features": json.dumps(choice.features),

@@ -36,9 +36,7 @@ def outer_splits(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> tupl
         raise HwadError(_too_small(dataset, cv, inner_folds, seed))
     held_out = np.concatenate([each.test for each in splits if each.evaluation == splits[0].evaluation])
     if not enough(dataset.people[held_out]):
-        raise HwadError(
-            f"The hold-out would have fewer than {FEWEST_PEOPLE} people. Use cv=nested, or a larger cv.test_size."
-        )
+        raise HwadError(f"The hold-out would have fewer than {FEWEST_PEOPLE} people. Hold more out, or use cv=nested.")
     return splits
 
 
@@ -77,8 +75,10 @@ def _folds(dataset: Dataset, cv: Any, part: np.ndarray, seed: int) -> list[Fold]
 def _held_out_sites(dataset: Dataset, folds: list[Fold]) -> Sequence[str | None]:
     """Each fold's site, if every fold is one whole site."""
     sites = dataset.sites
-    if sites is None or not all(
-        np.array_equal(np.sort(test), np.flatnonzero(sites == sites[test[0]])) for _, test in folds
+    if (
+        sites is None
+        or len(folds) == 1
+        or not all(np.array_equal(np.sort(test), np.flatnonzero(sites == sites[test[0]])) for _, test in folds)
     ):
         return [None] * len(folds)
     return [sites[test[0]] for _, test in folds]

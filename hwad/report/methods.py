@@ -4,7 +4,8 @@ import numpy as np
 
 from hwad.errors import listed
 from hwad.report.inflation import inflation_sentences
-from hwad.report.redaction import without_folders
+from hwad.report.panels import averaging_sentence
+from hwad.report.redaction import without_folders, without_small_counts
 from hwad.report.result import Result
 from hwad.report.words import dataset_name, incomparable_sentence
 
@@ -25,9 +26,9 @@ def methods(result: Result) -> dict[str, str]:
     parts = {
         "warning": [incomparable_sentence(result), inflation_sentences(result)],
         "data": [_data(result)],
-        "validation": [_validation(result)],
+        "validation": [_validation(result), without_small_counts(said.get("design") or "")],
         "preprocessing": [said["preprocessing"], said["confounders"], said.get("harmonisation")],
-        "selection": [said.get("selector") or "No selector came before the model."],
+        "selection": [said.get("selector") or "No selector came before the model.", averaging_sentence(result)],
         "resampling": [said.get("resampling")],
         "model": model,
         **{name: [text] for name, text in result.outcome.report.methods(result).items()},

@@ -49,7 +49,22 @@ def selections(result: Result, column: str = "selected_features") -> list[set[st
 
 
 def panel_size(result: Result) -> float:
+    """How many predictors a prediction needs. Earlier formats stored only the selection of one model."""
+    return float(result.folds["n_used"].median()) if "n_used" in result.folds else selected_size(result)
+
+
+def selected_size(result: Result) -> float:
     return float(np.median([len(each) for each in selections(result)]))
+
+
+def averaging_sentence(result: Result) -> str:
+    if "selected_features" not in result.folds or panel_size(result) <= selected_size(result):
+        return ""
+    return (
+        "Each of the averaged models made its own selection, so a prediction needed a median of "
+        f"{panel_size(result):g} "
+        f"predictors rather than {selected_size(result):g}."
+    )
 
 
 @dataclass(eq=False)

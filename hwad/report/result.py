@@ -148,6 +148,8 @@ class Result:
             small = self.folds["site"].isin(self.small_sites).to_numpy()
             scores = {name: np.where(small, np.nan, each) for name, each in scores.items()}
         hidden = [name for name in names if self.metric(name).of_stratum in self.small_strata]
+        # A predictive value that few folds define rests on the handful of people who reached the cut.
+        hidden += [name for name in names if self.metric(name).learned and np.isnan(scores[name]).mean() > 0.5]
         return scores | {name: np.full(len(self.folds), np.nan) for name in hidden}
 
     def _pooled_scores(self, seed: int) -> dict[str, float]:

@@ -11,7 +11,7 @@ from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
-from hwad.report.panels import Gain, Panels, gains, panels_of
+from hwad.report.panels import Gain, Panels, averaging_sentence, gains, panels_of
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
@@ -154,14 +154,18 @@ def _gain_sentence(result: Result, gain: Gain, several: bool) -> str:
 
 def panel_sentence(panels: Panels) -> str:
     chosen, best = panels.smallest, panels.best
-    if chosen is best:
-        return f"No smaller panel is within {panels.margin:g} of the best, {best.name}."
     loss, low, high = panels.losses[chosen]
-    text = (
-        f"The smallest panel within {panels.margin:g} of the best is {chosen.name}, which loses "
-        f"{with_interval(loss, low, high, best.digits)}."
-    )
-    return f"{text} A loss above the margin cannot be ruled out." if not high <= panels.margin else text
+    sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.name}."]
+    if chosen is not best:
+        sentences = [
+            f"The smallest panel within {panels.margin:g} of the best is {chosen.name}, which loses "
+            f"{with_interval(loss, low, high, best.digits)}."
+        ]
+        if not high <= panels.margin:
+            sentences.append("A loss above the margin cannot be ruled out.")
+    if averaging := averaging_sentence(chosen):
+        sentences += [averaging, "With calibration=pooled there is one model and one panel."]
+    return " ".join(sentences)
 
 
 def _ranking(family: Family, inflated: bool) -> str:
@@ -273,9 +277,15 @@ def cautions(comparison: Comparison) -> list[str]:
     return lines + _gaps(comparison)
 
 
+def _undefined_folds(result: Result) -> int:
+    """Of the main metric, and of those that rest on a learned cut."""
+    names = [name for name in result.scores if result.metric(name).learned and np.isfinite(result.mean(name))]
+    return max(int(np.isnan(result.scores[name]).sum()) for name in (result.outcome.main_metric, *names))
+
+
 def _gaps(comparison: Comparison) -> list[str]:
     lines = []
-    undefined = {each: np.isnan(each.scores[each.outcome.main_metric]).sum() for each in comparison.results}
+    undefined = {each: _undefined_folds(each) for each in comparison.results}
     if counts := [f"{count} of {len(each.folds)} for {each.name}" for each, count in undefined.items() if count]:
         lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}

@@ -117,6 +117,12 @@ class Sampler(Adapter):
     training_only = True
 
     def learn(self, rows: Rows) -> Rows:
+        neighbours, fewest = getattr(self.estimator, "k_neighbors", 0), np.bincount(rows.strata).min()
+        if isinstance(neighbours, int) and fewest <= neighbours:
+            raise HwadError(
+                f"An inner training fold has only {fewest} rows of its smallest class, too few for {neighbours} "
+                "neighbours. Lower resampling.k_neighbors, or use resampling=none."
+            )
         with global_seed(self.seed):
             X, y = call(self._fresh(rows).fit_resample, self._given(rows), rows.labels, **rows.metadata)
         X = self.input_.encode(X) if self.input_.categories else np.asarray(X, dtype=float)

@@ -113,8 +113,8 @@ def test_predictions_equal_plain_training_on_all_rows_in_any_column_order(fit, c
     assert found["feature_1"].isin(["x0", "x1"]).mean() > 0.8
     assert "exists" in cli("predict m new.csv --out p.csv", code=2).err
     assert "is an input" in cli("predict m new.csv --out new.csv --overwrite", code=2).err
-    new.drop(columns="x3").to_csv(tmp_path / "short.csv")
-    assert "lacks the column x3" in cli("predict m short.csv --out q.csv", code=2).err
+    new.drop(columns="x0").to_csv(tmp_path / "short.csv")
+    assert "lacks the column x0" in cli("predict m short.csv --out q.csv", code=2).err
 
 
 def test_strange_rows_are_flagged(fit):

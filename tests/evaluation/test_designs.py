@@ -230,3 +230,24 @@ def test_combat_refuses_the_label_and_needs_sites(options, preserve, message):
             hwad.load_table(at_sites(0), "y", independent=True, **options),
             harmonisation=hwad.Combat(preserve),
         )
+
+
+@pytest.mark.parametrize("form", WRITTEN)
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("seen >= 2016", DAYS.dt.year >= 2016),
+        ("seen != 2016", DAYS.dt.year != 2016),
+        ("seen in [2015, 2017]", DAYS.dt.year.isin([2015, 2017])),
+        ("seen <= 2016-06", DAYS < "2016-07-01"),
+    ],
+)
+def test_a_filter_compares_years_and_months_however_dates_are_written(form, where, kept):
+    found = hwad.load_table(TABLE.assign(seen=WRITTEN[form]), "y", where=where)
+    np.testing.assert_array_equal(found.X["x0"], TABLE["x0"][kept])
+
+
+def test_a_test_part_is_never_trained_on():
+    data = hwad.load_table(TABLE.assign(part=["train", "val", "test"] * 40), "y")
+    with pytest.raises(hwad.HwadError, match="mark all but the test rows as train"):
+        hwad.evaluate(GaussianNB(), data, cv=hwad.Predefined("part"))

@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import hwad
+from hwad.report.methods import methods
 from tests import cohorts, plain
 
 TABLE = cohorts.frame(200)
@@ -144,3 +146,70 @@ def test_two_cutoffs_are_scored_on_held_out_rows_and_predict_gives_three_results
     assert (found["decision"].tolist(), len(set(zones))) == (zones.tolist(), 3)
     cohorts.frame(seed=1).to_csv(tmp_path / "new.csv", index=False)
     assert "Indeterminate" in cli("validate m new.csv").out
+
+
+def with_sites(table, seed=0):
+    random = np.random.default_rng(seed)
+    site = random.integers(3, size=len(table))
+    shifted = table.filter(like="x") + 4 * random.normal(size=(3, table.shape[1] - 1))[site]
+    return shifted.assign(y=table["y"], site=np.array(["A", "B", "007"])[site])
+
+
+def test_harmonisation_is_not_credited_to_the_markers():
+    data = hwad.load_table(with_sites(TABLE).drop(columns="x1"), "y")
+    options = {"harmonisation": hwad.Combat(), "evidence": hwad.Evidence(baseline=["x0"])}
+    assert "is not clearly better than x0 alone" in hwad.evaluate(LogisticRegression(), data, **options).verdict
+
+
+def test_a_panels_size_is_the_number_of_predictors_that_its_predictions_need():
+    data = cohorts.dataset(rows=120, columns=30, signal=0.3)
+    found = hwad.evaluate(LogisticRegression(), data, selector=hwad.Anova(4))
+    pooled = hwad.evaluate(
+        LogisticRegression(), data, selector=hwad.Anova(4), calibration=hwad.Calibration("sigmoid", ensemble=False)
+    )
+    assert set(pooled.folds["n_used"]) == {4}
+    train, _ = next(plain.folds(5, 42).split(data.y, data.y))
+    X, y = data.X.to_numpy()[train], data.y[train]
+    used = np.any(
+        [SelectKBest(k=4).fit(X[each], y[each]).get_support() for each, _ in plain.folds(3, 42).split(X, y)], 0
+    )
+    assert found.folds["n_used"][0] == used.sum() > 4
+    said = f"needed a median of {found.folds['n_used'].median():g} predictors rather than 4"
+    assert said in methods(found.comparison.results[0])["selection"]
+
+
+@pytest.mark.parametrize("imputer", ["median", "knn"])
+def test_predict_asks_only_for_the_columns_that_matter(imputer):
+    options = {"selector": hwad.Anova(2), "preprocessing": hwad.Preprocessing(imputer)}
+    model = hwad.fit(LogisticRegression(), hwad.load_table(TABLE, "y"), **options)
+    if imputer == "knn":
+        with pytest.raises(hwad.HwadError, match="lacks the columns x2"):
+            model.predict(TABLE[["x0", "x1"]])
+    else:
+        panel = model.predict(TABLE[["x0", "x1"]])
+        pd.testing.assert_frame_equal(panel, model.predict(TABLE))
+        assert panel.attrs["doubts"] == []
+
+
+def test_sites_match_however_they_are_spelt_and_new_ones_are_counted():
+    table = with_sites(TABLE)
+    model = hwad.fit(LogisticRegression(), hwad.load_table(table, "y"), harmonisation=hwad.Combat())
+    respelt = table.assign(site=table["site"].map({"A": "a", "B": " B", "007": "7"}))
+    pd.testing.assert_frame_equal(model.predict(respelt), model.predict(table))
+    assert "cannot adjust 200 rows" in model.predict(table.assign(site="C")).attrs["doubts"][-1]
+    first, options = hwad.load_table(table[:140], "y"), {"harmonisation": hwad.Combat()}
+    same, other = (
+        hwad.evaluate(LogisticRegression(), first, cv=hwad.External(each[140:]), **options) for each in (table, respelt)
+    )
+    pd.testing.assert_frame_equal(same.predictions, other.predictions)
+
+
+def test_a_baseline_column_that_the_second_file_lacks_stops_the_run():
+    options = {"cv": hwad.External(TABLE[140:].drop(columns="x0")), "evidence": hwad.Evidence(baseline=["x0"])}
+    with pytest.raises(hwad.HwadError, match="lacks x0"):
+        hwad.evaluate(GaussianNB(), hwad.load_table(TABLE[:140], "y", drop=["x0"]), **options)
+
+
+def test_two_cutoffs_need_two_classes():
+    with pytest.raises(hwad.HwadError, match="need two classes"):
+        hwad.evaluate(GaussianNB(), cohorts.dataset(classes=3), threshold=hwad.TwoCutoffs())

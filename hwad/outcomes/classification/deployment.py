@@ -59,8 +59,10 @@ def equation(trained: Trained, dataset: Dataset) -> tuple[str, dict[str, list[fl
     if exact and all(exact):
         averaged = ", averaged over the columns" if len(exact) > 1 else ""
         return f"The risk of {classes[1]} is 1 / (1 + exp(-sum)){averaged}.", Equation.terms(*filter(None, exact))
+    in_turn = ", column by column," if len(classes) > 2 else ""
     text = (
-        f"The sum is the log-odds of {listed(classes[1:], 20)} against {classes[0]} in the model before calibration. "
+        f"The sum is{in_turn} the log-odds of {listed(classes[1:], 20)} against {classes[0]} in the model before "
+        "calibration. "
         "`predict` gives the calibrated probabilities, which differ."
     )
     return (text, found.terms()) if (found := log_odds_of(trained.tuned, table)) else ("", {})

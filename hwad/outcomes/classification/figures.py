@@ -62,7 +62,8 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
         )
         yield Figure(
             "risk",
-            f"Predicted risk by true class. Bars are joined until they hold {FEWEST_PEOPLE} people.",
+            f"Predicted risk by true class. Bars are joined until they hold {FEWEST_PEOPLE} people. Dotted lines are "
+            "any two cut-offs.",
             partial(_risk, binary),
         )
         caption = "Decision curves at this cohort's prevalence: a model is of use where it lies above both grey lines."
@@ -239,6 +240,8 @@ def _risk(results: list[Result]) -> Any:
         shapes = [
             axis.stairs(each, edges, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)
         ]
+        for cut in result.folds.filter(["rule_out", "rule_in"]).median():
+            axis.axvline(cut, ymax=0.78, color="black", linewidth=0.7, linestyle=":")
         axis.set_ylim(0, 1.35 * np.max(histograms))
         axis.legend(
             shapes,

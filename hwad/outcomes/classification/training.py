@@ -24,6 +24,7 @@ from hwad.models.shortcuts import fitting
 from hwad.outcomes.classification.calibration import calibrated, fitted_calibrator
 from hwad.outcomes.classification.metrics import Tally
 from hwad.outcomes.classification.outcome import Classification
+from hwad.outcomes.classification.threshold import Threshold
 from hwad.outcomes.classification.trained import Trained
 from hwad.outcomes.equations import Equation, equation_of
 from hwad.stats.held_out import Predictions
@@ -51,6 +52,9 @@ def check_classifier(model: Model) -> bool:
 def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
     """Estimators see class codes, so the model's weights by label become weights by code."""
     estimator, outcome = model.estimator, dataset.outcome
+    # The default threshold is meant for any table, and rests where it does not apply.
+    if len(outcome.classes) > 2 and not isinstance(protocol.threshold, Threshold | None):
+        raise HwadError("Cut-offs need two classes. Keep or merge two with dataset.classes, or use threshold=none.")
     if not check_classifier(model):
         if protocol.calibration is None:
             raise HwadError(f"Model '{model.name}' gives no probabilities of its own. Use calibration=sigmoid.")

@@ -11,7 +11,7 @@ import numpy as np
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, panels, title
 from hwad.report.comparison import Comparison
-from hwad.report.panels import selections
+from hwad.report.panels import panel_size, selections
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import row_start
@@ -35,6 +35,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
                 row_start(each)
                 | {
                     "Median selected": int(np.median([len(one) for one in sets])),
+                    "Median used": f"{panel_size(each):g}",
                     "In every fold": len(set.intersection(*sets)),
                 }
                 | {"In any fold": len(set.union(*sets)), "Mean Jaccard": mean_jaccard(sets[:60])}
