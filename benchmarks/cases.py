@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from hwad.data.location import data_folder
 from hwad.studies.darwin.synthetic import synthetic_darwin_table
 from tests import cohorts, plain
+from tests.known_outcomes import FollowUps
 
 DARWIN = str(data_folder().absolute() / "darwin.csv")
 SEEDS = list(range(42, 52))
@@ -83,6 +87,38 @@ def selecting(selector, **options):
     )
 
 
+def scores(*_):
+    table = cohorts.frame(200, 120, seed=7).drop(columns="y")
+    table.assign(score=table.iloc[:, :8].sum(axis=1) + 2 * table.pop("x119")).to_csv("scores.csv", index=False)
+
+
+def regression(model):
+    return Case(
+        f"-m dataset=table dataset.path=scores.csv dataset.target=score outcome=regression model={model} selector.k=[10,30,90] seed=42..46",
+        "regression",
+        {"table": "scores.csv", "model": model, "seeds": SEEDS[:5], "sizes": [10, 30, 90]},
+        (scores,),
+    )
+
+
+def follow_ups(*_):
+    """Without competing events, which scikit-survival does not have."""
+    paquid = pd.read_csv(Path(DARWIN).with_name("paquid_events.csv"))
+    paquid.replace({"status": {2: 0}}).to_csv("paquid.csv", index=False)
+    X, y, _ = FollowUps(600, 1.5, 0.5).draw(600, np.random.default_rng(7))
+    pd.DataFrame(X).add_prefix("m").assign(time=10 * y["time"], status=y["status"] % 2).to_csv("follow_up.csv", index=False)
+
+
+def survival(model, path, seeds):
+    return Case(
+        f"-m dataset=table dataset.path={path} dataset.target=status dataset.time=time outcome=progression "
+        f"outcome.event=1 outcome.horizon=10 selector=none model={model} seed=42..{41 + seeds}",
+        "survival",
+        {"table": path, "model": model, "seeds": SEEDS[:seeds], "horizon": 10},
+        (follow_ups,),
+    )
+
+
 def using_model(command, rows):
     function, table = command.split()[0], f"new_{rows}.csv"
     return Case(
@@ -131,6 +167,12 @@ CASES = {
     "selector, rfe": selecting("rfe"),
     "selector, mrmr": selecting("mrmr"),
     "selector, pca": selecting("pca", sizes=[2, 5, 10, 20]),
+    "regression, rf, 200 x 119": regression("rf"),
+    "regression, xgb, 200 x 119": regression("xgb"),
+    "progression, cox, PAQUID": survival("cox", "paquid.csv", 10),
+    "progression, cox, 600 x 10": survival("cox", "follow_up.csv", 10),
+    "progression, rf, PAQUID": survival("rf", "paquid.csv", 1),
+    "progression, rf, 600 x 10": survival("rf", "follow_up.csv", 2),
     "adni hold-out, rf": adni("", ["rf"]),
     "adni_paper hold-out, lr and svm, 800 people": adni(
         "experiment=adni_paper",

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 
 from tests import plain
 
@@ -67,6 +67,40 @@ def selectors(table, selector, models, seeds, sizes=(30, 60, 90), cached=False):
 
     with tempfile.TemporaryDirectory() as cache:
         return _nested(fold, y, models, seeds)
+
+
+def regression(table, model, seeds, sizes):
+    X = pd.read_csv(table)
+    X, y = X.drop(columns="score").to_numpy(), X["score"].to_numpy()
+
+    def fold(seed, train, test):
+        return _held_out(seed, test, plain.train_regressor(model, seed, X[train], y[train], sizes).predict(X[test])[:, None])
+
+    splits = [(seed, *split) for seed in seeds for split in KFold(5, shuffle=True, random_state=seed).split(X)]
+    return pd.concat(Parallel(-1)(delayed(fold)(*split) for split in splits))
+
+
+def survival(table, model, seeds, horizon):
+    """scikit-survival with the grid of hwad's model, tuned by its own concordance. Nothing competes in the table."""
+    from sksurv.ensemble import RandomSurvivalForest
+    from sksurv.linear_model import CoxPHSurvivalAnalysis
+    from sksurv.util import Surv
+
+    X = pd.read_csv(table)
+    y, X = Surv.from_arrays(X.pop("status") == 1, X.pop("time")), X.to_numpy()
+    cases = y["event"] & (y["time"] <= horizon)
+
+    def fold(_, seed, train, test):
+        estimator, grid = {
+            "cox": (CoxPHSurvivalAnalysis(ties="efron"), {"model__alpha": [1, 10, 100]}),
+            "rf": (RandomSurvivalForest(200, random_state=seed), {"model__min_samples_leaf": [15, 60]}),
+        }[model]
+        pipeline = plain.darwin_pipeline(estimator).set_params(anova="passthrough")
+        tuned = GridSearchCV(pipeline, grid, cv=list(plain.folds(3, seed).split(train, cases[train])))
+        curves = tuned.fit(X[train], y[train]).best_estimator_.predict_survival_function(X[test])
+        return _held_out(seed, test, np.array([[1 - curve(horizon)] for curve in curves]))
+
+    return _nested(fold, cases, [None], seeds)
 
 
 def task_selection(table, budget, outer):

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cases import CASES, Inside
+from hwad.data.dataset import outcome_of
 
 ROOT = Path(__file__).parents[1]
 
@@ -59,7 +60,13 @@ def largest_difference(output):
         files = sorted(folder.glob("*/predictions.csv"), key=lambda path: int(path.parent.name.split("_")[0]))
     else:
         files = [Path("out.csv")]
-    found = np.concatenate([pd.read_csv(path).filter(regex="^p_").iloc[:, -1] for path in files])
+    found = pd.concat(map(pd.read_csv, files))
+    if "risk" in found:
+        # Another library's model, so the scores are compared and not the risks.
+        outcome = outcome_of(json.loads(files[0].with_name("manifest.json").read_bytes()))
+        ours, theirs = (outcome.predictions_in(each) for each in (found, found.assign(risk=expected)))
+        return "Brier {:.4f} against {:.4f}".format(*(outcome.fold_scores(each, {})["brier"] for each in (ours, theirs)))
+    found = found.filter(regex="^p_|^predicted$").select_dtypes("number").iloc[:, -1].to_numpy()
     return f"differ by {np.abs(found - expected).max():.0e}" if len(expected) else ""
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor, StackingClassifier
 from sklearn.feature_selection import (
     RFE,
     SelectFromModel,
@@ -17,19 +17,20 @@ from sklearn.feature_selection import (
     SelectorMixin,
     VarianceThreshold,
     f_classif,
+    f_regression,
     mutual_info_classif,
 )
 from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
-from xgboost import XGBClassifier
+from sklearn.svm import SVC, SVR
+from xgboost import XGBClassifier, XGBRegressor
 
 EIGHT = ["lr", "svm", "knn", "gnb", "rf", "mlp", "xgb", "stacking"]
 GRIDS = {
@@ -172,6 +173,19 @@ def train_adni(name, seed, X, y, grid=None, scoring="balanced_accuracy", n_jobs=
     pipeline = adni_pipeline(adni_classifier(name, seed), X)
     tuned = search(pipeline, grid or ADNI_GRIDS[name], X, y, folds(3, seed), (20, 50, "all"), scoring, n_jobs)
     return calibrated(tuned, X, y, "sigmoid")
+
+
+def train_regressor(name, seed, X, y, sizes, **settings):
+    forest = RandomForestRegressor(300, max_features=0.33, min_samples_leaf=5, random_state=seed)
+    booster = XGBRegressor(learning_rate=0.1, subsample=0.9, colsample_bytree=0.9, random_state=seed, n_jobs=1)
+    model, grid = {
+        "lr": (Ridge(), {"alpha": [0.1, 10, 100, 1000]}),
+        "svm": (TransformedTargetRegressor(SVR(), transformer=StandardScaler()), {"regressor__C": [0.1, 1, 5]}),
+        "rf": (forest, {"max_depth": [None, 12]}),
+        "xgb": (booster, {"max_depth": [2, 4], "n_estimators": [25, 50, 100, 200]}),
+    }[name]
+    pipeline = darwin_pipeline(model.set_params(**settings)).set_params(anova__score_func=f_regression)
+    return search(pipeline, grid, X, y, KFold(3, shuffle=True, random_state=seed), sizes, "neg_root_mean_squared_error")
 
 
 def search_forest(seed, trees=100):

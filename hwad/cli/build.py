@@ -181,5 +181,5 @@ class Builder:
         protocol = self._once(
             build_protocol, {key: value for key, value in config.items() if key not in {"dataset", "outcome", "model"}}
         )
-        model = self._once(build_model, config["model"], name)
-        return Experiment(self._once(build_dataset, config["dataset"], config.get("outcome")), model, protocol)
+        dataset = self._once(build_dataset, config["dataset"], config.get("outcome"))
+        return Experiment(dataset, self._once(build_model, config["model"], name), protocol)

@@ -27,6 +27,7 @@ from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
 from hwad.models.base import Model
+from hwad.models.cox import Cox
 from hwad.models.grids import parts_of
 from hwad.models.network import DenseNetwork
 from hwad.models.own_splits import own_splits_sentence
@@ -66,6 +67,8 @@ class Experiment:
         self.always = tuple(
             find_name(name, predictors, "predictor for selector.always called") for name in protocol.always
         )
+        if isinstance(model.estimator, Cox) and not self.given.y.dtype.names:
+            raise HwadError("A Cox model needs a status and a follow-up time. Add outcome=progression.")
         self.model = self.outcome.training.checked_model(self.dataset, model, protocol)
         self.scorer = scorer_of(protocol.scoring, self.outcome)
         self._as_given, self._estimators = model, checked_estimators(self.dataset, self.model, protocol)

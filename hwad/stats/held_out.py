@@ -56,6 +56,8 @@ class HeldOutScores:
     learned: dict[str, np.ndarray] = field(default_factory=dict)
     # By seed and metric: the resampled scores that a job stored, for a metric without a weighted form.
     stored: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
+    # Whether all will be asked for, so that they can share their sums.
+    every_metric: bool = True
     _resampled: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
 
     def metric(self, name: str) -> Metric:
@@ -68,22 +70,23 @@ class HeldOutScores:
         sizes = [len(fold.y) for fold in folds]
         return joined(folds), {name: np.repeat(each[positions], sizes) for name, each in self.learned.items()}
 
-    def resampled(self, seed: int) -> dict[str, np.ndarray]:
-        """Each metric of one seed's pooled folds, on resamples of the people that are the same for every result."""
-        if seed not in self._resampled:
+    def resampled(self, metric: str, seed: int) -> np.ndarray:
+        """Its scores of one seed's pooled folds, on resamples of the people that are the same for every result."""
+        found = self._resampled.setdefault(seed, dict(self.stored.get(seed, {})))
+        if metric not in found:
             pooled, learned = self.of_seed(seed)
             count = int(np.clip(RESAMPLED_CELLS // len(self.people), FEWEST_RESAMPLES, MOST_RESAMPLES))
+            only = None if self.every_metric else metric
             blocks = [
-                self.outcome.weighted_scores(pooled, np.asfortranarray(everyone[:, pooled.row]), learned)
+                self.outcome.weighted_scores(pooled, np.asfortranarray(everyone[:, pooled.row]), learned, only)
                 for everyone in resample_weights(self.people, count)
             ]
-            found = {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
-            self._resampled[seed] = found | self.stored.get(seed, {})
-        return self._resampled[seed]
+            found |= {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
+        return found[metric]
 
     def fold_deviations(self, metric: str, seed: int) -> np.ndarray:
         """Scaled so that their sum of squares is one fold's variance, and their products are covariances."""
-        draws = self.resampled(seed)[metric]
+        draws = self.resampled(metric, seed)
         return np.nan_to_num(draws - defined_mean(draws)) * np.sqrt(
             self._folds_worth / max(1, np.isfinite(draws).sum() - 1)
         )

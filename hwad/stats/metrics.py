@@ -56,7 +56,8 @@ class Metric:
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise), where=bottom != 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bottom != 0, np.divide(top, bottom, dtype=float), otherwise)
 
 
 def binary_auc(positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,4 +1,3 @@
 # @package model
 _target_: sklearn.ensemble.ExtraTreesRegressor
-max_features: 0.33
 min_samples_leaf: 3
