@@ -27,6 +27,9 @@ SIMULATED = (
     "brier",
     "weighted_precision",
     "weighted_f1",
+    "average_precision",
+    "mcc",
+    "log_loss",
 )
 
 
@@ -74,7 +77,10 @@ def true_scores(weights, shift, prevalence):
     called = hits + (shares - hits)[::-1]
     f1 = 2 * hits / (shares + called)
     points, mass = np.polynomial.hermite_e.hermegauss(40)
-    errors = (expit(centres[..., None] + width[:, None] * points) - [[[0]], [[1]]]) ** 2 @ mass / mass.sum()
+    logits, mass = centres[..., None] + width[:, None] * points, mass / mass.sum()
+    errors, losses = (expit(logits) - [[[0]], [[1]]]) ** 2 @ mass, np.logaddexp(0, logits * [[[1]], [[-1]]]) @ mass
+    # The share of all people who are of each class and score above a given case.
+    above = shares[..., None] * ndtr((centres[..., None] - logits[1]) / width[:, None])
     return {
         "roc_auc": ndtr((centres[1] - centres[0]) / np.sqrt(2) / width),
         "accuracy": hits.sum(axis=0),
@@ -85,6 +91,9 @@ def true_scores(weights, shift, prevalence):
         "brier": (shares * errors).sum(axis=0),
         "weighted_precision": (shares * hits / called.clip(1e-300)).sum(axis=0),
         "weighted_f1": (shares * f1).sum(axis=0),
+        "average_precision": (above[1] / above.sum(axis=0)) @ mass,
+        "mcc": (recalls.sum(axis=0) - 1) * np.sqrt(shares.prod() / called.prod(axis=0).clip(1e-300)),
+        "log_loss": (shares * losses).sum(axis=0),
     }
 
 

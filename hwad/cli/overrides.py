@@ -23,7 +23,7 @@ BRACKETED_NAME = r"(?:[^][,'\"]|\[[^][]*\])+"
 WHOLE_TEXT = {"dataset.where", "cv.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
 # Those that can also take a mapping or a list.
 COLLECTIONS = {"dataset.where": "{", "dataset.group": "["}
-NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "date", "sheet", "positive")}
+NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "date", "time", "sheet", "positive")}
 NAMES |= {"cv.path", "cv.column", "cv.cutoff", "cv.target"}
 
 

@@ -122,10 +122,13 @@ class HeldOutScores:
         strata, people = self.outcome.strata(self._first_seed.y), self.people[self._first_seed.row]
         return min(effective_people(people[strata == code]) for code in np.unique(strata))
 
+    @property
+    def _resampled_seeds(self) -> list[int]:
+        """Further seeds hardly change the resampled variance."""
+        return np.unique(self.seeds)[:3].tolist()
+
     def spread(self, metric: str) -> Spread:
-        # Further seeds hardly change the resampled variance.
-        seeds = np.unique(self.seeds)[:3].tolist()
-        resampled = np.mean([np.square(self.fold_deviations(metric, seed)).sum() for seed in seeds])
+        resampled = np.mean([np.square(self.fold_deviations(metric, seed)).sum() for seed in self._resampled_seeds])
         return spread_of(
             once_each(self.scores[metric], self.splits), resampled, self.overlap(metric), self.smallest_stratum
         )
@@ -136,7 +139,13 @@ class HeldOutScores:
         spread = spread if around is None else spread._replace(mean=np.array(around))
         if metric.span is None and not ((self.scores[name] < 0) | (self.scores[name] > 1)).any():
             metric = replace(metric, span=(0, 1))
-        return metric_interval(metric, spread, self.people_behind(name), self.least_error(name))
+        means = [spread.mean]
+        if metric.biased_in_folds and around is None:
+            # The pooled rows show where the score lies without that bias, so the interval reaches around it too.
+            means.append(np.mean([defined_mean(self.resampled(name, seed)) for seed in self._resampled_seeds]))
+        people, least = self.people_behind(name), self.least_error(name)
+        found = [metric_interval(metric, spread._replace(mean=np.array(each)), people, least) for each in means]
+        return found[0]._replace(low=np.min([each.low for each in found]), high=np.max([each.high for each in found]))
 
 
 def paired_spread(

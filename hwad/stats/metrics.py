@@ -35,6 +35,8 @@ class Metric:
     span: tuple[float, float] | None = (0, 1)
     # A mean of small errors can be far more precise than a proportion.
     like_a_proportion: bool = True
+    # Whether a small fold's score is biased, as that of a ratio or a root is.
+    biased_in_folds: bool = False
     # Of the labels and people: the number of people on whom a proportion would be about as precise.
     people: Callable[[np.ndarray, np.ndarray], float] = lambda _, people: effective_people(people)
     # Of some predictions: how far one person can move it, times their number. That is 1 unless it has a unit.

@@ -58,10 +58,10 @@ def _unexplained(predictions: Predictions) -> float:
 _metric = partial(Metric, needs="values", like_a_proportion=False, signal=("correlation",))
 _error = partial(_metric, sign=-1, span=(0, np.inf), unit=_usual_error)
 METRICS = {
-    "rmse": _error("RMSE", lambda errors: np.sqrt(errors.squared)),
+    "rmse": _error("RMSE", lambda errors: np.sqrt(errors.squared), biased_in_folds=True),
     "mae": _error("MAE", lambda errors: errors.mean(np.abs(errors.observed - errors.predicted))),
     "r2": _metric(
-        "R²", lambda errors: 1 - ratio(errors.squared, errors.variance), span=(-np.inf, 1), unit=_unexplained
+        "R²", lambda errors: 1 - ratio(errors.squared, errors.variance), span=(-np.inf, 1), unit=_unexplained, biased_in_folds=True
     ),
     "correlation": _metric("Correlation", _correlation, span=(-1, 1)),
 }
