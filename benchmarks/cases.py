@@ -89,12 +89,14 @@ def selecting(selector, **options):
 
 def scores(*_):
     table = cohorts.frame(200, 120, seed=7).drop(columns="y")
-    table.assign(score=table.iloc[:, :8].sum(axis=1) + 2 * table.pop("x119")).to_csv("scores.csv", index=False)
+    table["x119"] = table.iloc[:, :8].sum(axis=1) + 2 * table["x119"]
+    table.rename(columns={"x119": "score"}).to_csv("scores.csv", index=False)
 
 
 def regression(model):
     return Case(
-        f"-m dataset=table dataset.path=scores.csv dataset.target=score outcome=regression model={model} selector.k=[10,30,90] seed=42..46",
+        f"-m dataset=table dataset.path=scores.csv dataset.target=score outcome=regression model={model} "
+        "selector.k=[10,30,90] seed=42..46",
         "regression",
         {"table": "scores.csv", "model": model, "seeds": SEEDS[:5], "sizes": [10, 30, 90]},
         (scores,),
@@ -106,7 +108,9 @@ def follow_ups(*_):
     paquid = pd.read_csv(Path(DARWIN).with_name("paquid_events.csv"))
     paquid.replace({"status": {2: 0}}).to_csv("paquid.csv", index=False)
     X, y, _ = FollowUps(600, 1.5, 0.5).draw(600, np.random.default_rng(7))
-    pd.DataFrame(X).add_prefix("m").assign(time=10 * y["time"], status=y["status"] % 2).to_csv("follow_up.csv", index=False)
+    pd.DataFrame(X).add_prefix("m").assign(time=10 * y["time"], status=y["status"] % 2).to_csv(
+        "follow_up.csv", index=False
+    )
 
 
 def survival(model, path, seeds):

@@ -74,7 +74,9 @@ def regression(table, model, seeds, sizes):
     X, y = X.drop(columns="score").to_numpy(), X["score"].to_numpy()
 
     def fold(seed, train, test):
-        return _held_out(seed, test, plain.train_regressor(model, seed, X[train], y[train], sizes).predict(X[test])[:, None])
+        return _held_out(
+            seed, test, plain.train_regressor(model, seed, X[train], y[train], sizes).predict(X[test])[:, None]
+        )
 
     splits = [(seed, *split) for seed in seeds for split in KFold(5, shuffle=True, random_state=seed).split(X)]
     return pd.concat(Parallel(-1)(delayed(fold)(*split) for split in splits))

@@ -65,7 +65,9 @@ def largest_difference(output):
         # Another library's model, so the scores are compared and not the risks.
         outcome = outcome_of(json.loads(files[0].with_name("manifest.json").read_bytes()))
         ours, theirs = (outcome.predictions_in(each) for each in (found, found.assign(risk=expected)))
-        return "Brier {:.4f} against {:.4f}".format(*(outcome.fold_scores(each, {})["brier"] for each in (ours, theirs)))
+        return "Brier {:.4f} against {:.4f}".format(
+            *(outcome.fold_scores(each, {})["brier"] for each in (ours, theirs))
+        )
     found = found.filter(regex="^p_|^predicted$").select_dtypes("number").iloc[:, -1].to_numpy()
     return f"differ by {np.abs(found - expected).max():.0e}" if len(expected) else ""
 

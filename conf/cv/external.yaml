@@ -5,3 +5,4 @@ target: null
 where: null
 shared_ids: null
 inner_folds: 3
+join: []

@@ -4,7 +4,16 @@ defaults:
 
 dataset:
   _target_: hwad.load_adni
+  # ADNIMERGE, a folder with the separate tables, or the ADNIMERGE2 archive.
   path: null
+  # DX_bl for the five stages, or DX for CN, MCI and dementia. With outcome.after, it is a score such as MMSE.
+  target: null
+  # For what comes later: the diagnosis that people must have at baseline, CN or MCI.
+  start: null
+  # In the separate tables, a measure belongs to a visit within this many days.
+  window: 90
+  # Adds plasma p-tau217, which only the separate tables have.
+  plasma: false
   # With the label, the modalities make the paper's 35 columns, or 21 without cognition.
   cognition: true
   modalities:

@@ -15,6 +15,11 @@ dataset:
   site: null
   date: null
   time: null
+  join: []
+  visit_time: null
+  index_visit: null
+  window: null
+  slopes: []
   positive: null
   drop: []
   keep: []

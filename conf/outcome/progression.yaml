@@ -3,6 +3,8 @@
 defaults:
   - override /calibration: pooled
   - override /threshold: none
+  # A study's settings of its classifiers, such as class weights.
+  - override /study_model: null
 
 outcome:
   _target_: hwad.Progression

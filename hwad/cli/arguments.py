@@ -98,6 +98,7 @@ def _parser(command: str | None) -> Parser:
     if command in {"predict", "validate"}:
         add("model", type=path, metavar="MODEL")
         add("table", type=path, metavar="TABLE")
+        add("--join", nargs="+", type=path, default=[], metavar="TABLE", help="further tables, joined as in training")
         add("--trust", default="", metavar="TYPES", help="further types that the model may hold, separated by commas")
         add("--sheet", help="the sheet of a workbook")
         add("--decimal", choices=["point", "comma"], help="the decimal mark, where the file leaves it open")

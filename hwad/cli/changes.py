@@ -88,6 +88,10 @@ def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
 def unknown_key(key: str, configs: list[Config]) -> HwadError:
     known = {each for config in configs for each in all_keys(config)}
     known |= {each.replace(".grid.", ".") for each in known}
+    if key.startswith("outcome.") and not any(config.get("outcome") for config in configs):
+        return HwadError(
+            f"{key} needs another outcome. Add outcome={'regression' if 'after' in key else 'progression'}."
+        )
     if key == "dataset.target":
         return HwadError("dataset.target belongs to your own table. Add dataset=table.")
     parent, _, name = key.rpartition(".")

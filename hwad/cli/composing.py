@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from hwad.cli.changes import Config
 from hwad.cli.overrides import value_text
-from hwad.cli.table_file import register_table_options
+from hwad.cli.table_file import is_table_file, register_table_options
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CONFIG_FOLDER
 
@@ -112,7 +112,7 @@ class Composer:
 
     def option(self, group: str, value: Any) -> str:
         """The option as Hydra knows it. A dataset's file or a scorer's name becomes one."""
-        if group == "dataset" and str(value).endswith((".yaml", ".yml")):
+        if is_table_file(group, value):
             return register_table_options(Path(self.request.cwd, Path(value).expanduser()))
         values = value if isinstance(value, list) else [value]
         if value is None or all(str(each) in self.options(group) for each in values):

@@ -26,18 +26,21 @@ def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
     columns = read_archive(arguments.model)[0]["schema"]["columns"]
     pyarrow.set_cpu_count(available_cores())
     with ThreadPoolExecutor(1) as background:
-        cells = background.submit(read_cells, arguments.table, columns, arguments.sheet, arguments.decimal)
+        is_plain = arguments.table.is_file() and not arguments.table.name.endswith(".tar.gz")
+        options = arguments.sheet, arguments.decimal
+        cells = background.submit(read_cells, arguments.table, columns, *options) if is_plain else None
         from hwad.deploy.storage import load_model
 
         trusted = [name.strip() for name in arguments.trust.split(",") if name.strip()]
         sys.path += [os.getcwd()] if trusted else []  # Where a user's own classes often lie.
-        return load_model(arguments.model, trusted), cells.result()
+        model = load_model(arguments.model, trusted)
+        return model, cells.result() if cells else model.cells_in(arguments.table, *options)
 
 
 def predict(arguments: Namespace) -> None:
-    out = output_table(arguments.out, arguments.overwrite, arguments.model, arguments.table)
+    out = output_table(arguments.out, arguments.overwrite, arguments.model, arguments.table, arguments.join)
     model, cells = _model_and_table(arguments)
-    table = model.predict(cells, arguments.explain)
+    table = model.predict(cells, arguments.explain, join=arguments.join)
     write_csv(out, table)
     print(f"Wrote {counted(len(table), 'prediction')} to {out}")
     for doubt in table.attrs["doubts"]:
@@ -61,7 +64,7 @@ def validate(arguments: Namespace) -> None:
 
     model, cells = _model_and_table(arguments)
     model.outcome.deployment.check_prevalence(model, arguments.prevalence)
-    cohort = external_cohort(model, model.read(cells), arguments.target, arguments.where, arguments.shared_ids)
+    cohort = external_cohort(model, cells, arguments.target, arguments.where, arguments.shared_ids, arguments.join)
     sweep = validation(model, cohort, arguments.prevalence, arguments.command_line)
     sweep.write(folder := output_folder(arguments.out, "validate"))
     summarise([load_sweep(folder)], folder)

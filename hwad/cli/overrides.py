@@ -20,10 +20,21 @@ RANGE = re.compile(r"(?<![^,\[ ])(-?\d+)\.\.(-?\d+)(?![^,\] ])")
 # A name in a list that has brackets of its own, such as tau [pg/mL].
 BRACKETED_NAME = r"(?:[^][,'\"]|\[[^][]*\])+"
 # Keys whose value is one piece of text, and those among them in which a comma can separate sweep values.
-WHOLE_TEXT = {"dataset.where", "cv.where", "dataset.group_pattern", "exploratory", "hydra.run.dir", "hydra.sweep.dir"}
+WHOLE_TEXT = {
+    "dataset.where",
+    "dataset.index_visit",
+    "cv.where",
+    "dataset.group_pattern",
+    "exploratory",
+    "hydra.run.dir",
+    "hydra.sweep.dir",
+}
 # Those that can also take a mapping or a list.
 COLLECTIONS = {"dataset.where": "{", "dataset.group": "["}
-NAMES = {f"dataset.{name}" for name in ("path", "target", "id", "group", "site", "date", "time", "sheet", "positive")}
+NAMES = {
+    f"dataset.{name}"
+    for name in ("path", "target", "id", "group", "site", "date", "time", "visit_time", "sheet", "positive")
+}
 NAMES |= {"cv.path", "cv.column", "cv.cutoff", "cv.target"}
 
 

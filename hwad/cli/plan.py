@@ -20,6 +20,7 @@ from hwad.cli.changes import Config, check_changes, plain_overrides, unknown_key
 from hwad.cli.composing import Composer, Request, apply, without_hydra
 from hwad.cli.job_config import JobConfig, escaped, shared_config
 from hwad.cli.overrides import MAX_JOBS, Axis, override_text, parse_override, value_text
+from hwad.cli.table_file import is_table_file, questions_in, with_paths_from
 from hwad.errors import HwadError
 
 LARGEST_SEED = 2**32 - 1
@@ -147,8 +148,16 @@ class _Planner:
             if self._is_choice(key, value)
         ]
 
+    def _questions(self, changes: list[Change]) -> dict[str, Any]:
+        files = [
+            Path(self.request.cwd, Path(value).expanduser()) for _, key, value in changes if is_table_file(key, value)
+        ]
+        return questions_in(files[0]) if files else {}
+
     def _configuration(self, changes: list[Change]) -> tuple[JobConfig, list[Change]]:
         """With the changes that apply to it."""
+        typed_keys, from_file = {key for _, key, _ in changes}, self._questions(changes)
+        changes = [*(("", key, value) for key, value in from_file.items() if key not in typed_keys), *changes]
         plain, applied = self._choices(changes), []
         cfg = copy.deepcopy(self.composer.composed(plain))
         config = without_hydra(cfg)
@@ -157,6 +166,8 @@ class _Planner:
             changes = [*changes, ("", "sweep", [])]
         for prefix, key, value in changes:
             overrides = [] if self._is_choice(key, value) else plain_overrides(config, prefix, key, value)
+            if overrides is None and key in from_file and "outcome" not in typed_keys:
+                raise unknown_key(key, [config])
             if overrides is None:
                 self.lacking.setdefault(key, []).append(config)
                 continue
@@ -186,19 +197,14 @@ class _Planner:
         }
 
     def _resolve(self, jobs: list[JobConfig]) -> None:
-        """For the seeds of one configuration. The table's path becomes absolute, so that a job can run anywhere."""
+        """For the seeds of one configuration. The tables' paths become absolute, so that a job can run anywhere."""
         cfg, added = jobs[0].cfg, {}
         config = shared_config(cfg)
-        for group in ("dataset", "cv"):
-            if (
-                isinstance(config.get(group), dict)
-                and (path := cfg[group].get("path"))
-                and not Path(str(path)).is_absolute()
-            ):
-                written = Path(str(without_hydra(cfg)[group]["path"])).expanduser()
-                added[f"{group}.path="] = override_text(
-                    "", f"{group}.path", str(Path(escaped(self.request.cwd), written))
-                )
+        for group, key in product(("dataset", "cv"), ("path", "join")):
+            if isinstance(config.get(group), dict) and (written := without_hydra(cfg)[group].get(key)):
+                absolute = with_paths_from(escaped(self.request.cwd), written)
+                if absolute != written and (key == "join" or not Path(str(cfg[group][key])).is_absolute()):
+                    added[f"{group}.{key}="] = override_text("", f"{group}.{key}", absolute)
         if added:
             apply(cfg, list(added.values()))
             config = shared_config(cfg)

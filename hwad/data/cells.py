@@ -1,13 +1,13 @@
 """A table of cells, and how a column of them becomes numbers or labels."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -49,6 +49,10 @@ def _among(column: Any, words: Iterable[str]) -> Any:
 
 def as_text(column: Any) -> Any:
     return pc.cast(column, pa.string())
+
+
+def _is_written(column: Any) -> bool:
+    return pa.types.is_string(column.type)
 
 
 def _trimmed(column: Any) -> Any:
@@ -96,6 +100,25 @@ class Cells:
         uncoded = {name: column.filter(mask) for name, column in self.uncoded.items()}
         return replace(self, columns=columns, uncoded=uncoded, lines=self.lines[keep])
 
+    def with_columns(self, columns: Mapping[str, Any], categorical: Iterable[str] = ()) -> "Cells":
+        """Adds or replaces columns, which can be NumPy arrays. They have no say in the file's decimal mark."""
+        arrays = {
+            name: pa.array(each, pa.string() if each.dtype == object else None, from_pandas=True)
+            if isinstance(each, np.ndarray)
+            else each
+            for name, each in columns.items()
+        }
+        return replace(
+            self,
+            columns=self.columns | arrays,
+            decimal=self._file_decimal,
+            categorical=self.categorical.difference(arrays).union(categorical),
+            uncoded={name: each for name, each in self.uncoded.items() if name not in arrays},
+        )
+
+    def without(self, names: Collection[str]) -> "Cells":
+        return replace(self, columns={name: each for name, each in self.columns.items() if name not in names})
+
     def without_empty_rows(self) -> "Cells":
         empty = np.arange(len(self))
         for column in self.columns.values():
@@ -114,6 +137,11 @@ class Cells:
                     uncoded.setdefault(name, column)
                     columns[name] = pc.if_else(pc.is_in(written, pa.array(spellings)), None, column)
         return replace(self, columns=columns, uncoded=uncoded)
+
+    def with_known_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
+        """For a table that need not have every column."""
+        present = {"*", *map(folded, self.columns)}
+        return self.with_missing({name: each for name, each in codes.items() if folded(name) in present})
 
     def without_codes(self) -> "Cells":
         """The cells before `with_missing`. IDs are read from these, since participant 99 is nobody's code."""
@@ -141,20 +169,22 @@ class Cells:
     def labels(self, name: str) -> np.ndarray:
         """Categories, each in its commonest spelling; None where missing."""
         self.refuse_errors(name)
-        cells = self.text(name)
+        codes, cells = pd.factorize(self.text(name))
         spelling: dict[str, str] = {}
-        chosen: dict[str | None, str | None] = {None: None}
-        for cell, _ in Counter(cells).most_common():
-            if cell is not None:
-                chosen[cell] = spelling.setdefault(folded(label_text(cell)), label_text(cell))
-        return np.array([chosen[cell] for cell in cells], dtype=object)
+        # The extra entry answers the code -1 of a missing cell.
+        chosen = np.full(len(cells) + 1, None)
+        for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(cells)), kind="stable"):
+            text = label_text(cells[code])
+            chosen[code] = spelling.setdefault(folded(text), text)
+        return chosen[codes]
 
     @cached_property
     def _file_decimal(self) -> str | None:
         """The decimal mark, if the file's unambiguous numbers agree on one."""
         if self.decimal:
             return self.decimal
-        sample = [cell for column in self.columns.values() for cell in as_text(column[:40]).to_pylist()]
+        written = (column for column in self.columns.values() if _is_written(column))
+        sample = [cell for column in written for cell in column[:40].to_pylist()]
         fits = _fits(pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(sample, pa.string()))))
         marks = [mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()]
         return marks[0] if len(marks) == 1 else None
@@ -162,7 +192,7 @@ class Cells:
     def numbers(self, name: str, required: bool = False) -> np.ndarray | None:
         """The column as floats, or None if it is text. A few words among numbers are an error."""
         try:
-            if self._file_decimal == ",":
+            if self._file_decimal == "," and _is_written(self.columns[name]):
                 raise pa.ArrowInvalid
             values = pc.cast(self.columns[name], pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:

@@ -51,3 +51,11 @@ def numbered_groups(columns: Sequence[str]) -> tuple[Groups, Groups]:
         return {}, {}
     groups = {task: [names[kind] for kind in kinds] for task, names in tasks.items()}
     return groups, {kind: [names[kind] for names in tasks.values()] for kind in kinds}
+
+
+def groups_by_table(first: str, joined: Groups, columns: Sequence[str]) -> Groups:
+    """One for the first table, and one for each table that was joined to it."""
+    elsewhere = {name for names in joined.values() for name in names}
+    groups = {f"{first} (first)" if first in joined else first: [name for name in columns if name not in elsewhere]}
+    groups |= {table: [name for name in columns if name in set(names)] for table, names in joined.items()}
+    return {table: names for table, names in groups.items() if names}

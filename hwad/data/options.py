@@ -1,11 +1,80 @@
 """The options that say how a table is to be read."""
 
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
-from hwad.settings import CHECKED, Names, one_or_many
+from hwad.settings import CHECKED, Names, explained, one_or_many
+
+Window = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Join:
+    """One more table for `load_table`'s `join`. A path alone stands for these defaults.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+    name : str, optional
+        Of its feature group. The default is the file's name.
+    id, visit_time : str, optional
+        Its own columns for the person and the time. A `visit_time` of "none" says that its values hold at every visit.
+    window : float, optional
+        In place of the dataset's.
+    columns, drop : list of str
+        Those to take, or to leave.
+    prefix : str
+        It is put before their names.
+    where : str, optional
+        The records to use.
+    repeats : "stop", "first" or "last"
+        What to do if two records have one person and one time.
+    fill : bool
+        Each column comes from the nearest record in which it is not empty.
+    required : bool
+        Rows without a record are left out, rather than kept with empty cells.
+    sheet, decimal : as in `load_table`
+
+    Examples
+    --------
+    >>> people = cohort.assign(id=range(200))
+    >>> scans = hwad.Join(people[["id", "x0"]], name="mri", prefix="mri_")
+    >>> hwad.load_table(people.drop(columns="x0"), "diagnosis", join=[scans]).feature_groups["mri"]
+    ['mri_x0']
+    """
+
+    path: Any
+    name: str | None = None
+    id: Names = ()
+    visit_time: str | Literal[False] | None = None
+    window: Window | None = None
+    columns: Names = ()
+    drop: Names = ()
+    prefix: str = ""
+    where: str | dict[str, Any] | None = None
+    repeats: Literal["stop", "first", "last"] = "stop"
+    fill: bool = False
+    required: bool = False
+    sheet: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+
+
+def _joins(given: Any) -> tuple[Join, ...]:
+    """From one table, a list of them, or a mapping from their names."""
+    by_name = isinstance(given, dict) and "path" not in given
+    joins = []
+    for name, each in given.items() if by_name else ((None, each) for each in one_or_many(given) or ()):
+        with explained("dataset.join", Join):
+            join = each if isinstance(each, Join) else Join(**each) if isinstance(each, dict) else Join(each)
+        joins.append(replace(join, name=str(name)) if by_name else join)
+    return tuple(joins)
+
+
+def _slopes(given: Any) -> Any:
+    return {"true": ["*"], "false": []}.get(str(given).lower(), one_or_many(given) or [])
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -26,6 +95,12 @@ class TableOptions:
     time: str | None = None
     # A Regression or a Progression. The default is to read the target as classes.
     outcome: Any = None
+    join: Annotated[tuple[Join, ...], BeforeValidator(_joins)] = ()
+    visit_time: str | None = None
+    # "first", or a condition that the visit must be the first to meet.
+    index_visit: str | dict[str, Any] | None = None
+    window: Window | None = None
+    slopes: Annotated[tuple[str, ...], BeforeValidator(_slopes)] = ()
     positive: Any = None
     drop: Names = ()
     keep: Names = ()

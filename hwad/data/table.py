@@ -13,22 +13,20 @@ import hwad
 from hwad.data.cells import Cells
 from hwad.data.columns import personal_text, sort_columns
 from hwad.data.dataset import UNKNOWN_SITE, Dataset
-from hwad.data.feature_groups import declared_groups, numbered_groups
+from hwad.data.feature_groups import declared_groups, groups_by_table, numbered_groups
 from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids, with_joined_ids
 from hwad.data.options import TableOptions
 from hwad.data.people.find import find_people
-from hwad.data.reading.files import read_cells
+from hwad.data.reading.files import read_cells, table_name
 from hwad.data.reading.frames import cells_of_frame
 from hwad.data.reading.layout import MAX_COLUMNS
+from hwad.data.visits.assembly import RowRule, assembled
 from hwad.errors import HwadError, listed
 from hwad.settings import explained
 
 MAX_ROWS = 200_000
 MAX_CELLS = 100_000_000
-
-# A reason for leaving rows out, and a function that marks the rows to keep.
-RowRule = tuple[str, Callable[[Cells], np.ndarray]]
 
 
 def load_table(
@@ -51,8 +49,8 @@ def load_table(
     decimal : "point" or "comma", optional
         The decimal mark, where the file leaves it open.
     **options
-        The keys of `dataset=table`, such as `id`, `group`, `site`, `positive`, `drop` and `where`. With `outcome`
-        as "regression" or a `Progression`, the target is a score or a status rather than a class.
+        The keys of `dataset=table`, such as `id`, `group`, `site`, `positive`, `join` and `visit_time`.
+        With `outcome` as "regression" or a `Progression`, the target is a score or a status.
 
     Examples
     --------
@@ -61,10 +59,14 @@ def load_table(
     """
     with explained("dataset", TableOptions):
         checked = TableOptions(target=target, **options)
+    if getattr(checked.outcome, "after", None) and not checked.visit_time:
+        raise HwadError("outcome.after needs a table of visits. Name their date or time with dataset.visit_time.")
     if isinstance(path, pd.DataFrame):
         return build_dataset("table", cells_of_frame(path, "the table"), checked)
-    cells = read_cells(path, [checked.target], sheet and str(sheet), decimal)
-    return build_dataset(Path(path).stem, cells, checked)
+    cells = read_cells(
+        path, [checked.target, *filter(None, [checked.id, checked.visit_time])], sheet and str(sheet), decimal
+    )
+    return build_dataset(table_name(path), cells, checked)
 
 
 def build_dataset(
@@ -81,15 +83,19 @@ def build_dataset(
             f"{cells.source} has {len(cells):,} rows and {len(cells.columns):,} columns. The limits are {MAX_ROWS:,} "
             f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Evaluate a part of it."
         )
+    options = replace(options, outcome=_outcome_from(options.outcome))
+    assembly = assembled(cells, options, options.outcome)
+    cells, options = assembly.cells, assembly.options
     target = cells.find(options.target)
-    cells = cells.with_missing(options.missing_codes)
-    labels = _kind_of(options.outcome).labels().Labels(cells, target, options)
+    labels = options.outcome.labels().Labels(cells, target, options)
     where = [("outside dataset.where", partial(matching_rows, where=options.where))] if options.where else []
-    cells, flow, notes = _select_rows(cells, [*before, *where, *labels.rules, *after], labels.counts)
+    cells, flow, notes = _select_rows(
+        cells, [*before, *assembly.rules, *where, *labels.rules, *after], labels.counts, assembly.having
+    )
     y, outcome, of_labels = labels.encoded(cells)
     if follow_up := of_labels.get("time"):
         # Like the target, it can serve as no predictor, baseline, subgroup or confounder.
-        cells = replace(cells, columns={name: each for name, each in cells.columns.items() if name != follow_up})
+        cells = cells.without([follow_up])
     joined_ids = {str(options.group_column): options.group_columns} if len(options.group_columns) > 1 else {}
     for joined, parts in joined_ids.items():
         cells = with_joined_ids(cells, joined, parts)
@@ -112,12 +118,15 @@ def build_dataset(
     feature_groups, feature_types = numbered_groups(list(columns.predictors))
     if options.feature_groups:
         feature_groups, feature_types = declared_groups(options.feature_groups, list(columns.predictors)), {}
+    elif assembly.tables:
+        feature_groups, feature_types = groups_by_table(name, assembly.tables, list(columns.predictors)), {}
     reading: dict[str, Any] = {
         "id": people.id_column,
         "target": target,
         "site": columns.site,
         "date": options.date and cells.find(options.date),
         **of_labels,
+        **assembly.reading,
         "missing_values": options.missing_codes,
         "id_patterns": {people.source: options.group_pattern} if options.group_pattern else {},
         "joined_ids": joined_ids,
@@ -143,12 +152,13 @@ def build_dataset(
     )
 
 
-def _kind_of(outcome: Any) -> Any:
-    if outcome in (None, "classification", "regression"):
-        return hwad.Regression if outcome == "regression" else hwad.Classification
-    if not isinstance(outcome, hwad.Regression | hwad.Progression):
+def _outcome_from(given: Any) -> Any:
+    """The classes of a classification are known only once its labels are read."""
+    if given in (None, "classification", "regression"):
+        return hwad.Regression() if given == "regression" else hwad.Classification(())
+    if not isinstance(given, hwad.Regression | hwad.Progression):
         raise HwadError('The outcome must be "classification", "regression", or hwad.Progression(event, horizon).')
-    return type(outcome)
+    return given
 
 
 def as_screened(dataset: Dataset) -> Dataset:
@@ -159,8 +169,13 @@ def as_screened(dataset: Dataset) -> Dataset:
 
 
 def _select_rows(
-    cells: Cells, rules: list[RowRule], by_class: Callable[[Cells], dict[str, int]]
+    cells: Cells,
+    rules: list[RowRule],
+    by_class: Callable[[Cells], dict[str, int]],
+    having: dict[str, Callable[[Cells], np.ndarray]],
 ) -> tuple[Cells, tuple[dict[str, Any], ...], list[str]]:
+    """`having` marks the rows that have a record in each joined table."""
+
     def counted(step: str, rows: Cells) -> dict[str, Any]:
         return {"step": step, "rows": len(rows), "by_class": by_class(rows)}
 
@@ -173,4 +188,8 @@ def _select_rows(
             flow.append(counted(f"Left out: {reason}", cells.take(~keep)))
             notes.append(f"{(~keep).sum():,} of {len(keep):,} rows left out: {reason}.")
             cells = cells.take(keep)
+    for table, has_record in having.items():
+        if (lacking := ~has_record(cells)).any():
+            flow.append(counted(f"Kept without a record in {table}", cells.take(lacking)) | {"kept": True})
+            notes.append(f"{lacking.sum():,} rows have no record in {table}, and were kept with empty cells.")
     return cells, (*flow, counted("Evaluated", cells)), notes

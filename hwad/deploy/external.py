@@ -33,6 +33,8 @@ class External:
     shared_ids : "drop" or "keep", optional
         What to do with rows that have a training participant's ID but other values.
     inner_folds : int
+    join : list of paths
+        Its further tables, which are joined as the first cohort's were.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class External:
     where: str | None = None
     shared_ids: Literal["drop", "keep"] | None = None
     inner_folds: Folds = 3
+    join: Any = ()
     evaluation: ClassVar = "external"
 
     def __deepcopy__(self, _: Any) -> "External":
@@ -55,11 +58,20 @@ class External:
         reader = Reader(table_about(table), table.schema, Reference.of(table), Fingerprints.of(table))
         try:
             other = external_cohort(
-                reader, reader.read(self.path), self.target, self.where, self.shared_ids, table.covariates
+                reader,
+                reader.cells_in(self.path),
+                self.target,
+                self.where,
+                self.shared_ids,
+                self.join,
+                table.covariates,
             )
         except HwadError as error:
             raise HwadError(
-                str(error).replace("--shared-ids ", "cv.shared_ids=").replace("--where", "cv.where")
+                str(error)
+                .replace("--shared-ids ", "cv.shared_ids=")
+                .replace("--where", "cv.where")
+                .replace("--join", "cv.join")
             ) from None
         people, size = np.concatenate([table.people, other.people + table.people.max() + 1]), len(other.y)
         # Without a site of its own, the file is one new site.

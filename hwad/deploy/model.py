@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,7 @@ class SavedModel(Reader):
         return np.vstack(in_threads(of_block, range(0, len(rows.X), size)))
 
     def predict(
-        self, table: Source, explain: int = 0, sheet: str | None = None, decimal: str | None = None
+        self, table: Source, explain: int = 0, sheet: str | None = None, decimal: str | None = None, join: Any = ()
     ) -> pd.DataFrame:
         """Applies the model to a table, whose columns are matched by name.
 
@@ -83,13 +83,15 @@ class SavedModel(Reader):
         explain : int
             The number of leading SHAP features to add for each row.
         sheet, decimal : as in `load_table`
+        join : list of paths or DataFrames
+            Further tables, which are joined as training's were.
 
         Returns
         -------
         DataFrame
             The columns of the `predict` command. Its `attrs["doubts"]` says what is wrong with the table as a whole.
         """
-        cells = self.read(table, sheet, decimal, whole=False)
+        cells = self.read(self.cells_in(table, sheet, decimal), join)
         if explain < 0 or (explain and len(cells) > MOST_EXPLAINED_ROWS):
             raise HwadError(
                 f"--explain takes a positive number, and at most {MOST_EXPLAINED_ROWS:,} rows. Split the table."

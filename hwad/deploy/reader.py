@@ -21,6 +21,7 @@ from hwad.data.reading.frames import cells_of_frame
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.overlap import people_in
 from hwad.deploy.reference import Reference
+from hwad.deploy.visits import built
 from hwad.errors import HwadError, counted, listed
 from hwad.stats.privacy import enough
 from hwad.studies import study_named
@@ -77,38 +78,41 @@ class Reader:
     def outcome(self) -> "Outcome":
         return outcome_of(self.about)
 
-    def read(self, table: Source, sheet: str | None = None, decimal: str | None = None, whole: bool = True) -> Cells:
+    def cells_in(self, table: Source, sheet: str | None = None, decimal: str | None = None) -> Cells:
+        if isinstance(table, Cells):
+            return table
+        if isinstance(table, pd.DataFrame):
+            return cells_of_frame(table, "the table")
+        if not isinstance(table, str | Path):
+            raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
+        reading, columns = self.about["reading"], list(self.schema.columns)
+        download = study_named(reading.get("study")).download(Path(table).expanduser(), columns, reading)
+        return download or read_cells(table, [*columns, *filter(None, [reading["id"]])], sheet, decimal)
+
+    def read(self, cells: Cells, join: Any = (), scored: bool = False) -> Cells:
         """The table with its columns under their training names, and training's missing-value codes blanked.
 
-        Unless it must be `whole`, it can lack the columns that the model does not need.
+        Unless it is to be `scored`, it can lack the columns that the model does not need.
         """
         reading, columns = self.about["reading"], list(self.schema.columns)
-        if isinstance(table, Cells):
-            cells = table
-        elif isinstance(table, pd.DataFrame):
-            cells = cells_of_frame(table, "the table")
-        elif isinstance(table, str | Path):
-            cells = read_cells(table, columns, sheet, decimal)
-        else:
-            raise HwadError("Columns are matched by name, so the table must be a DataFrame or a file's path.")
         cells = study_named(reading.get("study")).standardised(cells, columns, reading)
+        cells = built(cells, join, reading, self.needed_columns, self.outcome if scored else None)
         present = {folded(name) for name in cells.columns}
         absent = [name for name in columns if folded(name) not in present]
         needed = [name for name in absent if name in self.needed_columns]
-        if lacking := needed or (absent if whole else []):
+        if lacking := needed or (absent if scored else []):
+            tables = [each["name"] for each in reading.get("recipe", {}).get("join", [])]
+            joins = f", or join the tables {listed(tables)} with --join" if tables else ""
             purpose = "the model needs" if needed else "are needed to recognise training rows"
             raise HwadError(
                 f"{cells.source} lacks the column{'s' * (len(lacking) > 1)} {listed(lacking)}, which {purpose}. "
-                "Add or rename them; cells may be empty."
+                f"Add or rename them{joins}; cells may be empty."
             )
         cells = replace(cells, columns=cells.columns | dict.fromkeys(absent, pa.nulls(len(cells), pa.string())))
         for joined, parts in reading["joined_ids"].items():
             if present.issuperset(map(folded, parts)):
                 cells = with_joined_ids(cells, joined, parts)
-        codes = {
-            name: each for name, each in reading["missing_values"].items() if name == "*" or folded(name) in present
-        }
-        return cells.with_missing(codes)
+        return cells.with_known_missing(reading["missing_values"])
 
     def id_columns(self, cells: Cells) -> list[str]:
         """The table's columns that can name its people: training's ID column first, then those named for a person."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ from hwad.data.filters import matching_rows
 from hwad.data.ids import row_ids
 from hwad.data.options import TableOptions
 from hwad.data.people.find import presume_people
+from hwad.data.reading.files import table_name
 from hwad.data.table import as_screened
 from hwad.deploy.model import SavedModel
 from hwad.deploy.overlap import in_training, people_in, unchecked
 from hwad.deploy.reader import Reader
 from hwad.errors import HwadError, listed
-from hwad.evaluation.trained import naive_predictions
+from hwad.evaluation.trained import plain_predictions
 from hwad.results.job import finished_job
 from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import Sweep
@@ -36,11 +36,19 @@ def external_cohort(
     target: str | None,
     where: str | None,
     shared_ids: str | None,
+    join: Any = (),
     wanted: Collection[str] = (),
 ) -> Dataset:
     """The labelled rows that the model has not seen, with those of the `wanted` covariates that the table has."""
-    reading, notes = model.about["reading"], [*cells.notes]
-    target = cells.find(target or reading["target"])
+    reading = model.about["reading"]
+    if target:
+        usual, given = reading.get("recipe", reading)["target"], cells.find(target)
+        others = [name for name in cells.columns if folded(name) in {folded(usual), folded(given)}]
+        cells = cells.without(others).with_columns(
+            {usual: cells.columns[given]}, [usual] if given in cells.categorical else []
+        )
+    cells = model.read(cells, join, scored=True)
+    target, notes = cells.find(reading["target"]), [*cells.notes]
     deployment, outcome = model.outcome.deployment, model.outcome
 
     def keep(rows: np.ndarray, reason: str) -> Cells:
@@ -81,7 +89,7 @@ def external_cohort(
         notes.append(f"The audit of the training table found: {listed(each['code'] for each in serious)}.")
     synthetic = model.about["data"]["synthetic"]
     notes += ["The model was trained on synthetic data."] * synthetic
-    name, classes = Path(cells.source).stem, outcome.classes
+    name, classes = table_name(cells.source), outcome.classes
     cohort = Dataset(
         name,
         frame,
@@ -92,7 +100,7 @@ def external_cohort(
         sites,
         synthetic=synthetic,
         notes=tuple(notes),
-        reading={key: reading[key] for key in ("target", "time") if key in reading},
+        reading={key: reading[key] for key in ("target", "time", "unchanged") if key in reading},
         predicts=predicts,
     )
     covariates = _columns(model, cells, target).covariates if wanted else {}
@@ -122,10 +130,9 @@ def validation(model: SavedModel, cohort: Dataset, prevalence: float | None, com
         [fold | model.outcome.fold_scores(predictions, trained.learned)],
         [HeldOut("external", fold["seed"], 0, predictions)],
     )
-    if trained.naive is not None:
-        naive = naive_predictions(trained, predictions.row, cohort.y)
-        scores = model.outcome.fold_scores(naive, {})
-        records.rivals["naive"] = Records([fold | scores], [HeldOut("external", fold["seed"], 0, naive)])
+    for role, plain in plain_predictions(trained, cohort, predictions.row).items():
+        scores = model.outcome.fold_scores(plain, {})
+        records.rivals[role] = Records([fold | scores], [HeldOut("external", fold["seed"], 0, plain)])
     details = model.outcome.deployment.validation_details(model, predictions, prevalence) | {
         "incomparable": model.incomparable(frame, rows.X),
         "training_rows": model.about["data"].get("rows"),

@@ -22,7 +22,7 @@ from hwad.evaluation.controls import Confounders, permuted_labels, smaller_train
 from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
-from hwad.evaluation.trained import Choice, naive_predictions
+from hwad.evaluation.trained import Choice, plain_predictions
 from hwad.evaluation.training import Procedure, fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
@@ -192,8 +192,8 @@ class Experiment:
                 records.coefficients += [
                     key | each for each in self.outcome.training.coefficients(self.outcome, trained.tuned, rows)
                 ]
-                if trained.naive is not None:
-                    self._record_naive(records.rivals.setdefault("naive", Records()), trained, split, seed)
+                for role, predictions in plain_predictions(trained, self.given, split.test).items():
+                    self._record_plain(records.rivals.setdefault(role, Records()), predictions, split, seed)
                 if explained:
                     records.explanations.append(self._explain(trained, split, seed))
                 if saved:
@@ -240,8 +240,7 @@ class Experiment:
             "%s fold %d chose %s and scored %s %.3f", split.evaluation, split.fold, fold["params"], name, fold[name]
         )
 
-    def _record_naive(self, records: Records, trained: "Trained", split: Split, seed: int) -> None:
-        predictions = naive_predictions(trained, split.test, self.dataset.y[split.test])
+    def _record_plain(self, records: Records, predictions: Predictions, split: Split, seed: int) -> None:
         scores = self.scorer.held_out(self.outcome, self.dataset.rows.X, predictions)
         records.folds.append(_fold_key(split, seed) | self.outcome.fold_scores(predictions, {}) | scores)
         records.held_out.append(HeldOut(split.evaluation, seed, split.fold, predictions))

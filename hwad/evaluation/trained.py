@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwad.data.dataset import Dataset
 from hwad.stats.held_out import Predictions
 from hwad.steps.step import Transform
 
@@ -37,7 +38,10 @@ class Choice:
     frozen: Any = field(default=None, repr=False)
 
 
-def naive_predictions(trained: "Trained", rows: np.ndarray, y: np.ndarray) -> Predictions:
-    assert trained.naive is not None
-    output = np.tile(trained.naive, (len(rows), 1))
-    return Predictions(rows, y, output, trained.decide(output))
+def plain_predictions(trained: "Trained", dataset: Dataset, rows: np.ndarray) -> dict[str, Predictions]:
+    """By role, those that need no model: the training rows' mean or risk, and a score that does not change."""
+    outputs = {} if trained.naive is None else {"naive": np.tile(trained.naive, (len(rows), 1))}
+    if (earlier := dataset.reading.get("unchanged")) in dataset.column_names:
+        scores = dataset.column(earlier).to_numpy(float)[rows, None]
+        outputs |= {"unchanged": scores} if np.isfinite(scores).all() else {}
+    return {role: Predictions(rows, dataset.y[rows], each, trained.decide(each)) for role, each in outputs.items()}

@@ -1,4 +1,4 @@
-"""A follow-up time among the predictors of an event. It is known only once the follow-up is over."""
+"""Predictors that are known only once the follow-up is over, such as its length."""
 
 import re
 from collections.abc import Iterator
@@ -63,3 +63,16 @@ def follow_up_times(dataset: Dataset) -> Iterator[Finding]:
         {"columns": found},
         Repair("without it", dropped=found),
     )
+
+
+def future_values(dataset: Dataset) -> Iterator[Finding]:
+    """Only the table of visits can show them, so they were looked for when it was read."""
+    if found := {name: what for name, what in dataset.reading.get("future", {}).items() if name in dataset.X}:
+        yield Finding(
+            "future-values",
+            "serious",
+            f"The future is among the predictors: {listed(f'{name} tells {what}' for name, what in found.items())}.",
+            f"Leave {'it' if len(found) == 1 else 'them'} out with {option('drop', list(found))}.",
+            {"columns": list(found)},
+            Repair("without it", dropped=list(found)),
+        )

@@ -10,7 +10,7 @@ from hwad.data.screening import screened
 from hwad.errors import HwadError, suggestion
 from hwad.leaks.class_means import class_means
 from hwad.leaks.finding import Finding
-from hwad.leaks.follow_up import follow_up_times
+from hwad.leaks.follow_up import follow_up_times, future_values
 from hwad.leaks.label_copies import label_copies
 from hwad.leaks.near_copies import near_copies
 from hwad.leaks.oversampling import oversampled
@@ -19,6 +19,7 @@ from hwad.leaks.stray_codes import coded_labels
 CHECKS = {
     "label-copy": label_copies,
     "follow-up-time": follow_up_times,
+    "future-values": future_values,
     "code-in-label": coded_labels,
     "class-means": class_means,
     "oversampled": oversampled,

@@ -76,6 +76,15 @@ class Outcome:
         return self._module("deployment")
 
     @property
+    def looks_ahead(self) -> bool:
+        """Whether a table of visits gives it from those after the index visit, which the module `visits` reads."""
+        return False
+
+    @property
+    def visits(self) -> ModuleType:
+        return self._module("visits")
+
+    @property
     def stored(self) -> dict[str, Any] | None:
         """The plain data from which `outcome_of` makes it again."""
         return {"kind": self.kind} | asdict(self)  # type: ignore[call-overload]

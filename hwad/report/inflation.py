@@ -17,6 +17,7 @@ CAUSES = {
     "label-copy": "the label is repeated among its predictors ({columns})",
     "label-in-column": "a predictor gives the label away ({columns}), as if it were derived from the diagnosis",
     "follow-up-time": "a follow-up time is among its predictors ({columns})",
+    "future-values": "predictors hold what was known only later ({columns})",
     "class-means": "cells were filled in with values of their own class",
     "oversampled": "some rows were interpolated between others",
     "near-copies": "many rows are near copies of others",
@@ -25,14 +26,14 @@ CAUSES = {
     "missingness-predicts-label": "the pattern of its empty cells reveals the label",
 }
 # These are defects however little the forest gains from them.
-ALWAYS = {"label-copy", "follow-up-time", "class-means", "oversampled", "near-copies"}
+ALWAYS = {"label-copy", "future-values", "follow-up-time", "class-means", "oversampled", "near-copies"}
 # These are certain enough to count at a smaller fall.
 STRUCTURAL = {"shifted-groups": 0.005, "copied-blocks": 0.005}
 # No repair of the table can undo these.
 BEYOND_REPAIR = {"oversampled", "near-copies"}
 # A model need not pick these up, so it must score above the repaired table to show that it did.
 INDIRECT = {"site-predicts-label", "missingness-predicts-label"}
-BY_COLUMNS = {"label-copy", "follow-up-time", "label-in-column", "defining-predictors", "class-means"}
+BY_COLUMNS = {"label-copy", "future-values", "follow-up-time", "label-in-column", "defining-predictors", "class-means"}
 
 
 @dataclass(frozen=True)

@@ -232,8 +232,12 @@ class Result:
 
     def _held_out(self, scores: dict[str, np.ndarray]) -> HeldOutScores:
         folds = self.folds
-        # An external validation has no training rows, one split needs none, and a naive prediction learns no noise.
-        share = folds["n_test"].sum() / folds["n_train"].sum() if "n_train" in folds and self.role != "naive" else 0.0
+        # An external validation has no training rows, one split needs none, and a plain prediction learns no noise.
+        share = (
+            folds["n_test"].sum() / folds["n_train"].sum()
+            if "n_train" in folds and self.role in {"", "baseline"}
+            else 0.0
+        )
         learned = {name: folds[name].to_numpy() for name in self.outcome.learned if name in folds}
         by_seed = self.stored("resamples.csv").groupby("seed")["resampled"] if self.has("resamples.csv") else ()
         stored = {seed: {self.scoring: each.to_numpy(float)} for seed, each in by_seed}

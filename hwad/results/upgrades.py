@@ -44,7 +44,10 @@ def upgrade_entry(entry: dict[str, Any], format_version: int) -> None:
         }
         config["evidence"] |= {"baseline": [], "margin": 0.02}
         if "independent" in config["dataset"]:
-            config["dataset"] |= {"date": None, "time": None}
+            config["dataset"] |= dict.fromkeys(["date", "time", "visit_time", "index_visit", "window"])
+            config["dataset"] |= {"join": [], "slopes": []}
+        if "cognition" in config["dataset"]:
+            config["dataset"] |= {"target": None, "start": None, "window": 90, "plasma": False}
         entry["description"] = _description(json.dumps(config))
 
 

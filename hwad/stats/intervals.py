@@ -68,9 +68,9 @@ def score_interval(
 def positive_interval(spread: Spread, least_error: float) -> Estimate:
     """For a loss without an upper limit, on the log scale.
 
-    It reaches at least as far up as a few people can move it.
+    A small cohort can lack the rare large errors, so what a few more people could add widens it.
     """
-    margin = stdtrit(spread.freedom, 0.975) * np.maximum(np.sqrt(spread.variance), least_error)
+    margin = stdtrit(spread.freedom, 0.975) * (np.sqrt(spread.variance) + least_error)
     low = spread.mean * np.exp(-ratio(margin, spread.mean, np.inf))
     return Estimate(
         spread.mean,

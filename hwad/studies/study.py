@@ -1,10 +1,11 @@
 """What a study adds to a table of its own kind."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from hwad.data.cells import Cells
-    from hwad.data.table import RowRule
+    from hwad.data.visits.assembly import RowRule
     from hwad.report.result import Result
 
 # Overrides that choose among the papers' configurations, or that change no prediction.
@@ -35,6 +36,10 @@ class Study:
     def published_details(self, result: "Result") -> dict[str, Any]:
         """The paper's `best_by_group`, `jaccard` and `type_importance`, where they apply to the result."""
         return {}
+
+    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> "Cells | None":
+        """One table from the study's several, if the path holds those."""
+        return None
 
     def standardised(self, cells: "Cells", predictors: list[str], reading: dict[str, Any]) -> "Cells":
         """Another file of the study's format, with the names and values that training had."""

@@ -1,5 +1,7 @@
 """ADNIMERGE's forms and traps, on the synthetic table."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,3 +73,61 @@ def test_without_a_file_users_learn_how_to_apply(tmp_path, monkeypatch):
     monkeypatch.setenv("HWAD_DATA", str(tmp_path))
     with pytest.raises(hwad.HwadError, match=r"data use agreement.*adni_synthetic"):
         hwad.load_adni()
+
+
+@pytest.fixture(scope="module")
+def forms(tmp_path_factory):
+    return hwad.write_adni_synthetic(tmp_path_factory.mktemp("adni"), 300)
+
+
+NOT_REBUILT = ["ADASQ4_bl", "mPACCdigit_bl", "mPACCtrailsB_bl"]
+
+
+@pytest.mark.xdist_group("adni")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"where": "ORIGPROT != ADNI3"},
+        {"target": "DX", "csf": "numbers"},
+        {"outcome": hwad.Progression(horizon=3), "start": "MCI"},
+        {"outcome": hwad.Regression(after=2), "target": "MMSE"},
+    ],
+    ids=["stages", "diagnoses", "progression", "forecast"],
+)
+def test_the_flat_file_the_tables_and_the_archive_give_one_table(options, forms):
+    flat, *others = (hwad.load_adni(path, max_missing=1, **options) for path in forms.values())
+    for other in others:
+        pd.testing.assert_frame_equal(other.X, flat.X.drop(columns=NOT_REBUILT), rtol=1e-9)
+        for name in ("ids", "y", "sites"):
+            np.testing.assert_array_equal(getattr(other, name), getattr(flat, name))
+        assert f"could not be rebuilt from ADNI's tables: {', '.join(NOT_REBUILT)}." in " ".join(other.notes)
+        assert other.synthetic
+    assert flat.synthetic
+    assert flat.digest == hwad.load_adni_synthetic(300, max_missing=1, **options).digest
+
+
+@pytest.mark.xdist_group("adni")
+def test_absent_tables_are_named_and_plasma_is_optional(forms, tmp_path):
+    folder = shutil.copytree(forms["tables"], tmp_path / "download")
+    plasma = hwad.load_adni(folder, plasma=True, target="DX", max_missing=1)
+    assert plasma.feature_groups["plasma"] == ["pT217_bl"]
+    expected = hwad.load_adni_synthetic(300, plasma=True, target="DX", max_missing=1).X["pT217_bl"]
+    pd.testing.assert_series_equal(plasma.X["pT217_bl"], expected)
+    for name in ("ADAS_01Jan2026.csv", "REGISTRY_01Jan2026.csv", "ARM_01Jan2026.csv"):
+        (folder / name).unlink()
+    with pytest.raises(hwad.HwadError, match=r"lacks these tables: ARM .for DX_bl., ADAS .for ADAS11_bl, ADAS13_bl."):
+        hwad.load_adni(folder)
+    without = hwad.load_adni(folder, cognition=False, target="DX", max_missing=1)
+    np.testing.assert_array_equal(without.ids, plasma.ids)
+
+
+@pytest.mark.xdist_group("adni")
+def test_the_progression_study_runs_and_its_model_reads_every_form(forms, cli, tmp_path):
+    result = cli(f"-m experiment=adni_progression dataset.path={forms['tables']} model=cox")
+    assert "synthetic data" in result.out
+    assert {"cognition.csv", "hazard_ratios.csv"} <= {each.name for each in (result.folder / "tables").iterdir()}
+    cli(f"fit --out m.hwad experiment=adni_progression dataset.path={forms['tables']} model=cox dataset.cognition=true")
+    for form, path in forms.items():
+        cli(f"predict m.hwad {path} --out {form}.csv")
+        pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / f"{each}.csv") for each in (form, "flat")))
+    assert "also in training" in cli(f"validate m.hwad {forms['archive']} --where 'ORIGPROT == ADNIGO'", code=2).err

@@ -1,6 +1,9 @@
 """Reads a file of any supported kind."""
 
 import csv
+import gzip
+import tempfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from hwad.data.dataset import folded
 from hwad.data.reading.delimited import read_text
 from hwad.data.reading.frames import cells_of_frame, read_parquet
 from hwad.data.reading.layout import cells_of_sheet
+from hwad.data.reading.statistical import R_FILES, READSTAT, read_r, read_with_readstat
 from hwad.data.reading.workbook import read_workbook
 from hwad.errors import HwadError
 
@@ -27,15 +31,36 @@ def read_cells(
         raise HwadError(f"The decimal mark cannot be '{decimal}'. Choose point or comma.")
     path = Path(path).expanduser()
     if not path.is_file():
-        raise HwadError(f"There is no file {path}. Check the path; it must name a CSV, TSV, Excel or Parquet file.")
+        raise HwadError(f"There is no file {path}. Check the path; it must name a table, such as a CSV or Excel file.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise HwadError(f"{path.name} is larger than the limit of 1 GiB. Remove the rows or columns you do not need.")
     wanted = {folded(name) for name in expect}
+    kind = path.suffix.lower()
     try:
-        if path.suffix.lower() in {".parquet", ".pq"}:
+        if kind == ".gz":
+            with tempfile.TemporaryDirectory() as folder:
+                return read_cells(_unpacked(path, Path(folder, path.stem)), expect, sheet, decimal)
+        if kind in {".parquet", ".pq"}:
             return cells_of_frame(read_parquet(path), path.name)
-        found = read_workbook(path, wanted, sheet) if path.suffix.lower() in WORKBOOKS else read_text(path, wanted)
-    except (pa.ArrowException, csv.Error, OSError) as error:
+        if kind in READSTAT:
+            return cells_of_frame(read_with_readstat(path), path.name)
+        if kind in R_FILES:
+            with path.open("rb") as file:
+                return cells_of_frame(read_r(file, path.name, sheet), path.name)
+        found = read_workbook(path, wanted, sheet) if kind in WORKBOOKS else read_text(path, wanted)
+    except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error) as error:
         reason = str(error).splitlines()[0][:150]
         raise HwadError(f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet.") from error
     return cells_of_sheet(path.name, found, DECIMAL_MARKS[decimal])
+
+
+def _unpacked(path: Path, copy: Path) -> Path:
+    """It stops just past the size limit, which reading the copy then reports."""
+    with gzip.open(path) as packed, copy.open("wb") as file:
+        while file.tell() <= MAX_FILE_BYTES and (block := packed.read(2**24)):
+            file.write(block)
+    return copy
+
+
+def table_name(path: str | Path) -> str:
+    return Path(Path(path).name.removesuffix(".gz")).stem

@@ -143,7 +143,11 @@ def metrics_for(classes: int) -> dict[str, Metric]:
         "weighted_recall": decided("Weighted recall", lambda t: t.by_support("recall")),
         "weighted_f1": decided("Weighted F1", lambda t: t.by_support("f1")),
         "average_precision": Metric(
-            "Average precision", lambda t: average_precision(t.y, t.proba, t.weights), "scores", people=smallest, biased_in_folds=True
+            "Average precision",
+            lambda t: average_precision(t.y, t.proba, t.weights),
+            "scores",
+            people=smallest,
+            biased_in_folds=True,
         ),
         "mcc": by_class("MCC", lambda t: matthews(t.matrix), span=(-1, 1), people=smallest),
         "log_loss": error("Log loss", _log_loss, span=(0, np.inf)),

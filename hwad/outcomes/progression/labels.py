@@ -25,7 +25,23 @@ def statuses_in(cells: Cells, target: str, outcome: Progression) -> np.ndarray:
     roles = {EVENT: outcome.event, COMPETING: outcome.competing}
     codes = dict.fromkeys(map(_key, outcome.censored), CENSORED)
     codes |= {_key(value): code for code, values in roles.items() for value in values}
-    return np.array([-1 if label is None else codes.get(_key(label), -1) for label in cells.labels(target)])
+    positions, labels = pd.factorize(cells.labels(target))
+    return np.array([*(codes.get(_key(label), -1) for label in labels), -1])[positions]
+
+
+def status_names(outcome: Progression) -> np.ndarray:
+    """For each code in STATUSES, a status that `statuses_in` reads as that."""
+    taken = set(map(_key, outcome.event + outcome.competing))
+    censored = sorted(
+        (each for each in outcome.censored if _key(each) not in taken), key=lambda each: each != "censored"
+    )
+    return np.array([next(iter(each), None) for each in (censored, outcome.event, outcome.competing)], dtype=object)
+
+
+def check_event(cells: Cells, target: str, outcome: Progression) -> None:
+    found = sorted(set(cells.labels(target)) - {None})
+    if set(map(_key, outcome.event)).isdisjoint(map(_key, found)):
+        raise HwadError(f"Which status of '{target}' is the event? Give outcome.event one of: {listed(found)}.")
 
 
 def has_status(cells: Cells, target: str) -> np.ndarray:
@@ -69,15 +85,15 @@ class Labels:
     """Reads one table's status and time, as its rows are narrowed down."""
 
     def __init__(self, cells: Cells, target: str, options: TableOptions) -> None:
-        outcome, found = options.outcome, sorted({label for label in cells.labels(target) if label is not None})
+        outcome = options.outcome
         for key in (key for key in ("classes", "positive") if getattr(options, key) is not None):
             raise HwadError(f"outcome=progression takes no dataset.{key}. Name the event with outcome.event.")
         if not options.time or cells.find(options.time) == target:
             raise HwadError(
-                "outcome=progression needs the status as dataset.target, and the follow-up time as dataset.time."
+                "outcome=progression needs the status as dataset.target, and the follow-up time as dataset.time. "
+                "For a table of visits, name dataset.visit_time instead."
             )
-        if set(map(_key, outcome.event)).isdisjoint(map(_key, found)):
-            raise HwadError(f"Which status of '{target}' is the event? Give outcome.event one of: {listed(found)}.")
+        check_event(cells, target, outcome)
         if outcome.horizon is None:
             raise HwadError(f"By when? Add outcome.horizon, in the unit of '{options.time}'.")
         if twice := set(map(_key, outcome.event)) & set(map(_key, outcome.competing)):
@@ -100,10 +116,7 @@ class Labels:
 def as_columns(dataset: Dataset, target: str) -> tuple[dict[str, Any], dict[str, Any]]:
     outcome, time = dataset.outcome, dataset.reading["time"]
     assert isinstance(outcome, Progression)
-    taken = set(map(_key, outcome.event + outcome.competing))
-    censored = [value for value in outcome.censored if _key(value) not in taken]
-    names = np.array([next(iter(each), "") for each in (censored, outcome.event, outcome.competing)], dtype=object)
-    columns = {time: dataset.y["time"], target: pd.Categorical(names[dataset.y["status"]])}
+    columns = {time: dataset.y["time"], target: pd.Categorical(status_names(outcome)[dataset.y["status"]])}
     return columns, {"target": target, "time": time, "outcome": outcome}
 
 

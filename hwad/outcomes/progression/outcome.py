@@ -63,6 +63,10 @@ class Progression(Outcome):
         return f"no event seen by {self.until:.10g}", f"event by {self.until:.10g}"
 
     @property
+    def looks_ahead(self) -> bool:
+        return True
+
+    @property
     def metrics(self) -> dict[str, Metric]:
         return METRICS
 

@@ -26,7 +26,7 @@ class Labels:
     def __init__(self, cells: Cells, target: str, options: TableOptions) -> None:
         for key in (key for key in ("classes", "positive", "time") if getattr(options, key) is not None):
             raise HwadError(f"outcome=regression takes no dataset.{key}. Remove it, or choose another outcome.")
-        self.target = target
+        self.target, self.outcome = target, options.outcome
         self.rules = [("no label", lambda rows: np.isfinite(scores_in(rows, target)))]
 
     def counts(self, cells: Cells) -> dict[str, int]:
@@ -39,7 +39,7 @@ class Labels:
                 f"'{self.target}' has only {counted(distinct, 'value')}, so it is no score. Choose another "
                 "dataset.target, or outcome=classification."
             )
-        return y, Regression(), {}
+        return y, self.outcome, {}
 
 
 def as_columns(dataset: Dataset, target: str) -> tuple[dict[str, Any], dict[str, Any]]:

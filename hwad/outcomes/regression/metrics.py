@@ -61,7 +61,11 @@ METRICS = {
     "rmse": _error("RMSE", lambda errors: np.sqrt(errors.squared), biased_in_folds=True),
     "mae": _error("MAE", lambda errors: errors.mean(np.abs(errors.observed - errors.predicted))),
     "r2": _metric(
-        "R²", lambda errors: 1 - ratio(errors.squared, errors.variance), span=(-np.inf, 1), unit=_unexplained, biased_in_folds=True
+        "R²",
+        lambda errors: 1 - ratio(errors.squared, errors.variance),
+        span=(-np.inf, 1),
+        unit=_unexplained,
+        biased_in_folds=True,
     ),
     "correlation": _metric("Correlation", _correlation, span=(-1, 1)),
 }

@@ -1,25 +1,28 @@
 """The outcome of a study that predicts a score."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from hwad.outcomes.outcome import Outcome
 from hwad.outcomes.regression.metrics import METRICS, Errors
+from hwad.settings import CHECKED
 from hwad.stats.held_out import Predictions
 from hwad.stats.metrics import Metric
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=CHECKED)
 class Regression(Outcome):
     """The outcome of a `Dataset` whose target is a number. The name "regression" stands for it too.
 
     Parameters
     ----------
-    None.
+    after : float, optional
+        For a table of visits: the score is forecast this long after the index visit, in years if the visits have dates.
 
     Examples
     --------
@@ -27,12 +30,18 @@ class Regression(Outcome):
     'rmse'
     """
 
+    after: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
     kind: ClassVar = "regression"
     main_metric: ClassVar = "rmse"
     audit_metric: ClassVar = "r2"
-    rivals: ClassVar = {"naive": "rmse", "baseline": None}
+    rivals: ClassVar = {"naive": "rmse", "unchanged": "rmse", "baseline": None}
     smallest_stratum: ClassVar = "The cohort"
-    classes = ()
+    classes: ClassVar = ()  # type: ignore[misc]
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self.after is not None
 
     @property
     def metrics(self) -> dict[str, Metric]:

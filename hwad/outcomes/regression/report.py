@@ -15,7 +15,7 @@ __all__ = ["prediction_figures"]
 
 CARD_METRICS = tuple(METRICS)
 BASELINE_MODEL, COEFFICIENT = "A ridge regression", "Coefficient"
-RIVALS = {"naive": "the training mean"}
+RIVALS = {"naive": "the training mean", "unchanged": "assuming no change"}
 
 
 def shown_metrics(outcome: Regression) -> tuple[str, ...]:
@@ -43,7 +43,8 @@ def coefficient_of(result: Result, label: str) -> dict[str, str]:
 
 
 def methods(result: Result) -> dict[str, str]:
-    return {"naive": "Predicting the training rows' mean for everyone served as the reference."}
+    unchanged = " So did each person's own score at the index visit." if "unchanged" in result.rivals else ""
+    return {"naive": f"Predicting the training rows' mean for everyone served as a reference.{unchanged}"}
 
 
 def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:

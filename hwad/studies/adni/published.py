@@ -1,12 +1,13 @@
 """The figures that the ADNI paper reports, and what its format means for other files."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hwad.studies.study import Study, as_in_the_paper
 
 if TYPE_CHECKING:
     from hwad.data.cells import Cells
-    from hwad.data.table import RowRule
+    from hwad.data.visits.assembly import RowRule
     from hwad.report.result import Result
 
 # Table 3: accuracy and weighted F1 with cognition, then without.
@@ -35,10 +36,16 @@ class Adni(Study):
             return {}
         return dict(zip(("accuracy", "weighted_f1"), MODELS[choices["model"]][not dataset["cognition"]], strict=True))
 
+    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> "Cells | None":
+        from hwad.studies.adni.table import read_adni
+
+        wanted = [*predictors, reading.get("recipe", reading)["target"]]
+        return read_adni(path, wanted, wanted[:-1], reading.get("adni_window", 90))[0]
+
     def standardised(self, cells: "Cells", predictors: list[str], reading: dict[str, Any]) -> "Cells":
         from hwad.studies.adni.table import standardise
 
-        return standardise(cells, predictors, reading["adni_csf"])[0]
+        return standardise(cells, predictors, reading["adni_csf"], reading.get("unchanged"))[0]
 
     def row_rules(self, cells: "Cells") -> list["RowRule"]:
         from hwad.studies.adni.table import BASELINE, VISIT

@@ -21,8 +21,9 @@ from hwad.studies.adni.synthetic_parameters import (
     MEASURES,
     PHASES,
     PRESENT,
+    PROGRESSION,
 )
-from hwad.studies.adni.table import STAGES, adni_dataset, adni_options
+from hwad.studies.adni.table import DIAGNOSES, STAGES, adni_dataset, adni_options
 
 PAPER_SIZE = 2399
 Columns = dict[str, Any]
@@ -30,6 +31,13 @@ Columns = dict[str, Any]
 
 def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.DataFrame:
     """`participants` people with a diagnosis, a few without one, and their follow-up visits."""
+    return synthetic_visits(participants, seed)[COLUMN_ORDER]
+
+
+def synthetic_visits(participants: int, seed: int) -> pd.DataFrame:
+    """With what only the separate tables have: the RAVLT's trials and plasma."""
+    if not 100 <= participants <= 28_000 or seed < 0:
+        raise HwadError("dataset.participants must be from 100 to 28,000, and dataset.seed at least 0.")
     random = np.random.default_rng(seed)
     cells = np.repeat(np.arange(np.size(ENROLLED)), np.ravel(ENROLLED))
     cells = cells[np.linspace(0, PAPER_SIZE - 1, participants).round().astype(int)]
@@ -79,7 +87,8 @@ def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.Da
     twins = {
         twin: at_baseline[twin[:-3]] for twin in COLUMN_ORDER if twin[-3:].lower() == "_bl" and twin[:-3] in at_baseline
     }
-    return _with_visits(pd.DataFrame(person | at_baseline | twins), start, random)[COLUMN_ORDER]
+    visits = _with_visits(pd.DataFrame(person | at_baseline | twins), start, random)
+    return _with_plasma(_with_progression(_with_trials(visits), random), random)
 
 
 def _measures(stage: np.ndarray, random: np.random.Generator) -> Columns:
@@ -139,26 +148,64 @@ def _with_visits(people: pd.DataFrame, start: np.ndarray, random: np.random.Gene
         **dict.fromkeys(["Month_bl", "Month", "M"], months),
         "update_stamp": "2022-09-20 04:00:00.0",
     }
-    return pd.concat([table.drop(columns=list(changed), errors="ignore"), pd.DataFrame(changed)], axis=1)
+    return _changed(table, changed)
 
 
-def load_adni_synthetic(participants: int = PAPER_SIZE, seed: int = 0, **options: Any) -> Dataset:
+def _changed(visits: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    return pd.concat([visits.drop(columns=list(columns), errors="ignore"), pd.DataFrame(columns)], axis=1)
+
+
+def _with_trials(visits: pd.DataFrame) -> pd.DataFrame:
+    """The RAVLT's four scores all come from five trials and a delayed recall, of 15 words each."""
+    total, learning, forgetting = (visits[f"RAVLT_{name}"] for name in ("immediate", "learning", "forgetting"))
+    last = (total / 5 + learning / 2).round().clip(1, 15).where(forgetting.notna())
+    first, delayed = (last - learning).clip(0, 15), (last - forgetting).clip(0, 15)
+    middle = [((total - first - last + extra) // 3).clip(0, 15) for extra in range(3)]
+    scores = {
+        "RAVLT_immediate": first + sum(middle) + last,
+        "RAVLT_learning": last - first,
+        "RAVLT_forgetting": last - delayed,
+        "RAVLT_perc_forgetting": (100 * (last - delayed) / last).round(5),
+    }
+    twins = {
+        f"{name}_bl": each.groupby(visits["RID"]).transform("first", skipna=False) for name, each in scores.items()
+    }
+    trials = {f"AVTOT{number}": each for number, each in enumerate([first, *middle, last], start=1)}
+    return _changed(visits, scores | twins | trials | {"AVDEL30MIN": delayed})
+
+
+def _with_progression(visits: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """Some go on to MCI or dementia, and sooner if their scores, scans and genes are worse."""
+    markers = visits[list(PROGRESSION)].astype(float)
+    worse = ((markers - markers.mean()) / markers.std()).fillna(0) @ pd.Series(PROGRESSION)
+    person, start = pd.factorize(visits["RID"])[0], pd.Index(DIAGNOSES).get_indexer(visits["DX"])
+    years = random.exponential(size=person.max() + 1)[person] * np.exp(-worse) * np.where(start == 0, 15, 7)
+    later = np.array(DIAGNOSES)[np.minimum(start + (visits["Years_bl"] > years), 2)]
+    unknown = (visits["Years_bl"] > 0) & (random.random(len(visits)) < 0.1)
+    return _changed(visits, {"DX": pd.Series(later).mask(unknown)})
+
+
+def _with_plasma(visits: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    amyloid = visits["AV45_bl"].fillna(visits["FBB_bl"])
+    level = (0.2 * np.exp(2.5 * (amyloid - 1.15) + 0.4 * random.normal(size=len(visits)))).round(3)
+    return _changed(visits, {"pT217": level.where((visits["VISCODE"] == "bl") & (random.random(len(visits)) < 0.8))})
+
+
+def load_adni_synthetic(participants: int = PAPER_SIZE, seed: int = 0, outcome: Any = None, **options: Any) -> Dataset:
     """A synthetic table in ADNIMERGE's format.
 
     Parameters
     ----------
     participants, seed : int
-    **options : as in `load_adni`
+    outcome, **options : as in `load_adni`
 
     Examples
     --------
     >>> hwad.load_adni_synthetic(200).classes
     ('CN', 'SMC', 'EMCI', 'LMCI', 'AD')
     """
-    if not 100 <= participants <= 28_000 or seed < 0:
-        raise HwadError("dataset.participants must be from 100 to 28,000, and dataset.seed at least 0.")
     if options.pop("path", None):
         raise HwadError("The synthetic table reads no file. Use dataset=adni with dataset.path.")
-    checked = adni_options(**options)
-    cells = cells_of_frame(synthetic_adni_table(participants, seed), "the synthetic table")
+    checked = adni_options(outcome=outcome, **options)
+    cells = cells_of_frame(synthetic_visits(participants, seed)[[*COLUMN_ORDER, "pT217"]], "the synthetic table")
     return replace(adni_dataset("adni_synthetic", cells, checked), synthetic=True)

@@ -27,6 +27,8 @@ CATEGORIES = {
     "PTMARRY": {"Married": 0.75, "Widowed": 0.11, "Divorced": 0.1, "Never married": 0.037, "Unknown": 0.003},
 }
 CSF_LIMITS = {"ABETA": (200, 1700), "TAU": (80, 1300), "PTAU": (8, 120)}
+# The log hazard of progressing, for one SD more.
+PROGRESSION = {"ADAS13_bl": 0.8, "FAQ_bl": 0.4, "Hippocampus_bl": -0.4, "AV45_bl": 0.4, "APOE4": 0.25}
 LOG_NORMAL = {"Ventricles", "ABETA", "TAU", "PTAU", "TRABSCOR"}
 
 _WORSE, _BETTER = {"severity": 0.6}, {"severity": -0.6}
