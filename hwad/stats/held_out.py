@@ -136,15 +136,15 @@ class HeldOutScores:
     def interval(self, name: str, around: float | None = None) -> Estimate:
         """The 95% interval of the mean score, or of another value that is as uncertain."""
         metric, spread = self.metric(name), self.spread(name)
-        spread = spread if around is None else spread._replace(mean=np.array(around))
         if metric.span is None and not ((self.scores[name] < 0) | (self.scores[name] > 1)).any():
             metric = replace(metric, span=(0, 1))
         means = [spread.mean]
-        if metric.biased_in_folds and around is None:
+        if metric.biased_in_folds:
             # The pooled rows show where the score lies without that bias, so the interval reaches around it too.
             means.append(np.mean([defined_mean(self.resampled(name, seed)) for seed in self._resampled_seeds]))
         people, least = self.people_behind(name), self.least_error(name)
-        found = [metric_interval(metric, spread._replace(mean=np.array(each)), people, least) for each in means]
+        shift = 0 if around is None else around - spread.mean
+        found = [metric_interval(metric, spread._replace(mean=np.array(each + shift)), people, least) for each in means]
         return found[0]._replace(low=np.min([each.low for each in found]), high=np.max([each.high for each in found]))
 
 
