@@ -38,6 +38,13 @@ evidence:
   # In a sweep over selector.k, the loss against the best that a smaller panel may have.
   margin: 0.02
 
+# The report's own words. They change no result.
+report:
+  title: null
+  question: null
+  # Readable names for models, classes, the target and the table, as in {rf: Forest, P: Patient}.
+  names: {}
+
 # A reason why these results are exploratory. They are then never ranked or tested.
 exploratory: null
 

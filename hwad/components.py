@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 import hwad
+from hwad.wording import in_prose
 
 # A longer list of values, such as each row's fold, is not spelt out.
 MOST_VALUES = 100
@@ -115,32 +116,19 @@ def config_of(value: Any) -> Any:
     return {"_target_": _target(type(value))} | config_of(_arguments(value))
 
 
-def in_words(config: Any, tuned: Collection[str] = ()) -> str:
-    """Such as `SelectFpr (alpha=0.01)`. The `tuned` parameters are left out, since the search replaces them."""
+def in_words(config: Any) -> str:
+    """As code would have it, such as `SelectFpr (alpha=0.01)`."""
     if isinstance(config, list):
         return f"[{', '.join(map(in_words, config))}]"
     if not isinstance(config, dict) or "_target_" not in config:
         return json.dumps(config, ensure_ascii=False)
-    fixed = []
-    for key, value in config.items():
-        # A pipeline's or an ensemble's members have names, by which their parameters are tuned.
-        named = isinstance(value, list) and all(isinstance(each, list) and len(each) == 2 for each in value)
-        if key in {"steps", "estimators"} and named:
-            members = (in_words(each, nested_keys(tuned, name)) for name, each in value if name not in tuned)
-            fixed.append(f"{key}=[{', '.join(members)}]")
-        elif key != "_target_" and key not in tuned:
-            fixed.append(f"{key}={in_words(value, nested_keys(tuned, key))}")
+    fixed = [f"{key}={in_words(value)}" for key, value in config.items() if key != "_target_"]
     name = config["_target_"].rpartition(".")[2]
     return f"{name} ({', '.join(fixed)})" if fixed else name
-
-
-def nested_keys(keys: Collection[str], owner: str) -> list[str]:
-    """Of keys in scikit-learn's form `owner__name`, the owner's names."""
-    return [key.removeprefix(f"{owner}__") for key in keys if key.startswith(f"{owner}__")]
 
 
 def sentence_of(component: Any, plain: str, tuned: Collection[str] = (), continuous: bool = False) -> str:
     """What the component says of itself, or else the `plain` sentence with its name in place of {}."""
     if hasattr(component, "describe") and (not tuned or "tuned" in asks_for(component.describe)):
         return call(component.describe, tuned=list(tuned), continuous=continuous)
-    return plain.format(in_words(config_of(component), tuned))
+    return plain.format(in_prose(config_of(component), tuned))

@@ -1,6 +1,6 @@
 """The result of `evaluate` and `compare`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -114,17 +114,21 @@ class Evaluation:
             notes.append(unconverged_sentence(unconverged, "see `folds`"))
         return tuple(dict.fromkeys(filter(None, notes)))
 
-    def save(self, folder: str | Path) -> Path:
+    def save(self, folder: str | Path, title: str | None = None, names: Mapping[str, str] | None = None) -> Path:
         """Writes the report into a new or empty `folder`, and returns the path of its page.
 
         The result of `evaluate` also writes its jobs, which makes the folder a sweep like the command line's.
+        `names` gives readable names to models, classes, the target and the table.
         """
         from hwad.report.page import REPORT, write_report
 
-        comparison, folder = self.comparison, claim_folder(Path(folder), exact=True)
+        comparison, folder = (
+            Comparison(self.comparison.sweeps, names) if names else self.comparison,
+            claim_folder(Path(folder), exact=True),
+        )
         if len(self._sweeps) == 1 and all(job.files for job in self._sweeps[0].jobs):
             self._sweeps[0].write(folder)
-        write_report(comparison, folder, Pool(1).run_all)
+        write_report(comparison, folder, Pool(1).run_all, title)
         return folder / REPORT
 
     @cached_property

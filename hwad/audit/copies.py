@@ -7,6 +7,7 @@ import pandas as pd
 
 from hwad.data.dataset import Dataset
 from hwad.data.people.copies import chance_matches, identical_rows
+from hwad.errors import counted
 from hwad.leaks.finding import Finding, Repair
 
 FEWEST_DISTINCT_VALUES = 4
@@ -30,7 +31,8 @@ def duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(
             "duplicate-rows",
             "warning",
-            f"{len(sets)} sets of identical rows hold {surplus} surplus copies; {pure} of the sets have one class.",
+            f"{counted(surplus, 'row')} repeat another row exactly. In {pure} of the {len(sets)} sets of such rows, "
+            "all have one class.",
             "They were kept in one fold, so they cannot leak, but they count twice. Remove true copies.",
             {"groups": len(sets), "surplus": surplus, "pure_groups": pure},
         )
@@ -60,8 +62,8 @@ def copied_blocks(dataset: Dataset) -> Iterator[Finding]:
     yield Finding(
         "copied-blocks",
         "serious" if surplus >= 3 and pure >= 0.8 * len(sets) else "warning",
-        f"{len(sets)} groups of participants share an identical block of features: {surplus} surplus copies. "
-        f"{pure} of the groups have a single class, which a model can memorise across folds.",
+        f"Whole sets of measurements are exact copies of another person's, in {surplus} places. In {pure} of the "
+        f"{len(sets)} sets of people who share values, all have one class, which a model can learn by heart.",
         "Set the copies to missing at the source.",
         {"groups": len(sets), "surplus": surplus, "pure_groups": pure}
         | {"surplus_by_feature_group": {group: sum(map(len, each)) - len(each) for group, each in copies.items()}},

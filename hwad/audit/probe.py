@@ -83,7 +83,7 @@ def measure_repairs(dataset: Dataset, findings: list[Finding]) -> None:
     serious: list[tuple[float, Repair, Finding]] = []
     for finding in findings:
         if finding.repair and (after := _repaired_score(dataset, [finding.repair])) is not None:
-            score = "R²" if dataset.rows.continuous else "AUC"
+            score = "R²" if dataset.rows.continuous else "ROC-AUC"
             effect = (
                 f"A standard random forest's {score} is {before:.3f} as given and {after:.3f} {finding.repair.words}."
             )

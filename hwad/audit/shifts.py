@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from hwad.data.dataset import Dataset
 from hwad.data.scores import normal_scores
-from hwad.errors import listed
+from hwad.errors import counted
 from hwad.leaks.finding import Finding, Repair
 from hwad.studies.darwin.realign import MAX_ROWS, realigned
 
@@ -80,11 +80,13 @@ def shifted_groups(dataset: Dataset) -> Iterator[Finding]:
     ):
         repaired = realigned(dataset)
         repair = Repair("after realignment", repaired.X) if repaired is not dataset else None
-    named = listed(("{}/{}".format(*shift["groups"]) for shift in shifts), 4)
+    first, second = (f"task {name}" if name.isdigit() else name for name in shifts[0]["groups"])
+    others = f" The same holds for {counted(len(shifts) - 1, 'other pair')}." if len(shifts) > 1 else ""
     yield Finding(
         "shifted-groups",
         "serious",
-        f"Rows appear to mix people: feature groups {named} agree better when one is shifted by a few rows.",
+        f"Some rows appear to mix different people: their values in {first} fit those in {second} of a neighbouring "
+        f"row better than their own.{others}",
         "Rebuild the table by joining on participant IDs.",
         {"shifts": shifts},
         repair,

@@ -108,7 +108,15 @@ def _parser(command: str | None) -> Parser:
     if command in {"compare", "audit", "validate"}:
         add("--out", type=path, metavar="DIR", help="the output folder (default: a new one under multirun/)")
     if command == "compare":
-        add("sweeps", nargs="+", type=path, metavar="SWEEP")
+        add("sweeps", nargs="+", type=path, metavar="SWEEP", help="the folder of a sweep or of a validation")
+        add("--title", help="the report's title")
+        add(
+            "--name",
+            action="append",
+            default=[],
+            metavar="KEY=NAME",
+            help="a readable name, as in rf=Forest or P=Patient",
+        )
     elif command == "resume":
         add("sweep", type=path, metavar="SWEEP")
         add("overrides", nargs="*", metavar="KEY=VALUE", help="workers=N, or another hydra/launcher and its settings")

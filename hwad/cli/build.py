@@ -179,7 +179,8 @@ class Builder:
 
     def _experiment(self, config: Config, name: str) -> Experiment:
         protocol = self._once(
-            build_protocol, {key: value for key, value in config.items() if key not in {"dataset", "outcome", "model"}}
+            build_protocol,
+            {key: value for key, value in config.items() if key not in {"dataset", "outcome", "model", "report"}},
         )
         dataset = self._once(build_dataset, config["dataset"], config.get("outcome"))
         return Experiment(dataset, self._once(build_model, config["model"], name), protocol)

@@ -26,6 +26,8 @@ WHOLE_TEXT = {
     "cv.where",
     "dataset.group_pattern",
     "exploratory",
+    "report.title",
+    "report.question",
     "hydra.run.dir",
     "hydra.sweep.dir",
 }

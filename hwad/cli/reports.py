@@ -1,10 +1,12 @@
 """The commands that only read results, `compare` and `waterfall`, and the summary that ends every sweep."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from hwad.cli.output import output_file, output_folder
-from hwad.cli.terminal import say
+from hwad.cli.terminal import say, show
+from hwad.errors import HwadError
 from hwad.report.brief import Brief
 from hwad.report.comparison import Comparison
 from hwad.report.page import REPORT, write_report
@@ -15,18 +17,32 @@ from hwad.sweep.pool import own_pool
 def compare(arguments: Namespace) -> None:
     sweeps = [load_sweep(path) for path in dict.fromkeys(arguments.sweeps)]
     check_any_finished(sweeps)
-    summarise(sweeps, output_folder(arguments.out, "compare"))
+    if malformed := [each for each in arguments.name if "=" not in each]:
+        raise HwadError(f"--name takes KEY=NAME, as in --name rf=Forest, and not '{malformed[0]}'.")
+    names = dict(each.rsplit("=", 1) for each in arguments.name)
+    summarise(sweeps, output_folder(arguments.out, "compare"), title=arguments.title, names=names)
 
 
-def summarise(sweeps: list[Sweep], out: Path, workers: int | None = None) -> None:
-    comparison = Comparison(sweeps)
-    write_report(comparison, out, own_pool(workers).run_all)
+def summarise(
+    sweeps: list[Sweep],
+    out: Path,
+    workers: int | None = None,
+    title: str | None = None,
+    names: dict[str, str] | None = None,
+) -> None:
+    comparison = Comparison(sweeps, names)
+    write_report(comparison, out, own_pool(workers).run_all, title)
     brief = Brief.of(comparison)
     say("\n".join(["", *brief.tables]))
-    print(f"\n{brief.scores_text}\n")
-    say("\n".join(brief.verdicts))
+    print()
+    if sys.stdout.isatty():
+        show(brief.table)
+        say("\n".join([*brief.footnotes, ""]))
+    else:
+        print(f"{brief.scores_text}\n")
+    say("\n".join(brief.verdicts), style="bold")
     for caution in brief.cautions:
-        say(f"! {caution}", hanging=True)
+        say(f"! {caution}", hanging=True, style="yellow")
     print(f"\nReport:  {out / REPORT}\nResults: {out}")
 
 

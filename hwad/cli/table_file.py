@@ -10,7 +10,7 @@ from hwad.cli.overrides import parse_override
 from hwad.errors import HwadError
 
 # Beside the table's own options, the file can say what is asked of it.
-QUESTIONS = ("outcome", "evidence")
+QUESTIONS = ("outcome", "evidence", "report")
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -70,7 +70,7 @@ def register_table_options(file: Path) -> str:
 
 
 def questions_in(file: Path) -> dict[str, Any]:
-    """The file's outcome and evidence, by the keys that the command line has for them."""
+    """The file's outcome, evidence and words for the report, by the keys that the command line has for them."""
     found: dict[str, Any] = {}
     for key, value in _read(file).items():
         if key.partition(".")[0] in QUESTIONS:

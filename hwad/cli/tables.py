@@ -36,7 +36,7 @@ def audit(arguments: Namespace) -> None:
     write_audit(folder, [record])
     say(" ".join([dataset_sentence(describe(dataset)), *dataset.notes]) + "\n")
     for finding in record["findings"]:
-        say(f"{finding['severity'].upper()} {finding_sentence(finding)}", hanging=True)
+        say(f"{finding['severity'].upper()} [{finding['code']}] {finding_sentence(finding)}", hanging=True)
         say(f"  Remedy: {finding['remedy']}", hanging=True)
     print(f"{'' if record['findings'] else 'No findings.'}\nAudit: {folder / AUDIT}")
 

@@ -1,17 +1,19 @@
 """Summaries of a dataset that a report can show without the table: its cohort table and its subgroups."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hwad.data.dataset import Dataset, digest_of
+from hwad.data.dataset import Dataset, digest_of, folded
 from hwad.errors import HwadError
 
 DEMOGRAPHIC = re.compile(r"(pt)?(sex|gender)|male|female|age([\W_].*)?", re.IGNORECASE)
-MOST_LEVELS, MOST_DESCRIBED = 12, 40
+MOST_LEVELS, MOST_RANKED = 12, 1000
+# Which predictors matter shows only later, so many are described.
+FEWEST_DESCRIBED, MOST_DESCRIBED, DESCRIBED_CELLS = 40, 500, 2_000_000
 
 
 def demographics(dataset: Dataset) -> list[str]:
@@ -49,37 +51,43 @@ def participants_table(dataset: Dataset, subgroup_names: Sequence[str] | None) -
     )
 
 
-def cohort_table(dataset: Dataset) -> tuple[list[list[str]], list[list[int]]]:
-    """Rows of [variable, all, each class..., missing], and the number of people behind each cell.
+def leading_predictors(dataset: Dataset) -> list[str]:
+    """Every predictor, by how far the classes' mean ranks lie apart. That describes the table and fits nothing."""
+    rows = np.random.default_rng(0).permutation(len(dataset.y))[:MOST_RANKED]
+    ranks = pd.DataFrame(dataset.rows.X[rows]).rank(pct=True)
+    apart = ranks.groupby(dataset.bands[rows]).mean().std().fillna(0) * np.sqrt(ranks.count())
+    return dataset.X.columns[np.argsort(-apart.to_numpy(), kind="stable")].tolist()
 
-    A wide table shows only its first predictors.
-    """
-    parts = [
-        np.ones(len(dataset.y), dtype=bool),
-        *(dataset.strata == code for code in range(len(dataset.classes))),
-    ]
 
-    def people(described: np.ndarray, missing: np.ndarray) -> list[int]:
-        return [len(np.unique(dataset.people[rows])) for rows in (*(described & part for part in parts), missing)]
+def cohort_table(dataset: Dataset, names: Sequence[str]) -> dict[str, Any]:
+    """Rows of [variable, all, each class..., missing], with each cell's people and each row's column."""
+    parts = [np.ones(len(dataset.y), dtype=bool), *(dataset.strata == code for code in range(len(dataset.classes)))]
 
-    table, counts = [["Rows", *(str(part.sum()) for part in parts), ""]], [people(parts[0], ~parts[0])]
-    predictors = dataset.X.columns[: MOST_DESCRIBED if dataset.X.shape[1] <= MOST_DESCRIBED else 10]
-    columns = {name: pd.Series(values) for name, values in dataset.measures.items()}
-    columns |= {name: dataset.column(name) for name in [*demographics(dataset), *predictors]}
-    for name, column in columns.items():
-        levels, missing = _as_levels(column, 2), column.isna().to_numpy()
-        if levels is None:
-            quartiles = (column[part].quantile([0.5, 0.25, 0.75]) for part in parts)
-            cells = ["" if each.isna().any() else "{:.4g} [{:.4g}, {:.4g}]".format(*each) for each in quartiles]
-            table.append([name, *cells, str(missing.sum())])
-            counts.append(people(~missing, missing))
-        elif levels.nunique() <= MOST_LEVELS:
-            for level in sorted(levels.dropna().unique()):
-                having = (levels == level).to_numpy()
+    def people(rows: np.ndarray) -> int:
+        return int(rows.sum() if dataset.groups is None else np.count_nonzero(np.bincount(dataset.groups[rows])))
+
+    table, counts, variables = [["Rows", *(str(part.sum()) for part in parts), ""]], [[*map(people, parts), 0]], []
+
+    def add(variable: str, name: str, cells: list[str], described: np.ndarray, missing: np.ndarray) -> None:
+        table.append([name, *cells, str(missing.sum())])
+        counts.append([*(people(described & part) for part in parts), people(missing)])
+        variables.append(variable)
+
+    columns = dataset.measures | {name: dataset.column(name).to_numpy() for name in names}
+    for name, values in columns.items():
+        missing = pd.isna(values)
+        if values.dtype == float and len(np.unique(values[~missing])) > 2:
+            known = (values[part & ~missing] for part in parts)
+            cells = [
+                "{:.4g} [{:.4g}, {:.4g}]".format(*np.quantile(each, [0.5, 0.25, 0.75])) if len(each) else ""
+                for each in known
+            ]
+            add(name, name, cells, ~missing, missing)
+        elif len(levels := sorted(set(values[~missing]))) <= MOST_LEVELS:
+            for level, having in ((level, values == level) for level in levels):
                 cells = [f"{having[part].sum()} ({having[part].mean():.0%})" for part in parts]
-                table.append([f"{name}: {level}", *cells, str(missing.sum())])
-                counts.append(people(having, missing))
-    return table, counts
+                add(name, f"{name}: {f'{level:g}' if isinstance(level, float) else level}", cells, having, missing)
+    return {"cohort": table, "cohort_people": counts, "cohort_variables": variables}
 
 
 def people_sentence(rows: int, people: int) -> str:
@@ -88,11 +96,14 @@ def people_sentence(rows: int, people: int) -> str:
     return f"The rows are taken as those of {people:,} people."
 
 
-def describe(dataset: Dataset) -> dict[str, Any]:
+def describe(dataset: Dataset, named: Collection[str] = ()) -> dict[str, Any]:
+    """`named` holds the columns that a config names, such as the baseline's."""
     X = dataset.rows.X
     # By the name's own digest, so that two wide tables sample the same columns.
     sampled = sorted(dataset.column_names, key=digest_of)[:500]
-    cohort, cohort_people = cohort_table(dataset)
+    most = int(np.clip(DESCRIBED_CELLS // len(X), FEWEST_DESCRIBED, MOST_DESCRIBED))
+    leading = leading_predictors(dataset)[:most]
+    described = set(map(folded, [*demographics(dataset), *leading, *named]))
     return {
         "name": dataset.name,
         "synthetic": dataset.synthetic,
@@ -109,8 +120,10 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "flow": dataset.flow,
         "feature_groups": dataset.feature_groups,
         "feature_types": dataset.feature_types,
-        "cohort": cohort,
-        "cohort_people": cohort_people,
+        **cohort_table(dataset, [name for name in dataset.column_names if folded(name) in described]),
+        "measures": list(dataset.measures),
+        "demographics": demographics(dataset),
+        "leading": leading,
         # To tell other people from other columns when two tables have the same IDs and labels.
         "column_digests": {name: digest_of(dataset.column(name).to_numpy())[:8] for name in sampled},
         "id_columns": list(dataset.person_keys),

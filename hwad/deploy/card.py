@@ -8,10 +8,12 @@ import numpy as np
 from hwad.data.dataset import Dataset
 from hwad.deploy.archive import trust_sentence
 from hwad.errors import listed, unconverged_sentence
+from hwad.report.cells import interval, number
 from hwad.report.family import Family
 from hwad.report.inflation import inflation_sentences
 from hwad.report.methods import methods
 from hwad.report.redaction import without_folders
+from hwad.report.references import cited_in
 from hwad.report.result import Result
 from hwad.report.words import (
     dataset_name,
@@ -19,8 +21,6 @@ from hwad.report.words import (
     evaluation_name,
     finding_sentence,
     gain_sentences,
-    interval,
-    number,
 )
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def model_card(
 ) -> str:
     main = next(each for each in results if each.is_main)
     configuration = main.configuration
-    parts = [f"# {_plain(configuration.choices['model'])} on {_plain(dataset_name(configuration.data))}"]
+    parts = [f"# {_plain(configuration.model_name)} on {_plain(dataset_name(configuration.data))}"]
     if inflated := inflation_sentences(main):
         parts.append(f"**{_plain(inflated)}**")
     if about["serious_findings"]:
@@ -72,7 +72,7 @@ def model_card(
     for result in results:
         report = result.outcome.report
         estimates = {
-            result.metric(name).label: (result.mean(name), *result.intervals[name])
+            result.metric(name).label: (result.mean(name), *result.interval(name))
             for name in dict.fromkeys([result.scoring, *report.CARD_METRICS])
             if np.isfinite(result.mean(name))
         }
@@ -106,6 +106,7 @@ def model_card(
         _plain(" ".join([dataset_sentence(configuration.data), *configuration.notes])),
         _plain(" ".join(text for part, text in methods(main).items() if part != "warning")),
         _plain(f"The procedure was then repeated on all rows, and chose {without_folders(params)}. {stored}"),
+        "\n".join(f"- {each}" for each in cited_in(" ".join(methods(main).values()))),
         "## Audit",
         "\n".join(f"- {each['severity']}: {_plain(finding_sentence(each))}" for each in configuration.findings)
         or "No findings.",

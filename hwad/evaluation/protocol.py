@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.model_selection import check_cv
 
 import hwad
-from hwad.components import config_of, in_words, nested_keys, sentence_of
+from hwad.components import config_of, in_words, sentence_of
 from hwad.errors import HwadError, listed
 from hwad.evaluation.controls import Confounders
 from hwad.evaluation.splitters import NestedCV
@@ -14,6 +14,7 @@ from hwad.models.grids import Grid
 from hwad.settings import Evidence, Tuner, one_or_many
 from hwad.steps.preprocessing import Preprocessing
 from hwad.steps.selectors import Anova
+from hwad.wording import in_prose, nested_keys, searched_in_prose
 
 STEP_GROUPS = ("preprocessing", "harmonisation", "selector", "resampling")
 TRANSFORMS = "a transformer or a sampler", ("transform", "fit_resample")
@@ -137,7 +138,7 @@ class Protocol:
             group: sentence_of(each, GROUPS[group][2], self.grid_of(group), continuous)
             for group, each in components.items()
         }
-        methods |= {"confounders": self.confounders.describe(), "model": in_words(model, grid)}
+        methods |= {"confounders": self.confounders.describe(), "model": in_prose(model, grid)}
         if self.always and methods.get("selector"):
             methods["selector"] += f" Every model also kept {listed(self.always, 20)}."
         if not (self.step_grid or grid):
@@ -148,7 +149,7 @@ class Protocol:
                 " executions."
             )
         searched = [name for each in components.values() for name in getattr(each, "tuned", ())]
-        searched += [f"{key} in {in_words(config_of(values))}" for key, values in {**self.step_grid, **grid}.items()]
+        searched += [searched_in_prose(key, config_of(values)) for key, values in {**self.step_grid, **grid}.items()]
         facts = {name: value for each in components.values() for name, value in getattr(each, "facts", {}).items()}
         return {
             "methods": methods,

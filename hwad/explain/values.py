@@ -74,7 +74,10 @@ class Explainer:
         return self.method == "none"
 
     def describe(self) -> str:
-        return "Held-out rows were explained by SHAP values of the tuned model before calibration."
+        return (
+            "Held-out rows were explained by SHAP values (Lundberg and Lee 2017) of the tuned model before any "
+            "calibration."
+        )
 
     def fit(self, model: Any, X: np.ndarray) -> Self:
         """The background is the training mean, or k-means centres with their shares. Trees carry their own counts."""

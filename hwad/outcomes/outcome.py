@@ -116,10 +116,6 @@ class Outcome:
         """The decimals with which its scores are shown."""
         return 3
 
-    def column_title(self, name: str) -> str:
-        """Of one of `classes`."""
-        return name.capitalize()
-
     def hits(self, predictions: Predictions) -> np.ndarray:
         """Whether each row was decided rightly. Only a class can be."""
         return np.zeros(len(predictions.y), dtype=bool)

@@ -1,13 +1,13 @@
 """What a report is made of. A plain string is a paragraph."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
 
-from hwad.report.words import number
+from hwad.report.cells import Cell, number
 
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -21,7 +21,8 @@ LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "²": r"$^2$",
     "±": r"$\pm$",
 }
-NUMERIC = re.compile(r"[-\d.,±<%\[\]() ]*")
+# A column with longer text than this is set as paragraphs.
+LONGEST_UNWRAPPED = 45
 
 
 @dataclass
@@ -35,13 +36,21 @@ class Code:
 
 
 @dataclass
+class Items:
+    texts: list[str]
+
+
+@dataclass
 class Figure:
     name: str
     caption: str
     # Returns a matplotlib figure. Called late, so that figures can be drawn side by side in processes.
     draw: Callable[[], Any]
+    # A detail goes to the report's folded part.
+    detail: bool = False
     source: str = ""
     width: int = 0
+    number: int = 0
 
 
 class Table:
@@ -51,41 +60,69 @@ class Table:
         caption: str,
         rows: Iterable[Mapping[str, Any]] | pd.DataFrame,
         shown: int = 16,
-        folded: bool = False,
+        detail: bool = False,
     ) -> None:
-        """The page shows `shown` rows and folds the rest away; a `folded` table opens on a click."""
-        self.name, self.caption, self.shown, self.folded = name, caption, shown, folded
-        self.digits = 3
+        """The page shows `shown` rows, and the rest on a click. A `detail` goes to the report's folded part."""
+        self.name, self.caption, self.shown, self.detail = name, caption, shown, detail
+        self.digits, self.number = 3, 0
         self.data = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), dtype=object)
 
-    def cells(self, most: int | None = None) -> list[list[str]]:
-        rows = self.data.iloc[:most].to_numpy(object).tolist()
-        return [
-            [
-                number(cell, self.digits) if isinstance(cell, float) else "" if cell is None else str(cell)
-                for cell in row
-            ]
-            for row in rows
-        ]
+    @property
+    def visible(self) -> pd.DataFrame:
+        """Without the configuration's key, and without the evaluation unless the table mixes several."""
+        mixed = "evaluation" in self.data and self.data["evaluation"].nunique() > 1
+        table = self.data.drop(columns=["Configuration", *([] if mixed else ["evaluation"])], errors="ignore")
+        return table.rename(columns={"evaluation": "Evaluation"})
+
+    def cells(self, most: int | None = None) -> list[list[Cell]]:
+        return [list(map(self._as_cell, row)) for row in self.visible.iloc[:most].to_numpy(object).tolist()]
+
+    def _as_cell(self, value: Any) -> Cell:
+        if isinstance(value, Real):
+            return Cell(
+                str(value) if isinstance(value, Integral) else number(float(value), self.digits), {"": float(value)}
+            )
+        return value if isinstance(value, Cell) else Cell("" if value is None else str(value))
 
     def numeric_columns(self) -> list[bool]:
-        return [all(NUMERIC.fullmatch(cell) for cell in column) for column in zip(*self.cells(50), strict=True)]
+        return [all(cell.numbers or not cell.text for cell in column) for column in zip(*self.cells(50), strict=True)]
+
+    def as_numbers(self) -> pd.DataFrame:
+        """With a column for each number of a cell."""
+        columns = {}
+        for name, column in self.data.items():
+            parts = dict.fromkeys(part for each in column if isinstance(each, Cell) for part in each.numbers)
+            for part in parts:
+                values = [self._as_cell(each).numbers.get(part) for each in column]
+                if not part or pd.notna(values).any():
+                    columns[f"{name} {part}".strip()] = pd.Series(values, column.index, dtype=object)
+            if not parts:
+                columns[name] = column
+        return pd.DataFrame(columns)
 
     def latex(self, warning: str = "") -> str:
+        """It needs the packages booktabs and graphicx. A table that is wider than the page is shrunk to fit."""
         escape = str.maketrans(LATEX)
 
-        def line(cells: Iterable[str]) -> str:
-            return " & ".join(cell.translate(escape) for cell in cells) + r" \\"
+        def line(cells: Iterable[object]) -> str:
+            return " & ".join(str(cell).translate(escape) for cell in cells) + r" \\"
 
-        layout = "".join("r" if numeric else "l" for numeric in self.numeric_columns())
+        rows = self.cells()
+        lengths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+        layout = "".join(
+            "r" if numeric else r"p{0.45\linewidth}" if length > LONGEST_UNWRAPPED else "l"
+            for numeric, length in zip(self.numeric_columns(), lengths, strict=True)
+        )
         head = [
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{f'{self.caption} {warning}'.strip().translate(escape)}}}",
+            rf"\label{{tab:{self.name}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{layout}}}",
         ]
-        body = [r"\toprule", line(self.data.columns), r"\midrule", *map(line, self.cells()), r"\bottomrule"]
-        return "\n".join([*head, *body, r"\end{tabular}", r"\end{table}", ""])
+        body = [r"\toprule", line(self.visible.columns), r"\midrule", *map(line, rows), r"\bottomrule"]
+        return "\n".join([*head, *body, r"\end{tabular}}", r"\end{table}", ""])
 
 
-Block = str | Heading | Code | Figure | Table
+Block = str | Heading | Code | Items | Figure | Table

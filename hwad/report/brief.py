@@ -1,14 +1,21 @@
 """A comparison in a few paragraphs and one table, for a terminal or a notebook."""
 
+import io
 from dataclasses import dataclass
 from html import escape
 
 import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
+from hwad.report.cells import number
 from hwad.report.comparison import Comparison
-from hwad.report.words import cautions, dataset_sentence, number, verdicts
+from hwad.report.words import cautions, dataset_sentence, evaluation_name, score, verdicts
 
-MOST_ROWS, MOST_VERDICTS = 24, 4
+MOST_ROWS, MOST_VERDICTS, WIDEST = 24, 4, 240
+WORDS = ("Model", "Evaluation")
 
 
 @dataclass
@@ -23,30 +30,40 @@ class Brief:
     def of(cls, comparison: Comparison) -> "Brief":
         results, rows = comparison.results[:MOST_ROWS], []
         for result in results:
-            names = [*result.outcome.report.terminal_metrics(result.outcome), result.scoring]
-            metrics = {name: result.metric(name) for name in names if name in result.scores}
-            row = {"configuration": result.name, "evaluation": result.evaluation, "folds": len(result.folds)}
-            rows.append(
-                row
-                | {each.short or each.label: number(result.mean(name), result.digits) for name, each in metrics.items()}
+            row = {"Model": result.label, "Evaluation": evaluation_name(result)}
+            row[f"{result.metric(result.scoring).label}{'' if result.untested else ' (95% CI)'}"] = str(
+                score(result, result.scoring)
             )
-        scores, footnotes = pd.DataFrame(rows).fillna(""), []
-        if more := len(comparison.results) - len(results):
-            footnotes.append(f"... and {more} more in summary.csv")
-        if scores.columns.str.endswith("*").any():
-            footnotes.append(results[0].outcome.report.TERMINAL_NOTE)
+            for name in result.outcome.report.terminal_metrics(result.outcome):
+                if name in result.scores and name != result.scoring:
+                    row[result.metric(name).label] = number(result.mean(name), result.digits)
+            rows.append(row)
+        scores = pd.DataFrame(rows).fillna("")
+        if scores["Evaluation"].nunique() == 1:
+            scores = scores.drop(columns="Evaluation")
+        more = len(comparison.results) - len(results)
         tables = [" ".join([dataset_sentence(data), *notes]) for data, notes in comparison.datasets]
+        footnotes = [f"summary.csv has {more} more."] if more else []
         return cls(tables, scores, footnotes, verdicts(comparison.families, MOST_VERDICTS), cautions(comparison))
 
     @property
+    def table(self) -> Table:
+        """Users' names go in as `Text`, so that none is read as markup."""
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="bold")
+        for name in self.scores:
+            table.add_column(Text(name), justify="left" if name in WORDS else "right", overflow="fold")
+        for position, row in enumerate(self.scores.to_numpy()):
+            table.add_row(*map(Text, row), style="cyan" if position == 0 else None)
+        return table
+
+    @property
     def scores_text(self) -> str:
-        width = max(13, *self.scores["configuration"].str.len())
-        return "\n".join(
-            [self.scores.to_string(index=False, formatters={"configuration": f"{{:{width}}}".format}), *self.footnotes]
-        )
+        """Without colour, and with no row wrapped."""
+        Console(file=(text := io.StringIO()), width=WIDEST, force_jupyter=False, color_system=None).print(self.table)
+        return "\n".join([*(line.rstrip().replace("─", "-") for line in text.getvalue().splitlines()), *self.footnotes])
 
     def html(self) -> str:
         """The verdict comes first, since it says whether the scores can be believed."""
-        opening = [f"<p><strong>{escape(text)}</strong></p>" for text in self.verdicts]
+        opening = [f"<p><strong>{escape(line)}</strong></p>" for text in self.verdicts for line in text.split("\n")]
         rest = [f"<p>{escape(text)}</p>" for text in (*self.footnotes, *self.cautions, *self.tables)]
         return "\n".join([*opening, self.scores.to_html(index=False), *rest])

@@ -44,12 +44,11 @@ def colour(index: int) -> str:
 
 
 def short(name: str, most: int = 48) -> str:
-    name = name.replace("model=", "").replace("dataset=", "").replace("dataset.", "").replace("selector.", "")
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
 def title(name: str) -> str:
-    return textwrap.fill(short(name, 56), 28)
+    return textwrap.fill(short(name, 54), 28)
 
 
 def label_room(labels: Sequence[str]) -> float:
@@ -63,13 +62,14 @@ def panels(
     left: float = 0.55,
     bottom: float = 0.5,
     widest: float = 2.6,
+    right: float = 0.15,
 ) -> tuple[Figure, list[Any]]:
     """Panels in rows, each with `left` and `bottom` inches for its labels. They are square without a `height`."""
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
-    width = max(1.2, min(widest, (WIDTH - 0.15) / columns - left))
+    width = max(1.2, min(widest, (WIDTH - right) / columns - left))
     height, top = height or width, 0.4
-    size = columns * (width + left) + 0.15, rows * (height + bottom + top) + 0.08
+    size = columns * (width + left) + right, rows * (height + bottom + top) + 0.08
     figure, axes = Figure(size), []
     for index in range(count):
         row, column = divmod(index, columns)
@@ -78,18 +78,33 @@ def panels(
     return figure, axes
 
 
-def unit_square(axis: Any, x_label: str, y_label: str, name: str) -> None:
+def overlay(labels: Sequence[str], width: float = 2.9, height: float = 2.9) -> tuple[Figure, Any]:
+    """One panel, with room on its right for a legend of these labels."""
+    size = 0.7 + width + 0.45 + label_room([short(label, 56) for label in labels]), height + 0.7
+    figure = Figure(size)
+    return figure, figure.add_axes((0.7 / size[0], 0.55 / size[1], width / size[0], height / size[1]))
+
+
+def legend_beside(axis: Any, lines: Sequence[Any], labels: Sequence[str]) -> None:
+    # matplotlib leaves out a label that begins with an underscore.
+    texts = [f" {short(label, 56)}" for label in labels]
+    axis.legend(
+        lines, texts, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0, handletextpad=0.3, fontsize=8
+    )
+
+
+def unit_square(axis: Any, x_label: str, y_label: str, name: str = "") -> None:
     axis.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, linestyle="--")
     axis.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     axis.set(xlabel=x_label, ylabel=y_label, title=title(name))
 
 
-def listing(labels: Sequence[Sequence[str]], columns: int = 2) -> tuple[Figure, list[Any]]:
+def listing(labels: Sequence[Sequence[str]], columns: int = 2, right: float = 0.15) -> tuple[Figure, list[Any]]:
     """Panels with a labelled row for each item, from the top down."""
-    labels = [[short(label) for label in each] for each in labels]
+    labels = [[short(label, 56) for label in each] for each in labels]
     room = max(label_room(each) for each in labels)
     figure, axes = panels(
-        len(labels), columns if room < 2.4 else 1, 0.3 + 0.17 * max(map(len, labels)), room, widest=4.2
+        len(labels), columns if room < 2.4 else 1, 0.3 + 0.17 * max(map(len, labels)), room, widest=4.2, right=right
     )
     for axis, each in zip(axes, labels, strict=True):
         axis.set_yticks(np.arange(len(each)), each)

@@ -1,12 +1,16 @@
 """The stored description of a cohort, less whatever describes a handful of people."""
 
 import re
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from hwad.report.cells import Cell, count
 from hwad.stats.privacy import FEW, FEWEST_PEOPLE, about, is_few, shown_counts, withheld
 
-LEVEL_COUNT = re.compile(r"(\d+) \(\d+%\)")
+LEVEL_COUNT = re.compile(r"(\d+) \((\d+)%\)")
 BAND = re.compile(r"(-?[\d.]+(?:e[+-]\d+)?) to (-?[\d.]+(?:e[+-]\d+)?)")
 
 
@@ -24,8 +28,8 @@ def _people(data: dict[str, Any]) -> list[list[int]]:
     return counts
 
 
-def class_sizes(data: dict[str, Any]) -> dict[str, str]:
-    return dict(zip(data["classes"], shown_counts(data["class_counts"], _people(data)[0][1:-1]), strict=True))
+def class_sizes(data: dict[str, Any]) -> list[str]:
+    return shown_counts(data["class_counts"], _people(data)[0][1:-1])
 
 
 def shareable_flow(data: dict[str, Any]) -> list[list[str]]:
@@ -38,18 +42,34 @@ def shareable_flow(data: dict[str, Any]) -> list[list[str]]:
         # Rows without a class are one more part of the total.
         parts = [*by_class, total - sum(by_class)]
         shown.append([FEW, *[""] * len(by_class)] if is_few(total) else [str(total), *shown_counts(parts, parts)[:-1]])
-    shown.append([str(last[0]), *class_sizes(data).values()])
+    shown.append([str(last[0]), *class_sizes(data)])
     # An exact start would give the hidden counts away.
     exact = all(cell.isdigit() for row in shown for cell in row)
-    start = [str(count) if exact else about(count) for count in first]
+    start = [str(size) if exact else about(size) for size in first]
     return [[step["step"], *row] for step, row in zip(data["flow"], [start, *shown], strict=True)]
 
 
-def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
-    totals, *rows = zip(map(list, data["cohort"]), _people(data), strict=True)
+def variables_in(data: dict[str, Any]) -> list[str]:
+    """The column behind each stored row but the first. Earlier formats have only the rows' names."""
+    return data.get("cohort_variables") or [row[0].partition(": ")[0] for row in data["cohort"][1:]]
+
+
+def _as_cell(text: str) -> Cell:
+    if level := LEVEL_COUNT.fullmatch(text):
+        return Cell(level[1], {"count": int(level[1]), "percent": int(level[2])}, f"{level[2]}%")
+    median, *ends = map(float, re.findall(r"[^\s\[\],]+", text) or [np.nan])
+    shown = [np.format_float_positional(each, trim="-") if np.isfinite(each) else "" for each in (median, *ends)]
+    return Cell(shown[0], dict(zip(("median", "Q1", "Q3"), (median, *ends), strict=False)), " to ".join(shown[1:]))
+
+
+def shareable_cohort(data: dict[str, Any], variables: Sequence[str]) -> list[list[Any]]:
+    """Rows of [variable, all, each class..., missing], for the outcome's own measures and then these variables."""
+    totals, *stored = zip(map(list, data["cohort"]), _people(data), strict=True)
+    by_variable = defaultdict(list)
+    for name, row in zip(variables_in(data), stored, strict=True):
+        by_variable[name].append(row)
     table = []
-    for _, alike in groupby(rows, key=lambda each: each[0][0].partition(": ")[0]):
-        variable = list(alike)
+    for variable in (by_variable[name] for name in dict.fromkeys([*data.get("measures", []), *variables])):
         # Later columns first, since an empty first one no longer shows that these are levels.
         for column in reversed(range(len(totals[1]) - 1)):
             _hide_few(variable, column, totals[1][column])
@@ -63,8 +83,11 @@ def shareable_cohort(data: dict[str, Any]) -> list[list[str]]:
             if cells[0] != "":
                 # The other classes would give a hidden one away.
                 by_class = [""] * len(cells[1:]) if "" in cells[1:] and LEVEL_COUNT.fullmatch(cells[0]) else cells[1:]
-                table.append([name, cells[0], *by_class, FEW if is_few(people[-1]) else missing])
-    return [[*totals[0][:2], *class_sizes(data).values(), ""], *table]
+                table.append(
+                    [name, *map(_as_cell, [cells[0], *by_class]), count(FEW if is_few(people[-1]) else missing)]
+                )
+    sizes = (Cell(size, {"count": count(size).numbers[""]}) for size in (totals[0][1], *class_sizes(data)))
+    return [["Rows", *sizes, None], *table]
 
 
 def _hide_few(variable: list[tuple[list[str], list[int]]], column: int, total: int) -> None:

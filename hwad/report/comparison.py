@@ -1,5 +1,6 @@
 """Everything that a set of sweeps says, as results in families that can be compared."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -15,12 +16,13 @@ from hwad.results.sweep import Sweep
 
 PAIRWISE_COLUMNS = ["evaluation", "configuration_a", "configuration_b", "metric", "difference", "ci_low", "ci_high"]
 PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", "wilcoxon_p_holm"]
+MOST_OVERLAID, MOST_FAMILIES = 8, 3
 
 
 class Comparison:
-    def __init__(self, sweeps: list[Sweep]) -> None:
+    def __init__(self, sweeps: list[Sweep], names: Mapping[str, str] | None = None) -> None:
         self.sweeps = sweeps
-        self.configurations, self.problems = gather(sweeps)
+        self.configurations, self.problems = gather(sweeps, names or {})
         self.families: list[Family] = []
         results = [
             Result(each, evaluation) for each in self.configurations for evaluation in each.manifest["fold_digests"]
@@ -49,7 +51,7 @@ class Comparison:
             notes = []
             for note in dict.fromkeys(note for each in alike for note in each.manifest["notes"]):
                 # A note on adjustment, for one, is true of some configurations only.
-                having = [each.name for each in alike if note in each.manifest["notes"]]
+                having = [each.label for each in alike if note in each.manifest["notes"]]
                 notes.append(note if len(having) == len(alike) else f"For {listed(having, 3)}: {note}")
             notes = [note for note in notes if note not in seen]
             seen.update(notes)
@@ -72,6 +74,13 @@ class Comparison:
         chosen = [each for row in zip_longest(*(held_out or lists)) for each in row if each][:most]
         return [each for each in self.results if each in chosen]
 
+    def overlaid(self, kind: str) -> list[Family]:
+        """The first few families of that outcome, each cut down to the results that its figures overlay."""
+        families = [each for each in self.families if each.results[0].outcome.kind == kind and each.results[0].is_main]
+        families = [each for each in families if each.results[0].holds_out] or families
+        drawn = ([each for each in family.results[:MOST_OVERLAID] if not each.small_strata] for family in families)
+        return [Family(each) for each in drawn if each][:MOST_FAMILIES]
+
     def summary(self) -> pd.DataFrame:
         rows = []
         for result in self.results:
@@ -92,7 +101,7 @@ class Comparison:
                 ),
             }
             for metric, scores in result.scores.items():
-                low, high = result.intervals[metric]
+                low, high = result.interval(metric)
                 row |= {f"{metric}_mean": result.mean(metric), f"{metric}_sd": result.sd(metric)}
                 row |= {
                     f"{metric}_ci_low": low,

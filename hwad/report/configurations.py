@@ -1,7 +1,8 @@
 """Gathers jobs into configurations, and names each by the settings in which it differs."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -9,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from hwad.report.names import label_of, model_label
 from hwad.report.redaction import shareable_config, without_small_counts
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
+from hwad.studies import study_named
 
 # Stands where a configuration has no such setting.
 ABSENT = "-"
@@ -35,7 +38,7 @@ def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _identity(entry: dict[str, Any]) -> str:
     """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
-    settings = flat_settings(entry["config"])
+    settings = flat_settings(entry["config"] | {"report": {}})
     settings = {key: value for key, value in settings.items() if key not in {"dataset.path", "dataset.url"}}
     return json.dumps([entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True)
 
@@ -46,7 +49,11 @@ class Configuration:
 
     sweep: Sweep
     jobs: dict[int, Job]
+    # The settings in which it differs from the others, and the same in plain words.
     name: str = ""
+    label: str = ""
+    # The readable names that were given for this report.
+    given_names: Mapping[str, str] = field(default_factory=dict)
     # Why it is kept apart from another configuration with the same settings.
     apart: str | None = None
     missing: list[Problem] = field(default_factory=list)
@@ -63,9 +70,37 @@ class Configuration:
     def choices(self) -> dict[str, str]:
         return self.manifest["choices"]
 
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Readable names of models, classes, the target and the table."""
+        stored = self.sweep.datasets[self.manifest["data_digest"]]
+        usual = study_named(stored["study"] or self.choices["dataset"].partition("_")[0]).names
+        numbered = {
+            name: f"{stored.get('target') or 'class'} {name}".replace("(y)", "class")
+            for name in stored["classes"]
+            if name.lstrip("-").isdigit()
+        }
+        chosen = {**(self.config.get("report", {}).get("names") or {}), **self.given_names}
+        return {"(y)": "the outcome"} | numbered | usual | {str(key): str(name) for key, name in chosen.items()}
+
+    def named(self, name: str) -> str:
+        return self.names.get(name, name)
+
     @property
+    def model_name(self) -> str:
+        option, kind = self.choices["model"], self.config["model"].get("_target_", "").rpartition(".")[2]
+        return self.names.get(option) or model_label(option, kind)
+
+    @property
+    def target(self) -> str:
+        """Format 1 did not store its name."""
+        return self.named(self.data.get("target") or "the class")
+
+    @cached_property
     def data(self) -> dict[str, Any]:
-        return self.sweep.datasets[self.manifest["data_digest"]]
+        """The table's stored description, with its readable names."""
+        stored = self.sweep.datasets[self.manifest["data_digest"]]
+        return stored | {"label": self.named(stored["name"]), "class_names": list(map(self.named, stored["classes"]))}
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
@@ -82,7 +117,9 @@ class Configuration:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        settings = self.choices | flat_settings(shareable_config(self.config, self.data.get("id_columns", [])))
+        settings = self.choices | flat_settings(
+            shareable_config(self.config | {"report": {}}, self.data.get("id_columns", []))
+        )
         if path := self.config["dataset"].get("path"):
             settings["dataset.path"] = PurePath(path).name
         return {key: value for key, value in settings.items() if key != "dataset.url"}
@@ -126,7 +163,7 @@ def _same_predictions(one: Job, other: Job) -> bool:
     return first.shape == second.shape and bool(np.allclose(first, second, rtol=0, atol=1e-9))
 
 
-def gather(sweeps: list[Sweep]) -> tuple[list[Configuration], list[Problem]]:
+def gather(sweeps: list[Sweep], names: Mapping[str, str]) -> tuple[list[Configuration], list[Problem]]:
     """The named configurations, and the jobs that no sweep finished."""
     alike: dict[str, list[Configuration]] = defaultdict(list)
     for sweep in sweeps:
@@ -148,7 +185,10 @@ def gather(sweeps: list[Sweep]) -> tuple[list[Configuration], list[Problem]]:
             for owner in owners:
                 owner.missing.append(problem)
     configurations = [each for group in alike.values() for each in group]
+    for each in configurations:
+        each.given_names = names
     _name(configurations, _keys_by_priority(configurations), [])
+    _keep_labels_apart(configurations)
     return configurations, problems
 
 
@@ -183,7 +223,7 @@ def _keys_by_priority(configurations: list[Configuration]) -> list[str]:
     return sorted(differing_keys(configurations), key=priority)
 
 
-def _name(alike: list[Configuration], keys: list[str], parts: list[str]) -> None:
+def _name(alike: list[Configuration], keys: list[str], parts: list[tuple[str, str]]) -> None:
     """Split by each key in turn; a key enters a name only if it still tells something apart."""
     for position, key in enumerate(keys):
         by_value: dict[str, list[Configuration]] = defaultdict(list)
@@ -191,8 +231,16 @@ def _name(alike: list[Configuration], keys: list[str], parts: list[str]) -> None
             by_value[each.settings.get(key, ABSENT)].append(each)
         if len(by_value) > 1:
             for value, members in by_value.items():
-                _name(members, keys[position + 1 :], parts + [f"{key}={value}"] * (value != ABSENT))
+                _name(members, keys[position + 1 :], parts if value == ABSENT else [*parts, (key, value)])
             return
     for number, each in enumerate(alike, start=1):
-        name = " ".join(parts) or f"model={each.choices['model']}"
-        each.name = f"{name} (run {number})" if len(alike) > 1 else name
+        name = " ".join(f"{key}={value}" for key, value in parts) or f"model={each.choices['model']}"
+        label = label_of(each.model_name, parts, each.data["label"], each.names)
+        run = f" (run {number})" if len(alike) > 1 else ""
+        each.name, each.label = name + run, each.names.get(name, label) + run
+
+
+def _keep_labels_apart(configurations: list[Configuration]) -> None:
+    uses = Counter(each.label for each in configurations)
+    for each in configurations:
+        each.label = each.label if uses[each.label] == 1 else f"{each.label} [{each.name}]"

@@ -20,6 +20,7 @@ class Profile:
     """Each feature's share of the importance, overall and in each fold."""
 
     name: str
+    label: str
     result: Result
     features: np.ndarray
     importance: np.ndarray
@@ -74,7 +75,12 @@ class Explained:
     def profile(self) -> Profile:
         by_fold = np.array([self.magnitudes[self.fold == fold].mean(axis=0) for fold in np.unique(self.fold)])
         return Profile(
-            self.result.name, self.result, self.features, normalised(self.magnitudes.mean(axis=0)), normalised(by_fold)
+            self.result.name,
+            self.result.label,
+            self.result,
+            self.features,
+            normalised(self.magnitudes.mean(axis=0)),
+            normalised(by_fold),
         )
 
 
@@ -95,6 +101,7 @@ def combined_profiles(profiles: list[Profile]) -> list[Profile]:
     return [
         Profile(
             forest.name.replace("model=rf", "model=rf+xgb"),
+            forest.label.replace(forest.result.configuration.model_name, "Random forest and XGBoost"),
             forest.result,
             forest.features,
             (forest.importance + booster.importance) / 2,

@@ -1,5 +1,7 @@
 """The methods, from what the components said of themselves when they ran. Each part is a sentence or two."""
 
+import re
+
 import numpy as np
 
 from hwad.errors import listed
@@ -8,11 +10,16 @@ from hwad.report.panels import averaging_sentence
 from hwad.report.redaction import without_folders, without_small_counts
 from hwad.report.result import Result
 from hwad.report.words import dataset_name, incomparable_sentence
+from hwad.wording import series
+
+# The parts that begin a paragraph.
+PARAGRAPHS = ("data", "preprocessing", "uncertainty")
 
 
 def methods(result: Result) -> dict[str, str]:
     said, manifest = result.description["methods"], result.configuration.manifest
-    versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items() if version)
+    versions = series([f"{name} {version}" for name, version in manifest["versions"].items() if version])
+    versions = re.sub(r"scikit-learn [^\s,]+", r"\g<0> (Pedregosa et al. 2011)", versions).replace("python", "Python")
     model = [
         f"The model was {said['model']}.",
         said.get("outcome"),
@@ -33,16 +40,25 @@ def methods(result: Result) -> dict[str, str]:
         "model": model,
         **{name: [text] for name, text in result.outcome.report.methods(result).items()},
         "baseline": [
-            f"{result.outcome.report.BASELINE_MODEL} on {result.baseline.name} was evaluated on the same folds."
+            f"{result.outcome.report.BASELINE_MODEL} on {result.baseline.label} was evaluated on the same folds."
             if result.baseline
             else None
         ],
         "explanation": [said.get("explainer") if result.has("shap.npz") else None],
         "uncertainty": [_uncertainty(result)],
-        "software": [f"The software was {versions}."],
+        "software": [f"We used {versions}."],
     }
     texts = {name: " ".join(filter(None, sentences)) for name, sentences in parts.items()}
     return {name: without_folders(text) for name, text in texts.items() if text}
+
+
+def paragraphs(result: Result) -> list[str]:
+    found: list[list[str]] = []
+    for part, text in methods(result).items():
+        if part in PARAGRAPHS or not found:
+            found.append([])
+        found[-1].append(text)
+    return [" ".join(each) for each in found]
 
 
 def _data(result: Result) -> str:
@@ -68,7 +84,12 @@ def _validation(result: Result) -> str:
         # Whole people seldom make up the asked share exactly.
         share = np.mean(folds["n_test"] / result.configuration.data["rows"])
         design += f", with {share:.0%} of the rows set aside before any fitting"
-    text = f"Performance was estimated by {design} ({'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds, 12)})."
+    repeats = f", with the random seed {seeds[0]}"
+    if len(seeds) > 1:
+        in_a_row = len(seeds) > 2 and seeds == list(range(seeds[0], seeds[-1] + 1))
+        named = f"{seeds[0]} to {seeds[-1]}" if in_a_row else listed(seeds, 12)
+        repeats = f", repeated with {len(seeds)} random seeds ({named})"
+    text = f"Performance was estimated by {design}{repeats}."
     return f"{text} Every fitted step saw training rows only." if result.holds_out else text
 
 
@@ -77,9 +98,10 @@ def _search(result: Result) -> str | None:
     if not description["searched"]:
         return None
     metric = result.metric(description["scoring"])
+    searched = ["the number k" if each == "k" else each for each in description["searched"]]
     return (
         f"Inner {description['inner_folds']}-fold cross-validation {'maximised' if metric.sign > 0 else 'minimised'} "
-        f"{metric.in_prose} over {' and '.join(description['searched'])}."
+        f"{metric.in_prose} over {series(searched)}."
     )
 
 
@@ -87,14 +109,16 @@ def _uncertainty(result: Result) -> str:
     if result.untested:
         return f"The scores are descriptive, because {result.untested}."
     return (
-        f"Variances came from {variance_source(result)}. Bounded scores have 95% Wilson intervals at the sample size "
+        f"Variances came from {variance_source(result)}. Bounded scores have 95% score intervals (Wilson 1927) at the "
+        "sample size "
         "that this "
-        "implies, and others t-intervals on the log scale. Any comparisons used t-tests with Holm's correction across "
-        "pairs."
+        "implies, and others t-intervals on the log scale. Any comparisons used t-tests corrected for the number of "
+        "pairs "
+        "(Holm 1979)."
     )
 
 
 def variance_source(result: Result) -> str:
     if result.held_out.splits.max() == 0:
         return "a bootstrap of participants"
-    return "Nadeau and Bengio's corrected resampled estimate, steadied by a bootstrap of participants"
+    return "the corrected resampled estimate (Nadeau and Bengio 2003), steadied by a bootstrap of participants"

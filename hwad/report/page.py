@@ -2,8 +2,9 @@
 
 import base64
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,17 @@ import jinja2
 import hwad
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import render
-from hwad.report.comparison import Comparison
-from hwad.report.importance import explained_results, importance_table
-from hwad.report.methods import methods
+from hwad.report.comparison import MOST_FAMILIES, MOST_OVERLAID, Comparison
+from hwad.report.importance import Explained, explained_results, importance_table
+from hwad.report.methods import paragraphs
+from hwad.report.references import cited_in
 from hwad.report.sections import (
     coefficients,
     data,
     differences,
     evidence,
     explanations,
+    overview,
     panels,
     performance,
     provenance,
@@ -28,77 +31,108 @@ from hwad.report.sections import (
     tasks,
     tuning,
 )
-from hwad.report.words import cautions, dataset_name, figure_stamp, travelling_warning, verdicts
+from hwad.report.words import cautions, dataset_sentence, figure_stamp, travelling_warning, verdicts
 from hwad.results.files import write_bytes, write_csv, write_text
 
 REPORT = "report.html"
 FORMATS = ("svg", "pdf")
-MOST_PAGE_ROWS, MOST_VERDICTS, PIXELS_PER_INCH = 500, 8, 112
+MOST_PAGE_ROWS, MOST_VERDICTS, MOST_TABLES, PIXELS_PER_INCH = 500, 8, 4, 112
+Sections = dict[str, list[Block]]
 RunAll = Callable[[Sequence[Callable[[], Any]]], list[Any]]
 
 
-def write_report(comparison: Comparison, folder: Path, run_all: RunAll) -> None:
+def write_report(comparison: Comparison, folder: Path, run_all: RunAll, title: str | None = None) -> None:
     """`run_all` calls some functions, perhaps side by side, and returns their results."""
     write_csv(folder / "summary.csv", comparison.summary())
     write_csv(folder / "pairwise.csv", comparison.pairwise())
     explained = explained_results(comparison)
     if explained:
         write_csv(folder / "importance.csv", importance_table([each.profile for each in explained]))
-    reports = dict.fromkeys(result.outcome.report for result in comparison.results)
-    builders = {
-        "Performance": performance.blocks(comparison),
-        "Differences": differences.blocks(comparison),
-        "Added value": panels.added_value_blocks(comparison),
-        "Panels": panels.blocks(comparison),
-        "Tasks": tasks.blocks(comparison),
-        "Predictions": (block for report in reports for block in report.prediction_figures(comparison)),
-        "Tuning": tuning.blocks(comparison),
-        "Coefficients": coefficients.blocks(comparison),
-        "Explanations": explanations.blocks(explained),
-        "Further evidence": evidence.blocks(comparison),
-        "Data": data.blocks(comparison),
-        "Methods": publication.blocks(comparison),
-        "Provenance": provenance.blocks(comparison),
-    }
-    sections = {title: blocks for title, builder in builders.items() if (blocks := list(builder))}
-    everything = [block for blocks in sections.values() for block in blocks]
-    _number_repeated_names(everything)
-    warning, stamp = travelling_warning(comparison), figure_stamp(comparison)
-    _save_figures([each for each in everything if isinstance(each, Figure)], folder, stamp, run_all)
-    for table in (each for each in everything if isinstance(each, Table)):
-        table.digits = comparison.digits
-        table.caption += " Synthetic data." * comparison.synthetic
-        write_csv(
-            folder / "tables" / f"{table.name}.csv",
-            table.data.assign(synthetic=True) if comparison.synthetic else table.data,
-        )
-        write_text(folder / "tables" / f"{table.name}.tex", table.latex(warning))
-    paragraphs = (f"{each.name}\n{' '.join(methods(each).values())}\n" for each in comparison.results if each.is_main)
-    write_text(folder / "methods.txt", "\n".join(paragraphs))
+    first, (sections, details) = overview.figure(comparison), _sections(comparison, explained)
+    everything = [first, *(block for part in (sections, details) for blocks in part.values() for block in blocks)]
+    figures, tables = ([each for each in everything if isinstance(each, kind)] for kind in (Figure, Table))
+    _number(figures)
+    _number(tables)
+    _save_figures(figures, folder, figure_stamp(comparison), run_all)
+    _save_tables(tables, folder, comparison)
+    write_text(folder / "methods.txt", _methods_text(comparison))
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     page = templates.get_template("page.html").render(
-        title=", ".join(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table)),
+        title=title or overview.title(comparison),
+        question=overview.question(comparison),
+        people=[dataset_sentence(each.data) for each in comparison.by_table[:MOST_TABLES]],
         verdicts=verdicts(comparison.families, MOST_VERDICTS),
+        overview=first,
         cautions=cautions(comparison),
         sections=sections,
+        details=details,
         most_rows=MOST_PAGE_ROWS,
         version=hwad.__version__,
     )
     write_text(folder / REPORT, page)
 
 
-def _number_repeated_names(blocks: list[Block]) -> None:
-    seen: Counter[tuple[type, str]] = Counter()
-    for block in blocks:
-        if isinstance(block, Figure | Table):
-            seen[key := (type(block), block.name)] += 1
-            block.name += f"_{seen[key]}" * (seen[key] > 1)
+def _sections(comparison: Comparison, explained: list[Explained]) -> tuple[Sections, Sections]:
+    """Those that are open, and those that are folded away."""
+    reports = dict.fromkeys(result.outcome.report for result in comparison.results)
+    builders = {
+        "Performance": performance.blocks(comparison),
+        "Added value": chain(panels.added_value_blocks(comparison), differences.contrast_blocks(comparison)),
+        "Predictions": chain(_which_are_drawn(comparison), *(each.prediction_figures(comparison) for each in reports)),
+        "Panels": panels.blocks(comparison),
+        "Tasks": tasks.blocks(comparison),
+        "Coefficients": coefficients.blocks(comparison),
+        "Explanations": explanations.blocks(explained),
+        "Further evidence": evidence.blocks(comparison),
+        "Participants": data.blocks(comparison, explained),
+        "Methods": publication.blocks(comparison),
+    }
+    sections: Sections = {}
+    details: Sections = {"Differences between the models": list(differences.blocks(comparison))}
+    for heading, blocks in builders.items():
+        for block in blocks:
+            part, name = (
+                (details, f"More on the {heading.lower()}") if getattr(block, "detail", False) else (sections, heading)
+            )
+            part.setdefault(name, []).append(block)
+    details |= {"Tuning": list(tuning.blocks(comparison)), "Provenance": list(provenance.blocks(comparison))}
+    return sections, {heading: blocks for heading, blocks in details.items() if blocks}
 
 
-def _save_figures(figures: list[Figure], folder: Path, stamp: str, run_all: RunAll) -> None:
+def _which_are_drawn(comparison: Comparison) -> Iterator[str]:
+    main = [family.results for family in comparison.families if family.results[0].is_main]
+    if len(main) > MOST_FAMILIES or any(len(each) > MOST_OVERLAID for each in main):
+        yield f"The figures show up to {MOST_OVERLAID} leading models. To see others, compare a sweep of those alone."
+
+
+def _number(blocks: Sequence[Any]) -> None:
+    """A name that comes again gets a number too, so that each has a file of its own."""
+    seen: Counter[str] = Counter()
+    for position, block in enumerate(blocks, start=1):
+        seen[block.name] += 1
+        block.number, block.name = position, block.name if seen[block.name] == 1 else f"{block.name}_{seen[block.name]}"
+
+
+def _methods_text(comparison: Comparison) -> str:
+    results = [each for each in comparison.results if each.is_main]
+    text = "\n\n".join("\n".join([f"{each.label} [{each.name}]", *paragraphs(each)]) for each in results)
+    return "\n".join([text, "", "References", *cited_in(text), ""])
+
+
+def _save_tables(tables: Sequence[Any], folder: Path, comparison: Comparison) -> None:
+    warning = travelling_warning(comparison)
+    for table in tables:
+        table.digits, numbers = comparison.digits, table.as_numbers()
+        if comparison.synthetic:
+            table.caption, numbers = f"{table.caption} Synthetic data.", numbers.assign(synthetic=True)
+        write_csv(folder / "tables" / f"{table.name}.csv", numbers)
+        write_text(folder / "tables" / f"{table.name}.tex", table.latex(warning))
+
+
+def _save_figures(figures: Sequence[Any], folder: Path, stamp: str, run_all: RunAll) -> None:
     rendered = run_all([partial(render, figure.draw, FORMATS, stamp) for figure in figures])
     for figure, (files, inches) in zip(figures, rendered, strict=True):
         for extension, content in zip(FORMATS, files, strict=True):

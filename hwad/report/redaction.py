@@ -16,7 +16,9 @@ ABSOLUTE = re.compile(r"(~|[A-Za-z]:|file://)?[/\\][^/\\]+[/\\]")
 CONDITION_START = re.compile(r"(.+?)(\s*[=!<>:]=?\s*|\s+(not )?in\s*)")
 PATH_KEY = re.compile(r"dataset|--?[\w-]+|.*(path|dir|folder|file)")
 # What notes and findings count. They are stored as sentences, which the terminal prints as they are.
-COUNTED = "row|participant|surplus|sets of|groups of|of the|censored|cells|mostly_missing|far_from|unknown_category"
+COUNTED = (
+    "row|participant|surplus|places|sets of|groups of|of the|censored|cells|mostly_missing|far_from|unknown_category"
+)
 SMALL_COUNT = re.compile(rf"(?<![\w.,-])[1-4](?= (?:{COUNTED})|\) stay)")
 
 

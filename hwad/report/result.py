@@ -1,6 +1,6 @@
 """One configuration under one kind of evaluation, with its seeds pooled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from hwad.data.dataset import outcome_of
-from hwad.errors import listed
 from hwad.report.configurations import Configuration
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import Metric
 from hwad.stats.privacy import FEWEST_PEOPLE, enough, withheld
 from hwad.stats.resampled import defined_mean
 from hwad.studies import Study, study_named
+from hwad.wording import series
 
 if TYPE_CHECKING:
     from hwad.outcomes import Outcome
@@ -34,12 +34,22 @@ class Result:
     evaluation: str
     # Set if it is not the model's but one of the outcome's `rivals`, which a job stores beside it.
     role: str = ""
+    _intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         if self.role == "baseline":
-            return f"{listed(self.description['baseline'])} alone"
+            return f"{series(self.description['baseline'])} alone"
         return self.outcome.report.RIVALS[self.role] if self.role else self.configuration.name
+
+    @property
+    def label(self) -> str:
+        """The name for a reader."""
+        return self.name if self.role else self.configuration.label
+
+    @property
+    def class_names(self) -> list[str]:
+        return self.configuration.data["class_names"]
 
     @cached_property
     def rivals(self) -> dict[str, "Result"]:
@@ -250,10 +260,9 @@ class Result:
     def held_out(self) -> HeldOutScores:
         return self._held_out(self.scores)
 
-    @cached_property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        """Each metric's 95% interval."""
-        if self.untested:
-            return dict.fromkeys(self.scores, (np.nan, np.nan))
-        estimates = {name: self.held_out.interval(name) for name in self.scores}
-        return {name: (float(each.low), float(each.high)) for name, each in estimates.items()}
+    def interval(self, metric: str) -> tuple[float, float]:
+        """Its 95% interval."""
+        if metric not in self._intervals:
+            _, low, high, _ = (np.nan,) * 4 if self.untested else self.held_out.interval(metric)
+            self._intervals[metric] = float(low), float(high)
+        return self._intervals[metric]

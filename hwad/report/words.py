@@ -8,6 +8,7 @@ import numpy as np
 from hwad.data.dataset import outcome_of
 from hwad.data.describe import people_sentence
 from hwad.errors import counted, listed, unconverged_sentence
+from hwad.report.cells import Cell, estimate, interval, number, p_clause, with_interval
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
@@ -15,7 +16,7 @@ from hwad.report.panels import Gain, Panels, averaging_sentence, gains, panels_o
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
-from hwad.stats.resampled import DECIMALS, defined_mean
+from hwad.stats.resampled import defined_mean
 
 EVALUATION_NAMES = {
     "nested": "nested cross-validation",
@@ -33,40 +34,14 @@ def evaluation_name(result: Result) -> str:
     return EVALUATION_NAMES.get(result.evaluation, result.evaluation)
 
 
-def number(value: float, digits: int = 3) -> str:
-    return f"{round(value, digits) + 0.0:.{digits}f}" if np.isfinite(value) else ""
-
-
-def interval(low: float, high: float, digits: int = 3) -> str:
-    return f"[{number(low, digits)}, {number(high, digits)}]" if np.isfinite(low) else ""
-
-
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else number(p)
-
-
-def p_clause(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
-
-
-def mean_and_sd(result: Result, metric: str) -> str:
-    return " ± ".join(
-        filter(None, [number(result.mean(metric), result.digits), number(result.sd(metric), result.digits)])
-    )
-
-
-def median_and_iqr(values: np.ndarray) -> str:
-    middle, low, high = np.percentile(values, [50, 25, 75])
-    return f"{number(middle)} {interval(low, high)}"
-
-
-def with_interval(value: float, low: float, high: float, digits: int = 3) -> str:
-    text = number(value, digits)
-    return f"{text} (95% CI {number(low, digits)} to {number(high, digits)})" if np.isfinite(low) else text
+def score(result: Result, metric: str) -> Cell:
+    """With its 95% interval, and in a CSV file its SD across the folds."""
+    low, high = result.interval(metric) if metric in result.scores else (np.nan, np.nan)
+    return estimate(result.mean(metric), low, high, result.digits, SD=result.sd(metric))
 
 
 def dataset_name(data: dict[str, Any]) -> str:
-    return data["name"] + (" (synthetic data)" if data["synthetic"] else "")
+    return data.get("label", data["name"]) + (" (synthetic data)" if data["synthetic"] else "")
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
@@ -77,7 +52,7 @@ def dataset_sentence(data: dict[str, Any]) -> str:
 
 
 def row_start(result: Result) -> dict[str, Any]:
-    return {"Configuration": result.name, "evaluation": result.evaluation}
+    return {"Configuration": result.name, "Model": result.label, "evaluation": result.evaluation}
 
 
 def family_title(family: Family) -> str:
@@ -87,7 +62,7 @@ def family_title(family: Family) -> str:
 
 
 def finding_sentence(finding: dict[str, Any]) -> str:
-    return " ".join(filter(None, [f"[{finding['code']}]", finding["summary"], finding["effect"]]))
+    return " ".join(filter(None, [finding["summary"], finding["effect"]]))
 
 
 def incomparable_sentence(result: Result) -> str:
@@ -112,14 +87,15 @@ def verdicts(families: list[Family], most: int) -> list[str]:
 
 
 def verdict(family: Family, titled: bool, repeated: bool = False) -> str:
-    """Whether the scores can be believed, which is best, by how much, and whether the data can tell."""
+    """A line for each point: whether the scores can be believed, which is best, and how surely."""
     best = family.results[0]
     inflated = inflation_sentences(best)
     if repeated and (inflation := inflation_of(best)):
         inflated = f"These scores are {inflation.verb} too."
-    parts = [f"{family_title(family)}:" if titled else "", incomparable_sentence(best), inflated]
     panels = (panel_sentence(each) for each in panels_of(family)[:2])
-    return " ".join(filter(None, [*parts, *gain_sentences(family), _ranking(family, bool(inflated)), *panels]))
+    points = [incomparable_sentence(best), inflated, *gain_sentences(family), _ranking(family, bool(inflated)), *panels]
+    text = "\n".join(filter(None, points))
+    return f"{family_title(family)}: {text}" if titled else text
 
 
 def gain_sentences(family: Family) -> list[str]:
@@ -137,17 +113,17 @@ def gain_sentences(family: Family) -> list[str]:
 
 
 def _gain_sentence(result: Result, gain: Gain, several: bool) -> str:
-    rival, name, digits = gain.rival, result.name, result.digits
+    rival, name, digits = gain.rival, result.label, result.digits
     own, other = (number(each.mean(gain.metric), digits) for each in (result, rival))
     scores = f"{result.metric(gain.metric).in_prose} {own} against {other}"
     if result.untested:
-        return f"Beside {rival.name}, {name} has {scores}, which cannot be tested."
+        return f"Beside {rival.label}, {name} has {scores}, which cannot be tested."
     if gain.p < ALPHA and gain.mean > 0:
-        answer = f"{name} beats {rival.name}:"
+        answer = f"{name} beats {rival.label}:"
     elif rival.role == "baseline":
-        answer = f"{name} is {'worse' if gain.p < ALPHA else 'not clearly better'} than {rival.name}:"
+        answer = f"{name} is {'worse' if gain.p < ALPHA else 'not clearly better'} than {rival.label}:"
     else:
-        answer = f"No model {'clearly beats' if gain.mean > 0 else 'beats'} {rival.name}: {name} has"
+        answer = f"No model {'clearly beats' if gain.mean > 0 else 'beats'} {rival.label}: {name} has"
     test = f"Holm-adjusted {p_clause(gain.p)}" if several else p_clause(gain.p)
     return f"{answer} {scores}, a gain of {with_interval(gain.mean, gain.low, gain.high, digits)}, {test}."
 
@@ -155,10 +131,10 @@ def _gain_sentence(result: Result, gain: Gain, several: bool) -> str:
 def panel_sentence(panels: Panels) -> str:
     chosen, best = panels.smallest, panels.best
     loss, low, high = panels.losses[chosen]
-    sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.name}."]
+    sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.label}."]
     if chosen is not best:
         sentences = [
-            f"The smallest panel within {panels.margin:g} of the best is {chosen.name}, which loses "
+            f"The smallest panel within {panels.margin:g} of the best is {chosen.label}, which loses "
             f"{with_interval(loss, low, high, best.digits)}."
         ]
         if not high <= panels.margin:
@@ -175,14 +151,14 @@ def _ranking(family: Family, inflated: bool) -> str:
         return f"These scores are exploratory, because {best.exploratory}. They are not ranked or tested."
     if not np.isfinite(best.mean(metric)):
         return f"{best.metric(metric).label} is undefined in every fold, because each lacks a class or enough people."
-    score = with_interval(best.mean(metric), *best.intervals[metric], best.digits)
+    score = with_interval(best.mean(metric), *best.interval(metric), best.digits)
     start = "On the table as given, " if inflated else ""
     achieves = (
         f"reaches {name}"
         if len(family.results) == 1
         else f"has the {'highest' if family.sign > 0 else 'lowest'} {name},"
     )
-    sentences = [f"{start}{best.name} {achieves} {score}."]
+    sentences = [f"{start}{best.label} {achieves} {score}."]
     if best.by_site:
         scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
         if np.isfinite(scores).any():
@@ -206,26 +182,22 @@ def _ranking(family: Family, inflated: bool) -> str:
 
 
 def _against_the_rest(family: Family) -> list[str]:
-    others = family.pairs.head(len(family.results) - 1)
-    beaten = others["configuration_b"][(others["p_holm"] < ALPHA) & (family.sign * others["difference"] > 0)]
+    others = family.pairs.head(len(family.results) - 1).assign(label=[each.label for each in family.results[1:]])
+    beaten = others["label"][(others["p_holm"] < ALPHA) & (family.sign * others["difference"] > 0)]
     if others["p"].isna().all():
         return ["It shares too few defined scores with the others for a test."]
     closest = others.dropna(subset="p").iloc[0]
-    rival, uneven = closest["configuration_b"], len(family.common) < len(family.keys)
-    scores = family.matrix(family.metric)
-    if not np.nan_to_num(scores[0] - scores[closest.name + 1]).round(DECIMALS).any():
-        sentences = [f"{rival} scores exactly the same."]
+    rival, uneven = closest["label"], len(family.common) < len(family.keys)
+    low, high = sorted([family.sign * closest["ci_low"], family.sign * closest["ci_high"]])
+    lead, digits = family.sign * closest["difference"], family.results[0].digits
+    shared = f"On the {counted(closest['n_folds'], 'fold')} that they share, it" if uneven else "It"
+    if round(lead, digits) == 0:
+        sentences = [f"{shared} ties with {rival} (95% CI of the difference {interval(low, high, digits)})."]
     else:
-        low, high = sorted([family.sign * closest["ci_low"], family.sign * closest["ci_high"]])
-        gap = with_interval(family.sign * closest["difference"], low, high, family.results[0].digits)
-        lead = (
-            f"On the {counted(closest['n_folds'], 'fold')} that they share, its lead over {rival} is"
-            if uneven
-            else f"It leads {rival} by"
-        )
-        answer = "supports this difference" if closest["p_holm"] < ALPHA else "cannot tell the two apart"
+        answer = "support this difference" if closest["p_holm"] < ALPHA else "cannot tell the two apart"
         sentences = [
-            f"{lead} {gap}.",
+            f"{shared} {'leads' if lead > 0 else 'trails'} {rival} by "
+            f"{with_interval(lead, low, high, digits) if lead > 0 else with_interval(-lead, -high, -low, digits)}.",
             f"The data {answer} ({closest['test']}, Holm-adjusted {p_clause(closest['p_holm'])}).",
         ]
     if len(others) > 1 and len(beaten):
@@ -239,7 +211,7 @@ def travelling_warning(comparison: Comparison) -> str:
     """For each figure and LaTeX table, since they are pasted into papers without the verdict."""
     warnings: dict[str, str] = {}
     for result in comparison.results:
-        name = result.configuration.data["name"]
+        name = result.configuration.data["label"]
         if incomparable_sentence(result):
             columns = listed(result.incomparable, 3)
             warnings.setdefault(name, f"{name} is not comparable with the training data in {columns}.")
@@ -255,7 +227,7 @@ def figure_stamp(comparison: Comparison) -> str:
 def cautions(comparison: Comparison) -> list[str]:
     """What a reader must know before quoting the headline figures."""
     lines = ["These results come from synthetic data and say nothing about real people."] * comparison.synthetic
-    names, said = [each.data["name"] for each in comparison.by_table], set()
+    names, said = [each.data["label"] for each in comparison.by_table], set()
     for each, name in zip(comparison.by_table, names, strict=True):
         table = f"{name} with {each.data['predictors']} predictors" if names.count(name) > 1 else name
         if each.manifest["data_digest"] not in each.sweep.audits:
@@ -263,17 +235,17 @@ def cautions(comparison: Comparison) -> list[str]:
         for sentence in (finding_sentence(finding) for finding in each.findings if finding["severity"] == "serious"):
             if (name, sentence) not in said:
                 said.add((name, sentence))
-                lines.append(f"Audit of {table}: {sentence}")
+                lines.append(f"A defect in {table}: {sentence}")
     if problems := comparison.problems:
         lines.append(f"These figures lack {counted(len(problems), 'job')}: {without_folders(listed(problems, 3))}")
     unconverged: Counter[str] = Counter()
     for result in comparison.results:
-        unconverged[result.name] += result.unconverged_fits
+        unconverged[result.label] += result.unconverged_fits
     if unconverged := +unconverged:
         lines.append(unconverged_sentence(unconverged.total(), listed(unconverged, 4)))
     for each in comparison.configurations:
         if each.apart:
-            lines.append(f"{each.name} is kept apart from an earlier run of the same settings: {each.apart}.")
+            lines.append(f"{each.label} is kept apart from an earlier run of the same settings: {each.apart}.")
     return lines + _gaps(comparison)
 
 
@@ -286,7 +258,7 @@ def _undefined_folds(result: Result) -> int:
 def _gaps(comparison: Comparison) -> list[str]:
     lines = []
     undefined = {each: _undefined_folds(each) for each in comparison.results}
-    if counts := [f"{count} of {len(each.folds)} for {each.name}" for each, count in undefined.items() if count]:
+    if counts := [f"{count} of {len(each.folds)} for {each.label}" for each, count in undefined.items() if count]:
         lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:
@@ -296,5 +268,5 @@ def _gaps(comparison: Comparison) -> list[str]:
         if first is not family:
             one, other = first.results[0], family.results[0]
             reason = "their folds differ" if same_people(one, other) else "their rows are different people or labels"
-            lines.append(f"There is no test between {one.name} and {other.name} ({family.evaluation}): {reason}.")
+            lines.append(f"There is no test between {one.label} and {other.label} ({family.evaluation}): {reason}.")
     return list(dict.fromkeys(lines))[:12]

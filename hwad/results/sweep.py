@@ -44,6 +44,12 @@ def claim_folder(wanted: Path, exact: bool) -> Path:
     return folder
 
 
+def named_columns(config: dict[str, Any]) -> list[str]:
+    """The columns that a job's settings single out, which a description of its table must include."""
+    places = [("evidence", "baseline"), ("evidence", "subgroups"), ("selector", "always"), ("confounders", "columns")]
+    return [str(name) for group, key in places for name in (config.get(group) or {}).get(key) or ()]
+
+
 def write_audit(folder: Path, records: list[dict[str, Any]]) -> None:
     write_json(folder / AUDIT, {"format_version": FORMAT_VERSION, "datasets": records})
 
@@ -75,9 +81,9 @@ class Sweep:
         """In memory, with no job finished. `origin` is what it takes to plan the same jobs again."""
         created = datetime.now().astimezone().isoformat(timespec="seconds")
         plan = {"format_version": FORMAT_VERSION, "command": command, "created": created, **origin, "jobs": entries}
-        return cls(
-            Path(), plan, {digest: describe(each) for digest, each in {one.digest: one for one in datasets}.items()}
-        )
+        named = {name for entry in entries for name in named_columns(entry["config"])}
+        distinct = {dataset.digest: dataset for dataset in datasets}
+        return cls(Path(), plan, {digest: describe(dataset, named) for digest, dataset in distinct.items()})
 
     def write(self, folder: Path) -> None:
         """As far as it has come."""

@@ -6,13 +6,6 @@ from scipy.special import expit, logit, stdtrit
 from hwad.stats.resampled import Estimate
 
 
-def calibration_bins(outcome: np.ndarray, risk: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean risk and the observed share in each bin."""
-    sizes = np.bincount(codes)
-    used = sizes > 0
-    return np.bincount(codes, risk)[used] / sizes[used], np.bincount(codes, outcome)[used] / sizes[used]
-
-
 def quantile_bins(risk: np.ndarray, bins: int = 10) -> np.ndarray:
     return np.searchsorted(np.quantile(risk, np.linspace(0, 1, bins + 1)[1:-1]), risk)
 

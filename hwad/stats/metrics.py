@@ -49,7 +49,6 @@ class Metric:
     of_stratum: int | None = None
     # What a fold must have learned for it to be defined, such as a threshold.
     learned: str | None = None
-    short: str = ""
 
     @property
     def in_prose(self) -> str:

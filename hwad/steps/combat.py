@@ -105,6 +105,7 @@ class Combat(Step):
     def describe(self) -> str:
         preserved = f", preserving {listed(self.preserve)}" if self.preserve else ""
         return (
-            f"Measurements were harmonised between sites by ComBat, fitted on the training rows{preserved}. A site that"
+            "Measurements were harmonised between sites by ComBat (Johnson et al. 2007), fitted on the training "
+            f"rows{preserved}. A site that"
             " training did not have was left as it was."
         )

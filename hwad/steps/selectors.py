@@ -15,10 +15,10 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from hwad.data.dataset import Rows, Schema
-from hwad.errors import listed
 from hwad.settings import CHECKED, Count, Share, one_or_many
 from hwad.steps.sharing import remembered
 from hwad.steps.step import Layout, NoColumns, Setting, Step, picks
+from hwad.wording import series
 
 Sizes = Annotated[tuple[Count | Literal["all", "auto"], ...], BeforeValidator(one_or_many), Field(min_length=1)]
 WIDE_TABLE_SIZES = (30, 60, 90)
@@ -62,7 +62,7 @@ class Sized(Step):
             if continuous
             else {"statistic": "ANOVA F", "model": "logistic"}
         )
-        values = f"among {listed(self.k)}" if len(self.k) > 1 else f"fixed at {self.k[0]}"
+        values = f"chosen from {series(list(map(str, self.k)))}" if len(self.k) > 1 else f"fixed at {self.k[0]}"
         values = "adapted to the number of predictors" if self.k == ("auto",) else values
         return f"{self.does.format(**vars(self), **words)}, with k {values}."
 

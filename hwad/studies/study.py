@@ -10,7 +10,15 @@ if TYPE_CHECKING:
 
 # Overrides that choose among the papers' configurations, or that change no prediction.
 NEUTRAL = {"seed", "workers", "experiment", "dataset", "model", "selector", "cv", "explainer", "threshold", "evidence"}
-NEUTRAL |= {"dataset.path", "dataset.cognition", "selector.tasks", "selector.budget"}
+NEUTRAL |= {
+    "report.title",
+    "report.question",
+    "report.names",
+    "dataset.path",
+    "dataset.cognition",
+    "selector.tasks",
+    "selector.budget",
+}
 
 
 def as_in_the_paper(result: "Result") -> bool:
@@ -24,6 +32,8 @@ class Study:
 
     # By a finding's code, what this study's users can do about it.
     remedies: ClassVar[dict[str, str]] = {}
+    # Readable names of its tables, its target and its classes.
+    names: ClassVar[dict[str, str]] = {}
     # Whether the format says who is who.
     names_people = False
     # A true-or-false key of the dataset whose two values the paper sets side by side, and what it switches on.

@@ -24,7 +24,7 @@ from hwad.data.people.likeness import NOBODY, Likeness
 from hwad.data.people.order import alike_neighbours, row_orders, runs_of_neighbours
 from hwad.data.people.values import IDENTIFIER, ordered_codes, tie
 from hwad.data.reading.layout import ROW_NAMES
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError, counted, listed
 
 # An ID column may have this share of blank cells, and a pattern may miss this share of it.
 IRREGULAR = 0.1
@@ -71,10 +71,10 @@ class People:
             # In a table of a few coarse columns different people match by chance, and nothing was copied.
             if chance_matches(X) < surplus / 4:
                 self.join(twins)
-                self.notes.append(f"Identical rows ({surplus} surplus) are never parted.")
+                self.notes.append(f"{counted(surplus, 'row')} repeat another exactly, and stay with it in every split.")
             else:
                 self.notes.append(
-                    f"Identical rows ({surplus} surplus) are taken as chance, since the values are so few."
+                    f"{counted(surplus, 'row')} equal another, which is taken as chance since the values are so few."
                 )
         before = self.count
         if self.join(rounded_copies(X)):

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Block, Table
+from hwad.report.cells import estimate
 from hwad.report.result import Result
-from hwad.report.words import interval, number, row_start
+from hwad.report.words import row_start
 from hwad.stats.curves import predictive_values
 
 
@@ -24,22 +25,23 @@ def external_blocks(result: Result) -> Iterator[Block]:
         " break that."
     )
     small = [result.outcome.classes[code] for code in result.withheld_strata]
-    if rows := [row_start(result) | row for row in validation["conformal"] if row["Class"] not in small]:
+    if rows := [
+        row_start(result) | row | {"Class": result.configuration.named(row["Class"])}
+        for row in validation["conformal"]
+        if row["Class"] not in small
+    ]:
         yield Table("conformal", caption, rows)
 
 
 def _predictive_values(result: Result, prevalence: float) -> Iterator[dict[str, Any]]:
-    for label, prefix in (("0.5", ""), ("stored", "threshold_")):
+    for label, prefix in (("a risk of 0.5", ""), ("the stored one", "threshold_")):
         if f"{prefix}sensitivity" in result.scores:
             # Both values rise with the sensitivity and with the specificity.
             sensitivity, specificity = (
-                np.array([result.mean(name), *result.intervals[name]])
+                np.array([result.mean(name), *result.interval(name)])
                 for name in (f"{prefix}sensitivity", f"{prefix}specificity")
             )
-            positive, negative = (
-                f"{number(value)} {interval(low, high)}" if np.isfinite(value) else ""
-                for value, low, high in predictive_values(sensitivity, specificity, prevalence)
-            )
+            positive, negative = (estimate(*each) for each in predictive_values(sensitivity, specificity, prevalence))
             yield row_start(result) | {
                 "Threshold": label,
                 "Positive predictive value": positive,

@@ -1,103 +1,105 @@
 """Figures of the leading results' held-out predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection
 
 from hwad.outcomes.classification.outcome import Classification
 from hwad.report.blocks import Block, Figure, Table
-from hwad.report.canvas import COLOURS, GREY, colour, label_room, listing, panels, short, title, unit_square
+from hwad.report.canvas import (
+    COLOURS,
+    GREY,
+    colour,
+    label_room,
+    legend_beside,
+    listing,
+    overlay,
+    panels,
+    short,
+    title,
+    unit_square,
+)
+from hwad.report.cells import number
 from hwad.report.comparison import Comparison
+from hwad.report.curves import about, calibration_figure, calibration_points, decision_figure
+from hwad.report.family import Family
 from hwad.report.result import Result
-from hwad.report.words import number, row_start
-from hwad.stats.calibration import calibration_bins, calibration_line, quantile_bins
-from hwad.stats.curves import ROC_GRID, net_benefit, roc_points
+from hwad.report.words import row_start
+from hwad.stats.calibration import calibration_line
+from hwad.stats.curves import ROC_GRID, roc_points
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio, roc_counts
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, merged_bins, shared_histogram
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, shared_histogram
 from hwad.stats.resampled import Estimate, defined_mean
 
-MOST_BINARY, MOST_MULTICLASS, MOST_CURVES = 3, 8, 100
 FEW_CELLS = f"A cell marked {FEW} holds fewer than {FEWEST_PEOPLE} people."
 
 
 def prediction_figures(comparison: Comparison) -> Iterator[Block]:
-    binary = [each for each in comparison.featured(MOST_BINARY, Classification.kind) if len(each.outcome.classes) == 2]
-    multiclass = [
-        each for each in comparison.featured(MOST_MULTICLASS, Classification.kind) if len(each.outcome.classes) > 2
-    ]
+    families = comparison.overlaid(Classification.kind)
     results = [each for each in comparison.results if each.outcome.kind == Classification.kind]
-    if (shown := len(binary) + len(multiclass)) < len(results):
-        yield (
-            f"These figures show {shown} leading results of {len(results)}. To see others, compare a sweep"
-            " of those alone."
-        )
-    if any(each.small_strata for each in binary + multiclass):
+    if any(each.small_strata for each in results):
         yield f"Results with a class of fewer than {FEWEST_PEOPLE} held-out people are not drawn."
-        binary, multiclass = ([each for each in part if not each.small_strata] for part in (binary, multiclass))
-    if any(len(each.configuration.jobs) > 1 for each in binary + multiclass):
-        yield "Each participant is predicted once per seed, so counts are predictions rather than people."
-    if binary:
-        yield Figure(
-            "roc",
-            f"The mean ROC curve. Where each fold has {FEWEST_PEOPLE} people of each class, the thin lines are "
-            "the folds, and the band is their 2.5th to 97.5th percentile.",
-            partial(_roc, binary),
-        )
-        caption = "Precision against recall, pooled over the folds. The grey line is the share of cases."
-        yield Figure("precision_recall", caption, partial(_precision_recall, binary))
-        yield Figure(
-            "confusion",
-            f"Accumulated confusion matrix at a threshold of 0.5, with shares of each true class. {FEW_CELLS}",
-            partial(_confusion, binary),
-        )
-        yield Figure(
-            "calibration",
-            f"Calibration in up to ten quantile bins of {FEWEST_PEOPLE} or more people. "
-            "A slope of 1 and an intercept of 0 are ideal.",
-            partial(_calibration, binary),
-        )
-        yield Figure(
-            "risk",
-            f"Predicted risk by true class. Bars are joined until they hold {FEWEST_PEOPLE} people. Dotted lines are "
-            "any two cut-offs.",
-            partial(_risk, binary),
-        )
-        caption = "Decision curves at this cohort's prevalence: a model is of use where it lies above both grey lines."
-        yield Figure("decision", caption, partial(decision_curves, binary, _cases))
-    thresholded = [each for each in results if "threshold" in each.folds and len(each.folds) > 1][:12]
-    if thresholded:
-        yield Figure(
-            "thresholds",
-            "The threshold that each fold learned from its training rows, with the median.",
-            partial(_thresholds, thresholded),
-        )
-    if multiclass:
-        yield Figure(
-            "roc_by_class",
-            "ROC curve of each class against the rest, averaged over folds, with its AUC.",
-            partial(_roc_by_class, multiclass),
-        )
-        yield Figure(
-            "confusion",
-            f"Accumulated confusion matrix, shaded by the share of each true class. {FEW_CELLS}",
-            partial(_confusion, multiclass),
-        )
-        yield Figure(
-            "calibration",
-            "Calibration of each class in up to ten quantile bins, in the colours of the ROC curves.",
-            partial(_calibration, multiclass),
-        )
+    for family in families:
+        binary = len(family.results[0].class_names) == 2
+        yield from (_of_two_classes if binary else _of_more_classes)(family, len(comparison.families) > 1)
+    if thresholded := [each for each in results if "threshold" in each.folds and len(each.folds) > 1][:12]:
+        caption = "The threshold that each fold learned from its training rows, with the median."
+        yield Figure("thresholds", caption, partial(_thresholds, thresholded), detail=True)
     if rows := [row for each in results if len(each.outcome.classes) > 2 for row in _class_rows(each)]:
-        yield Table(
-            "classes",
-            "Each class against the rest, over all held-out predictions; the AUC is the folds' mean.",
-            rows,
-            shown=12,
-        )
+        caption = "Each class against the rest, over all held-out predictions. The ROC-AUC is the mean of any folds."
+        yield Table("classes", caption, rows, shown=12, detail=True)
+
+
+def _how_averaged(result: Result) -> str:
+    parts = len(result.scored_parts)
+    return "on the held-out people" if parts == 1 else f"averaged over {parts} held-out parts"
+
+
+def _counts(results: list[Result]) -> str:
+    return (
+        " Each person counts once for each seed." if any(len(each.configuration.jobs) > 1 for each in results) else ""
+    )
+
+
+def _of_two_classes(family: Family, titled: bool) -> Iterator[Figure]:
+    results, start = family.results, about(family, titled)
+    positive = results[0].class_names[1]
+    band = " The band holds 95% of the parts' own curves." if _has_band(results) else ""
+    caption = (
+        f"{start}ROC curves for finding the class {positive}, {_how_averaged(results[0])}, each with its ROC-AUC.{band}"
+    )
+    yield Figure("roc", caption, partial(_roc, results))
+    yield calibration_figure(family, titled, _cases, "Observed share")
+    yield decision_figure(family, titled, _cases)
+    caption = f"{start}Precision against recall, over all held-out predictions. The grey line is the share of cases."
+    yield Figure("precision_recall", caption, partial(_precision_recall, results), detail=True)
+    caption = f"{start}Decisions at a risk of 0.5, with their share of each true class.{_counts(results)} {FEW_CELLS}"
+    yield Figure("confusion", caption, partial(_confusion, results), detail=True)
+    cuts = " The dotted lines are the median cut-offs." if any("rule_out" in each.folds for each in results[:3]) else ""
+    caption = (
+        f"{start}The leading models' risks by true class. Bars are joined until they hold {FEWEST_PEOPLE} people.{cuts}"
+    )
+    yield Figure("risk", caption, partial(_risk, results[:3]), detail=True)
+
+
+def _of_more_classes(family: Family, titled: bool) -> Iterator[Figure]:
+    results, start = family.results, about(family, titled)
+    caption = f"{start}ROC curves of each class against the rest, {_how_averaged(results[0])}, each with its ROC-AUC."
+    yield Figure("roc_by_class", caption, partial(_roc_by_class, results))
+    caption = f"{start}Decisions, shaded by their share of each true class.{_counts(results)} {FEW_CELLS}"
+    yield Figure("confusion", caption, partial(_confusion, results))
+    caption = (
+        f"{start}Calibration of each class in up to ten bins, in the colours of the ROC curves. The bands are 95% "
+        "intervals."
+    )
+    yield Figure("calibration", caption, partial(_calibration_by_class, results), detail=True)
+
+
+def _cases(result: Result, rows: np.ndarray, code: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    return result.pooled.y[rows] == code, np.ones(rows.sum())
 
 
 # Several parts of a report show it, and one report's results fit in here.
@@ -128,30 +130,36 @@ def _class_auc(result: Result, code: int) -> float:
     return float(defined_mean(np.array(scores)))
 
 
+def _has_band(results: list[Result]) -> bool:
+    """A fold's own curve must not describe a handful of people."""
+    first = results[0]
+    large = all(enough(first.people[fold.row[fold.y == code]]) for fold in first.by_fold for code in (0, 1))
+    return len(results) == 1 and len(first.scored_parts) > 1 and large
+
+
 def _roc(results: list[Result]) -> Any:
-    figure, axes = panels(len(results))
-    for axis, result in zip(axes, results, strict=True):
-        unit_square(axis, "1 - specificity", "Sensitivity", result.name)
-        if curves := _fold_curves(result, 1):
-            x, rates = np.append(0, ROC_GRID), _on_grid(curves)
-            if len(curves) > 1 and all(
-                enough(result.people[fold.row[fold.y == code]]) for fold in result.by_fold for code in (0, 1)
-            ):
-                lines = [np.column_stack(curve) for curve in curves[:MOST_CURVES]]
-                axis.add_collection(LineCollection(lines, colors=COLOURS[0], linewidths=0.3, alpha=0.25))
-                envelope = np.percentile(rates, [2.5, 97.5], axis=0)
-                axis.fill_between(x, *envelope, color=COLOURS[0], alpha=0.15, linewidth=0)
-            axis.plot(x, rates.mean(axis=0), color=COLOURS[0], linewidth=1.6)
-            axis.text(0.98, 0.04, f"AUC {number(result.mean('roc_auc'))}", ha="right")
+    drawn = {each: {"color": colour(index)} for index, each in enumerate(results)}
+    drawn |= {results[0].baseline: {"color": "black", "linestyle": ":"}} if results[0].baseline else {}
+    rates = {each: _on_grid(curves) for each in drawn if (curves := _fold_curves(each, 1))}
+    figure, axis = overlay(labels := [f"{short(each.label)}, {number(each.mean('roc_auc'))}" for each in rates])
+    unit_square(axis, "1 - specificity", "Sensitivity")
+    x, lines = np.append(0, ROC_GRID), []
+    for index, (each, by_fold) in enumerate(rates.items()):
+        lines += axis.plot(x, by_fold.mean(axis=0), linewidth=1.2, zorder=9 - index / 9, **drawn[each])
+        if index == 0 and _has_band(results):
+            axis.fill_between(
+                x, *np.percentile(by_fold, [2.5, 97.5], axis=0), color=COLOURS[0], alpha=0.15, linewidth=0
+            )
+    legend_beside(axis, lines, labels)
     return figure
 
 
 def _roc_by_class(results: list[Result]) -> Any:
     figure, axes = panels(len(results), columns=3)
     for axis, result in zip(axes, results, strict=True):
-        unit_square(axis, "1 - specificity", "Sensitivity", result.name)
+        unit_square(axis, "1 - specificity", "Sensitivity", result.label)
         lines, labels = [], []
-        for code, name in enumerate(result.outcome.classes):
+        for code, name in enumerate(result.class_names):
             if curves := _fold_curves(result, code):
                 style = ("-", "--", ":")[code // len(COLOURS)]
                 lines += axis.plot(
@@ -165,38 +173,36 @@ def _roc_by_class(results: list[Result]) -> Any:
 
 
 def _precision_recall(results: list[Result]) -> Any:
-    figure, axes = panels(len(results))
-    for axis, result in zip(axes, results, strict=True):
+    figure, axis = overlay(labels := [each.label for each in results])
+    lines = []
+    for index, result in enumerate(results):
         row, y, proba, _ = result.pooled
         false, true, cuts = roc_counts(y == 1, proba[:, 1])
         # The first points would describe the few people with the highest risks.
         highest = np.sort(pd.Series(proba[:, 1]).groupby(result.people[row]).max().to_numpy())
         shown = cuts <= highest[-FEWEST_PEOPLE]
-        axis.step(
-            (true / true[-1])[shown], (true / (true + false))[shown], where="pre", color=COLOURS[0], linewidth=1.4
-        )
-        axis.axhline(np.mean(y == 1), color=GREY, linewidth=0.7)
-        axis.set(
-            xlabel="Recall", ylabel="Precision", title=title(result.name), xlim=(0, 1.02), ylim=(0, 1.02), aspect=1
-        )
-        axis.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        if "average_precision" in result.scores:
-            axis.text(0.04, 0.04, f"Average precision {number(result.mean('average_precision'))}")
+        recall, precision = (true / true[-1])[shown], (true / (true + false))[shown]
+        lines += axis.step(recall, precision, where="pre", color=colour(index), linewidth=1.1)
+    axis.axhline(np.mean(results[0].pooled.y == 1), color=GREY, linewidth=0.7)
+    axis.set(
+        xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1]
+    )
+    legend_beside(axis, lines, labels)
     return figure
 
 
 def _matrix(result: Result) -> np.ndarray:
     pooled = result.pooled
-    return confusion(pooled.y, pooled.predicted, len(result.outcome.classes), np.ones((1, len(pooled.y))))
+    return confusion(pooled.y, pooled.predicted, len(result.class_names), np.ones((1, len(pooled.y))))
 
 
 def _confusion(results: list[Result]) -> Any:
-    labels = [short(name, 16) for result in results for name in result.outcome.classes]
-    slanted = max(map(len, labels)) * max(len(result.outcome.classes) for result in results) > 22
+    labels = [short(name, 16) for result in results for name in result.class_names]
+    slanted = max(map(len, labels)) * max(len(result.class_names) for result in results) > 22
     room = label_room(labels)
     figure, axes = panels(len(results), 3, left=0.25 + room, bottom=0.3 + room if slanted else 0.5, widest=2.2)
     for axis, result in zip(axes, results, strict=True):
-        counts, names = _matrix(result)[0], [short(name, 16) for name in result.outcome.classes]
+        counts, names = _matrix(result)[0], [short(name, 16) for name in result.class_names]
         shares, edges = ratio(counts, counts.sum(axis=1, keepdims=True), 0.0), np.arange(len(names) + 1) - 0.5
         y, predicted, people = result.pooled.y, result.pooled.predicted, result.people[result.pooled.row]
         axis.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
@@ -208,26 +214,18 @@ def _confusion(results: list[Result]) -> Any:
             axis.text(column, row, text, ha="center", va="center", color=shade, fontsize=min(8, 42 / len(names)))
         axis.set_xticks(range(len(names)), names, rotation=90 * slanted, fontsize=7)
         axis.set_yticks(range(len(names)), names, fontsize=7)
-        axis.set(xlabel="Predicted", ylabel="True", title=title(result.name), ylim=(len(names) - 0.5, -0.5))
+        axis.set(xlabel="Predicted", ylabel="True", title=title(result.label), ylim=(len(names) - 0.5, -0.5))
     return figure
 
 
-def _calibration_points(result: Result, code: int) -> tuple[np.ndarray, np.ndarray]:
-    row, y, proba, _ = result.pooled
-    return calibration_bins(y == code, proba[:, code], merged_bins(quantile_bins(proba[:, code]), result.people[row]))
-
-
-def _calibration(results: list[Result]) -> Any:
+def _calibration_by_class(results: list[Result]) -> Any:
     figure, axes = panels(len(results), columns=3)
     for axis, result in zip(axes, results, strict=True):
-        unit_square(axis, "Predicted risk", "Observed share", result.name)
-        if len(result.outcome.classes) == 2:
-            axis.plot(*_calibration_points(result, 1), "o-", color=COLOURS[0], markersize=3, linewidth=1)
-            slope, intercept = (number(each, 2) or "undefined" for each in calibration_of(result).mean)
-            axis.text(0.98, 0.04, f"slope {slope}\nintercept {intercept}", ha="right")
-        else:
-            for code in range(len(result.outcome.classes)):
-                axis.plot(*_calibration_points(result, code), "o-", color=colour(code), markersize=2, linewidth=0.8)
+        unit_square(axis, "Predicted risk", "Observed share", result.label)
+        for code in range(len(result.class_names)):
+            risk, share, low, high = calibration_points(result, partial(_cases, code=code), code)
+            axis.plot(risk, share, "o-", color=colour(code), markersize=2, linewidth=0.8)
+            axis.fill_between(risk, low, high, color=colour(code), alpha=0.1, linewidth=0)
     return figure
 
 
@@ -245,50 +243,24 @@ def _risk(results: list[Result]) -> Any:
         axis.set_ylim(0, 1.35 * np.max(histograms))
         axis.legend(
             shapes,
-            [f" {short(name, 16)}" for name in result.outcome.classes],
+            [f" {short(name, 16)}" for name in result.class_names],
             loc="upper center",
             ncols=2,
             borderaxespad=0,
         )
         axis.set(
-            xlabel=f"Risk of {short(result.outcome.classes[1], 20)}",
+            xlabel=f"Risk of {short(result.class_names[1], 20)}",
             ylabel="Predictions",
-            title=title(result.name),
+            title=title(result.label),
             xticks=[0, 0.5, 1],
         )
         axis.locator_params(axis="y", nbins=3)
     return figure
 
 
-def _cases(result: Result) -> tuple[np.ndarray, np.ndarray]:
-    return result.pooled.y == 1, np.ones(len(result.pooled.y))
-
-
-def decision_curves(results: list[Result], cases_of: Callable[[Result], tuple[np.ndarray, np.ndarray]]) -> Any:
-    """`cases_of` says whether each pooled row is a case, and what it weighs."""
-    figure, axes = panels(len(results), 3, height=1.7, left=0.6)
-    for axis, result in zip(axes, results, strict=True):
-        (cases, weights), risk = cases_of(result), result.pooled.output[:, 1]
-        share = max(np.mean(cases * weights), 0.01)
-        thresholds = np.linspace(0.01, 0.95, 48) * min(1, max(2 * share, np.quantile(risk, 0.98)) / 0.8)
-        drawn = {"model": (risk, "-", COLOURS[0])}
-        if result.baseline:
-            drawn["baseline"] = result.baseline.pooled.output[:, 1], "-", COLOURS[1]
-        drawn |= {"all positive": (np.ones_like(risk), "--", GREY), "none": (np.zeros_like(risk), "-", GREY)}
-        for label, (risks, style, shade) in drawn.items():
-            benefit = net_benefit(cases, risks, thresholds, weights)
-            axis.plot(thresholds, benefit, style, color=shade, linewidth=0.9 if shade == GREY else 1.5, label=label)
-        # No curve rises above the share of cases, which leaves room for the legend.
-        axis.legend(loc="upper center", ncols=2, handlelength=1.4, columnspacing=0.8, borderaxespad=0, borderpad=0)
-        axis.set(xlabel="Risk threshold", ylabel="Net benefit", title=title(result.name))
-        axis.set(xlim=(0, None), ylim=(-0.2 * share, 1.3 * share))
-        axis.locator_params(nbins=4)
-    return figure
-
-
 def _thresholds(results: list[Result]) -> Any:
     several = len({result.evaluation for result in results}) > 1
-    figure, (axis,) = listing([[result.name + f" ({result.evaluation})" * several for result in results]])
+    figure, (axis,) = listing([[result.label + f" ({result.evaluation})" * several for result in results]])
     for row, result in enumerate(results):
         values = result.folds["threshold"].to_numpy()
         axis.plot(values, row + np.linspace(-0.25, 0.25, len(values)), ".", color=COLOURS[0], markersize=3, alpha=0.6)
@@ -299,7 +271,7 @@ def _thresholds(results: list[Result]) -> Any:
 
 def _class_rows(result: Result) -> Iterator[dict[str, Any]]:
     each = per_class(_matrix(result))
-    for code, name in enumerate(result.outcome.classes):
+    for code, name in enumerate(result.class_names):
         if code in result.withheld_strata:
             continue
         scores = {

@@ -129,14 +129,11 @@ def metrics_for(classes: int) -> dict[str, Metric]:
             lambda t: t.by_class["recall"].mean(axis=1),
             exact=lambda y, called: np.mean(np.bincount(y, y == called) / np.bincount(y)),
             people=balanced,
-            short="Bal. acc.",
         ),
         # One hit in the smallest class can move it by that person's share.
         "macro_f1": by_class("Macro-F1", lambda t: t.by_class["f1"].mean(axis=1), people=smallest),
-        "sensitivity": of_class(
-            by_class("Sensitivity", lambda t: t.of_positive("recall"), people=balanced, short="Sens."), 1
-        ),
-        "specificity": of_class(by_class("Specificity", lambda t: t.of_positive("specificity"), short="Spec."), 0),
+        "sensitivity": of_class(by_class("Sensitivity", lambda t: t.of_positive("recall"), people=balanced), 1),
+        "specificity": of_class(by_class("Specificity", lambda t: t.of_positive("specificity")), 0),
         "brier": error("Brier", _brier, span=(0, 1 if binary else 2)),
         "ece": error("ECE", _ece),
         "weighted_precision": decided("Weighted precision", lambda t: t.by_support("precision")),
@@ -161,22 +158,19 @@ def metrics_for(classes: int) -> dict[str, Metric]:
             needs=None,
             learned="threshold",
             signal=tuple(f"threshold_{each}" for each in plain.signal),
-            short=f"{plain.short}*",
         )
     zoned = partial(Metric, learned="rule_out")
     of_two_cutoffs = {
         "rule_out_sensitivity": of_class(
-            zoned("Sensitivity of ruling out", lambda t: t.share(t.reaches("rule_out"), t.y == 1), short="Out: sens."),
+            zoned("Sensitivity of ruling out", lambda t: t.share(t.reaches("rule_out"), t.y == 1)),
             1,
         ),
         "rule_in_specificity": of_class(
-            zoned("Specificity of ruling in", lambda t: t.share(~t.reaches("rule_in"), t.y == 0), short="In: spec."), 0
+            zoned("Specificity of ruling in", lambda t: t.share(~t.reaches("rule_in"), t.y == 0)), 0
         ),
-        "rule_in_ppv": zoned(
-            "PPV when ruled in", lambda t: t.share(t.y == 1, t.reaches("rule_in")), people=smallest, short="PPV"
-        ),
+        "rule_in_ppv": zoned("PPV when ruled in", lambda t: t.share(t.y == 1, t.reaches("rule_in")), people=smallest),
         "rule_out_npv": zoned(
-            "NPV when ruled out", lambda t: t.share(t.y == 0, ~t.reaches("rule_out")), people=smallest, short="NPV"
+            "NPV when ruled out", lambda t: t.share(t.y == 0, ~t.reaches("rule_out")), people=smallest
         ),
         "indeterminate": zoned(
             "Indeterminate", lambda t: t.mean(t.reaches("rule_out") & ~t.reaches("rule_in")), sign=-1

@@ -47,9 +47,6 @@ class Classification(Outcome):
     def metrics(self) -> dict[str, Metric]:
         return metrics_for(len(self.classes))
 
-    def column_title(self, name: str) -> str:
-        return f"Class {name}"
-
     def hits(self, predictions: Predictions) -> np.ndarray:
         return predictions.y == predictions.predicted
 

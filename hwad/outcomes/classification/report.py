@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from hwad.errors import listed
+from hwad.errors import counted, listed
 from hwad.outcomes.classification.external import external_blocks
 from hwad.outcomes.classification.figures import calibration_of, prediction_figures
 from hwad.outcomes.classification.outcome import Classification
-from hwad.report.blocks import Block, Table
+from hwad.report.blocks import Table
+from hwad.report.cells import Cell, estimate, quartiles
 from hwad.report.cohort import class_sizes
 from hwad.report.result import Result
-from hwad.report.words import interval, mean_and_sd, median_and_iqr, number, row_start
+from hwad.report.words import row_start, score
+from hwad.wording import series
 
 __all__ = ["external_blocks", "prediction_figures"]
 
@@ -27,7 +29,6 @@ CARD_METRICS = (
     "threshold_specificity",
     *OF_TWO_CUTOFFS,
 )
-TERMINAL_NOTE = "* at the threshold learned in training; the others at 0.5"
 IDEAL_CALIBRATION = (
     "A slope of 1 and an intercept of 0 are ideal. A slope below 1 means that the risks are too extreme, and an "
     "intercept below 0 that they are too high."
@@ -47,25 +48,29 @@ def subgroup_metrics(outcome: Classification) -> tuple[str, ...]:
 
 def terminal_metrics(outcome: Classification) -> tuple[str, ...]:
     if outcome.binary:
-        return (
-            "roc_auc",
-            "accuracy",
-            "sensitivity",
-            "specificity",
-            "brier",
-            "threshold_sensitivity",
-            "threshold_specificity",
-            *OF_TWO_CUTOFFS,
-        )
+        return "roc_auc", "accuracy", "sensitivity", "specificity", "brier", *OF_TWO_CUTOFFS
     return "roc_auc", "accuracy", "balanced_accuracy", "macro_f1", "brier"
+
+
+def predicted(result: Result) -> str:
+    return result.configuration.target
+
+
+def question(result: Result) -> str:
+    names, predictors = result.class_names, counted(result.configuration.data["predictors"], "predictor")
+    if len(names) == 2:
+        return f"How well can a model of {predictors} tell the class {names[1]} from the class {names[0]}?"
+    return f"How well can a model of {predictors} tell the classes {series(names)} apart?"
 
 
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
     """The sizes of the classes, and a remark on them."""
-    remark = f"The positive class is {data['classes'][1]}." if len(data["classes"]) == 2 else ""
-    return ", ".join(
-        f"{count} of class {name}" if in_prose else f"{name}: {count}" for name, count in class_sizes(data).items()
-    ), remark
+    names = data.get("class_names", data["classes"])
+    sizes = zip(names, class_sizes(data), strict=True)
+    counts = [f"{size} of the class {name}" if in_prose else f"{name}: {size}" for name, size in sizes]
+    return series(counts) if in_prose else ", ".join(counts), f"The positive class is {names[1]}." if len(
+        names
+    ) == 2 else ""
 
 
 def _is_binary(result: Result) -> bool:
@@ -84,14 +89,16 @@ def how_scored(result: Result) -> str:
 
 
 def coefficient_of(result: Result, label: str) -> dict[str, str]:
-    return {"Odds of": f"{label} against {result.outcome.classes[0]}"}
+    return {"Odds of": f"{result.configuration.named(label)} against {result.class_names[0]}"}
 
 
 def methods(result: Result) -> dict[str, str]:
-    said, classes = result.description["methods"], result.outcome.classes
+    said, classes = result.description["methods"], result.class_names
     decision = f"The scores rest on {_decision_rule(result)}."
     if _is_binary(result):
-        decision = f"Class {classes[1]} was predicted from a probability of 0.5. {said.get('threshold', '')}".strip()
+        decision = (
+            f"The class {classes[1]} was predicted from a probability of 0.5. {said.get('threshold', '')}".strip()
+        )
     return {"calibration": said.get("calibration", "Probabilities were not calibrated."), "decision": decision}
 
 
@@ -99,8 +106,8 @@ def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     """Items of TRIPOD+AI, given the parts of the methods."""
     data, weights = result.configuration.data, result.description["facts"]["class_weight"]
     return {
-        "8a-c": f"The classes were {listed(data['classes'], 20)}.",
-        "10": f"The smallest class has {list(class_sizes(data).values())[np.argmin(data['class_counts'])]} rows.",
+        "8a-c": f"The classes were {listed(result.class_names, 20)}.",
+        "10": f"The smallest class has {class_sizes(data)[np.argmin(data['class_counts'])]} rows.",
         "12e": f"Discrimination, calibration and classification, as in this report. {parts['uncertainty']}",
         "12g": parts["calibration"],
         "13": (
@@ -120,47 +127,41 @@ def pooled_estimates(result: Result, code: int | None = None) -> dict[str, tuple
 
 
 def _calibration_rows(result: Result) -> Iterator[dict[str, Any]]:
-    for code in [1] if _is_binary(result) else range(len(result.outcome.classes)):
+    for code in [1] if _is_binary(result) else range(len(result.class_names)):
         if estimates := pooled_estimates(result, code):
-            slope, intercept = (
-                f"{number(value, 2)} [{number(low, 2)}, {number(high, 2)}]" if np.isfinite(value) else ""
-                for value, low, high in estimates.values()
-            )
-            yield row_start(result) | {"Class": result.outcome.classes[code], "Slope": slope, "Intercept": intercept}
+            slope, intercept = (estimate(*each, digits=2) for each in estimates.values())
+            yield row_start(result) | {"Class": result.class_names[code], "Slope": slope, "Intercept": intercept}
 
 
-def _with_intervals(result: Result, names: tuple[str, ...]) -> dict[str, str]:
-    return {
-        result.metric(name).label: f"{number(result.mean(name))} {interval(*result.intervals[name])}".strip()
-        for name in names
-    }
+def _with_intervals(result: Result, names: tuple[str, ...]) -> dict[str, Cell]:
+    return {result.metric(name).label: score(result, name) for name in names}
 
 
 def _two_cutoffs(result: Result) -> dict[str, Any]:
     cuts = {
-        f"{name.replace('_', '-').capitalize()} cut-off": median_and_iqr(result.folds[name].to_numpy())
+        f"{name.replace('_', '-').capitalize()} cut-off": quartiles(result.folds[name].to_numpy())
         for name in ("rule_out", "rule_in")
     }
     return row_start(result) | cuts | _with_intervals(result, OF_TWO_CUTOFFS)
 
 
-def performance_tables(results: list[Result]) -> Iterator[Block]:
+def performance_tables(results: list[Result]) -> Iterator[Table]:
     if further := [row_start(each) | _with_intervals(each, OF_IMBALANCE) for each in results if "mcc" in each.scores]:
         caption = (
             "Further scores, with 95% intervals. A model that knows nothing has an average precision near the share of"
             " cases, and an MCC of 0. A lower log loss is better."
         )
-        yield Table("further_scores", caption, further)
+        yield Table("further_scores", caption, further, detail=True)
     if calibrations := [row for each in results for row in _calibration_rows(each)]:
         caption = f"Calibration of the pooled held-out risks, with 95% intervals. {IDEAL_CALIBRATION}"
-        yield Table("calibration", caption, calibrations)
+        yield Table("calibration", caption, calibrations, detail=True)
     yield from cut_tables(results)
 
 
-def cut_tables(results: list[Result]) -> Iterator[Block]:
+def cut_tables(results: list[Result]) -> Iterator[Table]:
     if zoned := [_two_cutoffs(each) for each in results if "rule_out" in each.folds]:
         caption = (
-            "Two cut-offs, learned from the training rows (median [IQR]) and scored on held-out ones, with 95% "
+            "Two cut-offs, learned from the training rows (median and quartiles) and scored on held-out ones, with 95% "
             "intervals."
             " Sensitivity is the share of cases that are not ruled out, and specificity that of controls that are not"
             " ruled in. The predictive values hold at this cohort's prevalence."
@@ -168,15 +169,16 @@ def cut_tables(results: list[Result]) -> Iterator[Block]:
         yield Table("two_cutoffs", caption, zoned)
     rows = [
         row_start(each)
-        | {"Target specificity": number(each.description["facts"].get("target_specificity", np.nan), 2)}
-        | {"Threshold, median [IQR]": median_and_iqr(each.folds["threshold"].to_numpy())}
-        | {name.title(): mean_and_sd(each, f"threshold_{name}") for name in ("sensitivity", "specificity", "accuracy")}
+        | {"Target specificity": float(each.description["facts"].get("target_specificity", np.nan))}
+        | {"Threshold": quartiles(each.folds["threshold"].to_numpy())}
+        | {name.title(): score(each, f"threshold_{name}") for name in ("sensitivity", "specificity", "accuracy")}
         for each in results
         if "threshold" in each.folds
     ]
     if rows:
         caption = (
-            "At the threshold that was learned from the training rows. The target specificity need not hold on new "
+            "Scores with 95% intervals at the threshold that was learned from the training rows (median and "
+            "quartiles). The target specificity need not hold on new "
             "rows."
         )
-        yield Table("operating_point", caption, rows)
+        yield Table("operating_point", caption, rows, detail=True)

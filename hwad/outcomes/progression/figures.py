@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hwad.outcomes.classification.figures import decision_curves
 from hwad.outcomes.progression.outcome import Progression
 from hwad.report.blocks import Block, Figure, Table
-from hwad.report.canvas import COLOURS, GREY, colour, panels, short, title
+from hwad.report.canvas import colour, legend_beside, overlay, panels, short, title
 from hwad.report.comparison import Comparison
+from hwad.report.curves import about, calibration_figure, decision_figure
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.calibration import quantile_bins
@@ -20,7 +20,7 @@ from hwad.stats.metrics import binary_auc
 from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, is_few, merged_bins
 from hwad.stats.resampled import defined_mean
 
-MOST_SHOWN, STEPS = 6, 10
+STEPS = 10
 RISK_GROUPS = ("low", "middle", "high")
 
 
@@ -29,35 +29,35 @@ def horizon_of(result: Result) -> float:
     return result.outcome.until
 
 
-def cases_of(result: Result) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each pooled row is a case, and its censoring weight."""
-    return result.pooled.y["case"] == 1, censoring_weights(result.pooled.y, horizon_of(result))
+def cases_of(result: Result, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each of those pooled rows is a case, and its censoring weight among them."""
+    y = result.pooled.y[rows]
+    return y["case"] == 1, censoring_weights(y, horizon_of(result))
 
 
 def prediction_figures(comparison: Comparison) -> Iterator[Block]:
-    featured = comparison.featured(MOST_SHOWN, Progression.kind)
-    if len(results := [each for each in featured if not each.small_strata]) < len(featured):
+    if any(each.small_strata for each in comparison.results if each.outcome.kind == Progression.kind):
         yield f"Results with fewer than {FEWEST_PEOPLE} held-out cases or controls are not drawn."
-    if not results:
-        return
-    curves = {each: auc_over_time(each) for result in results for each in (result, results[0].baseline) if each}
-    caption = "How well the risk at the horizon picks out those who have the event by each earlier time."
-    yield Figure("auc_over_time", caption, partial(_auc_over_time, curves))
-    rows = (row_start(each) | {"Time": time, "ROC-AUC": auc} for each in curves for time, auc in curves[each].items())
-    yield Table("auc_over_time", "The values of this figure, as means over the folds.", rows, folded=True)
-    caption = (
-        f"Predicted risk against the observed cumulative incidence, in up to ten quantile bins of {FEWEST_PEOPLE} or "
-        "more people."
-    )
-    yield Figure("calibration", caption, partial(_calibration, results))
-    caption = (
-        "Cumulative incidence in thirds of the held-out risk, from the first seed, with the numbers still at risk "
-        "below. "
-        f"Each piece of a line covers {FEWEST_PEOPLE} or more people's events, so a group with fewer has no line."
-    )
-    yield Figure("incidence", caption, partial(_incidence, results))
-    caption = "Decision curves at the horizon: a model is of use where it lies above both grey lines."
-    yield Figure("decision", caption, partial(decision_curves, results, cases_of))
+    titled = len(comparison.families) > 1
+    for family in comparison.overlaid(Progression.kind):
+        results, start = family.results, about(family, titled)
+        curves = {each: auc_over_time(each) for each in (*results, results[0].baseline) if each}
+        caption = f"{start}How well the risk at the horizon picks out those who have the event by each earlier time."
+        yield Figure("auc_over_time", caption, partial(_auc_over_time, curves))
+        rows = (
+            row_start(each) | {"Time": time, "ROC-AUC": auc} for each in curves for time, auc in curves[each].items()
+        )
+        yield Table("auc_over_time", f"{start}The ROC-AUC by each time up to the horizon.", rows, detail=True)
+        yield calibration_figure(family, titled, cases_of, "Observed incidence")
+        seed = ", under the first seed" if len(results[0].configuration.jobs) > 1 else ""
+        caption = (
+            f"{start}Cumulative incidence in thirds of the leading models' held-out risks{seed}, with the numbers "
+            "still at "
+            f"risk. Each piece of a line covers the events of {FEWEST_PEOPLE} or more people, so a third with fewer "
+            "has none."
+        )
+        yield Figure("incidence", caption, partial(_incidence, results[:3]))
+        yield decision_figure(family, titled, cases_of)
 
 
 def _auc_by(part: Predictions, time: float) -> float:
@@ -82,34 +82,18 @@ def auc_over_time(result: Result) -> dict[float, float]:
 
 
 def _time_label(result: Result) -> str:
-    return f"Follow-up ({short(result.configuration.data['time'], 20)})"
+    return short(result.configuration.named(result.configuration.data["time"]).replace("_", " ").capitalize(), 30)
 
 
 def _auc_over_time(curves: dict[Result, dict[float, float]]) -> Any:
-    figure, (axis,) = panels(1, height=2.2, left=0.65, widest=4.2)
+    figure, axis = overlay(labels := [each.label for each in curves], 3.4, 2.3)
+    lines = []
     for index, (result, curve) in enumerate(curves.items()):
-        style = {"color": GREY, "linestyle": "--"} if result.role else {"color": colour(index)}
-        axis.plot(
-            list(curve), list(curve.values()), marker="o", markersize=3, label=f" {short(result.name, 32)}", **style
-        )
+        style = {"color": "black", "linestyle": ":"} if result.role else {"color": colour(index)}
+        lines += axis.plot(list(curve), list(curve.values()), marker="o", markersize=2.5, linewidth=1.1, **style)
     lowest = np.nanmin([0.5, *(auc for curve in curves.values() for auc in curve.values())])
     axis.set(xlabel=_time_label(next(iter(curves))), ylabel="ROC-AUC", xlim=(0, None), ylim=(lowest, 1))
-    axis.legend(ncols=2)
-    return figure
-
-
-def _calibration(results: list[Result]) -> Any:
-    figure, axes = panels(len(results), columns=3, left=0.6)
-    for axis, result in zip(axes, results, strict=True):
-        row, y, proba, _ = result.pooled
-        codes, horizon = merged_bins(quantile_bins(proba[:, 1]), result.people[row]), np.array([horizon_of(result)])
-        bins = [codes == code for code in np.unique(codes)]
-        points = np.array([(proba[each, 1].mean(), incidence(y[each], horizon)[0]) for each in bins])
-        top = min(1, 1.1 * points.max()) or 1
-        axis.plot([0, top], [0, top], color=GREY, linewidth=0.7, linestyle="--")
-        axis.plot(*points.T, "o-", color=COLOURS[0], markersize=3, linewidth=1)
-        axis.set(xlabel="Predicted risk", ylabel="Observed incidence", title=title(result.name))
-        axis.locator_params(nbins=4)
+    legend_beside(axis, lines, labels)
     return figure
 
 
@@ -134,7 +118,7 @@ def _incidence(results: list[Result]) -> Any:
                 at_risk = len(np.unique(people[y["time"] >= tick]))
                 axis.text(x=tick, s=FEW if is_few(at_risk) else str(at_risk), ha="center", **place)
         axis.set_xticks(ticks, [f"{tick:.4g}" for tick in ticks])
-        axis.set(xlabel=_time_label(result), ylabel="Cumulative incidence", title=title(result.name))
+        axis.set(xlabel=_time_label(result), ylabel="Cumulative incidence", title=title(result.label))
         axis.set(xlim=(-0.05 * horizon, 1.05 * horizon), ylim=(0, None))
         axis.locator_params(axis="y", nbins=4)
     return figure

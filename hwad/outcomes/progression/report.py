@@ -1,27 +1,29 @@
 """What a report says about follow-up and absolute risks."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from hwad.errors import listed
+from hwad.errors import counted
 from hwad.outcomes.classification import report as of_classes
 from hwad.outcomes.classification.report import OF_TWO_CUTOFFS
-from hwad.outcomes.progression.figures import cases_of, horizon_of, prediction_figures
+from hwad.outcomes.progression.figures import cases_of, prediction_figures
 from hwad.outcomes.progression.outcome import Progression
 from hwad.report.blocks import Block, Table
+from hwad.report.cells import estimate
 from hwad.report.result import Result
-from hwad.report.words import interval, number, row_start
+from hwad.report.words import row_start
 from hwad.stats.calibration import calibration_line, observed_risk
 from hwad.stats.privacy import shown_counts
+from hwad.wording import series
 
 __all__ = ["prediction_figures"]
 
 MAIN = ("roc_auc", "brier", "c_index")
 CARD_METRICS = (*MAIN, "threshold_sensitivity", "threshold_specificity", *OF_TWO_CUTOFFS)
-TERMINAL_NOTE = "* at the threshold learned in training"
 BASELINE_MODEL, COEFFICIENT = "A cause-specific Cox model", "Hazard ratio"
 RIVALS = {"naive": "the risk without predictors"}
 STATES = {
@@ -37,23 +39,51 @@ def shown_metrics(outcome: Progression) -> tuple[str, ...]:
 
 
 def terminal_metrics(outcome: Progression) -> tuple[str, ...]:
-    return CARD_METRICS
+    return *MAIN, *OF_TWO_CUTOFFS
 
 
 def subgroup_metrics(outcome: Progression) -> tuple[str, ...]:
     return MAIN[1:]
 
 
+def _statuses(result: Result, role: str) -> str:
+    """A status that is only a number needs its column's name."""
+    configuration = result.configuration
+    names = map(configuration.named, configuration.data["outcome"][role])
+    return series([f"{configuration.target} {name}" if name.lstrip("-").isdigit() else name for name in names], "or")
+
+
+def _horizon(data: dict[str, Any]) -> str:
+    unit = re.search(r"(year|month|week|day)s?", data["time"].lower())
+    horizon = f"{data['outcome']['horizon']:.10g}"
+    return f"{horizon} {unit[1]}{'' if horizon == '1' else 's'}" if unit else f"a follow-up time of {horizon}"
+
+
+def predicted(result: Result) -> str:
+    return f"the risk of {_statuses(result, 'event')}"
+
+
+def question(result: Result) -> str:
+    data, competing = result.configuration.data, _statuses(result, "competing")
+    asked = (
+        f"How well can a model of {counted(data['predictors'], 'predictor')} give {predicted(result)} by "
+        f"{_horizon(data)}"
+    )
+    return f"{asked}, when {competing} can come first?" if competing else f"{asked}?"
+
+
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
     states = [name for name in STATES if data["states"][name]]
     sizes = [data["states"][name] for name in states]
     counts = [f"{count} {STATES[name]}" for name, count in zip(states, shown_counts(sizes, sizes), strict=True)]
-    by = f"by {data['time']} = {data['outcome']['horizon']:.10g}"
-    return f"{by}, {', '.join(counts)}", f"The observed risk of the event by then is {data['incidence']:.1%}."
+    return (
+        f"by {_horizon(data)}, {series(counts)}",
+        f"The observed risk of the event by then is {data['incidence']:.1%}.",
+    )
 
 
 def how_scored(result: Result) -> str:
-    return f"at a horizon of {horizon_of(result):.10g} and weighted for censoring"
+    return f"at {_horizon(result.configuration.data)} and weighted for censoring"
 
 
 def coefficient_of(result: Result, label: str) -> dict[str, str]:
@@ -62,18 +92,19 @@ def coefficient_of(result: Result, label: str) -> dict[str, str]:
 
 def methods(result: Result) -> dict[str, str]:
     said, data = result.description["methods"], result.configuration.data
-    outcome = data["outcome"]
-    event = f"The event was a {data['target']} of {listed(outcome['event'])}"
-    if outcome["competing"]:
-        event += f", with {listed(outcome['competing'])} as competing"
+    event = f"The event was {_statuses(result, 'event')}"
+    if competing := _statuses(result, "competing"):
+        event += f", with {competing} as a competing event"
     return {
         "calibration": said.get("calibration", "Risks were not recalibrated."),
         "decision": said.get("threshold", ""),
         "outcome": (
-            f"{event}, and its absolute risk by {data['time']} = {horizon_of(result):.10g} was predicted. Controls "
+            f"{event}, and its absolute risk by {_horizon(data)} was predicted. Controls "
             "were "
-            "all who were known not to have it by then. ROC-AUC, the Brier score and the concordance index used "
-            "Kaplan-Meier weights for censoring, which assume that it does not depend on the predictors. The training "
+            "all who were known not to have it by then. ROC-AUC, the Brier score and the concordance index (Wolbers et "
+            "al. 2014) used "
+            "Kaplan-Meier weights for censoring (Blanche et al. 2013), which assume that it does not depend on the "
+            "predictors. The training "
             "rows' cumulative incidence served as the reference."
         ),
     }
@@ -95,7 +126,11 @@ def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
 @lru_cache(maxsize=64)
 def pooled_estimates(result: Result) -> dict[str, tuple[float, float, float]]:
     """Those that are no mean over folds, each with its interval."""
-    (cases, weights), risk, people = cases_of(result), result.pooled.output[:, 1], result.people[result.pooled.row]
+    (cases, weights), risk, people = (
+        cases_of(result, np.ones(len(result.pooled.y), dtype=bool)),
+        result.pooled.output[:, 1],
+        result.people[result.pooled.row],
+    )
     if result.small_strata or np.isnan(weights).any():
         return {}
     known = weights > 0
@@ -108,14 +143,10 @@ def pooled_estimates(result: Result) -> dict[str, tuple[float, float, float]]:
     }
 
 
-def performance_tables(results: list[Result]) -> Iterator[Block]:
+def performance_tables(results: list[Result]) -> Iterator[Table]:
     titles = ("Mean risk", "Observed risk", "Slope", "Intercept")
     rows = [
-        row_start(each)
-        | {
-            title: f"{number(value)} {interval(low, high)}".strip()
-            for title, (value, low, high) in zip(titles, estimates.values(), strict=True)
-        }
+        row_start(each) | {title: estimate(*each) for title, each in zip(titles, estimates.values(), strict=True)}
         for each in results
         if (estimates := pooled_estimates(each))
     ]

@@ -15,7 +15,7 @@ from hwad.report.result import Result
 from hwad.stats.calibration import quantile_bins
 from hwad.stats.privacy import FEWEST_PEOPLE, merged_bins, shared_histogram
 
-MOST_SHOWN, BINS = 6, 20
+MOST_SHOWN, BINS = 8, 20
 
 
 def prediction_figures(comparison: Comparison) -> Iterator[Block]:
@@ -28,7 +28,7 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
     caption = (
         f"The distribution of the residuals, within three SDs. Bars are joined until they hold {FEWEST_PEOPLE} people."
     )
-    yield Figure("residual_distribution", caption, partial(_distribution, results))
+    yield Figure("residual_distribution", caption, partial(_distribution, results), detail=True)
 
 
 def _against_predicted(results: list[Result], residuals: bool) -> Any:
@@ -37,14 +37,16 @@ def _against_predicted(results: list[Result], residuals: bool) -> Any:
         row, y, _, predicted = result.pooled
         table = pd.DataFrame({"x": predicted, "y": y - predicted if residuals else y})
         bins = table.groupby(merged_bins(quantile_bins(predicted, BINS), result.people[row]))
-        x, target = bins["x"].mean(), short(result.configuration.data["target"], 20)
+        x, target = bins["x"].mean(), short(result.configuration.target, 20)
         axis.errorbar(x, bins["y"].mean(), bins["y"].std(), fmt="o", color=COLOURS[0], markersize=3, elinewidth=0.6)
         through = (x.mean(), 0 if residuals else x.mean())
         axis.axline(through, slope=int(not residuals), color=GREY, linewidth=0.7, linestyle="--")
         if not residuals:
             ends = *axis.get_xlim(), *axis.get_ylim()
             axis.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)))
-        axis.set(xlabel=f"Predicted {target}", ylabel="Residual" if residuals else "Observed", title=title(result.name))
+        axis.set(
+            xlabel=f"Predicted {target}", ylabel="Residual" if residuals else "Observed", title=title(result.label)
+        )
         axis.locator_params(nbins=4)
     return figure
 
@@ -59,6 +61,6 @@ def _distribution(results: list[Result]) -> Any:
         heights = shared_histogram(residuals[within], result.people[row][within], edges)
         axis.stairs(heights, edges, fill=True, color=COLOURS[0])
         axis.axvline(0, color=GREY, linewidth=0.7, linestyle="--")
-        axis.set(xlabel="Residual", ylabel="Predictions", title=title(result.name))
+        axis.set(xlabel="Residual", ylabel="Predictions", title=title(result.label))
         axis.locator_params(nbins=4)
     return figure

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hwad.errors import counted
 from hwad.outcomes.regression.figures import prediction_figures
 from hwad.outcomes.regression.metrics import METRICS
 from hwad.outcomes.regression.outcome import Regression
@@ -29,13 +30,25 @@ def subgroup_metrics(outcome: Regression) -> tuple[str, ...]:
     return "mae", "r2"
 
 
+def predicted(result: Result) -> str:
+    return result.configuration.target
+
+
+def question(result: Result) -> str:
+    return (
+        f"How well can a model of {counted(result.configuration.data['predictors'], 'predictor')} give "
+        f"{predicted(result)}?"
+    )
+
+
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
-    name, median, _ = shareable_cohort(data)[1]
-    return f"median {name} {median}", ""
+    name, cell, _ = shareable_cohort(data, [])[1]
+    spread = f", quartiles {cell.detail}" if cell.detail else ""
+    return f"median {'score' if name == '(y)' else name} {cell.text}{spread}", ""
 
 
 def how_scored(result: Result) -> str:
-    return f"with the errors in the unit of {result.configuration.data['target']}"
+    return f"with the errors in the unit of {predicted(result)}"
 
 
 def coefficient_of(result: Result, label: str) -> dict[str, str]:
@@ -63,7 +76,7 @@ def pooled_estimates(result: Result) -> dict[str, tuple[float, float, float]]:
     return {}
 
 
-def performance_tables(results: list[Result]) -> Iterator[Block]:
+def performance_tables(results: list[Result]) -> Iterator[Table]:
     yield from ()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Block, Table
+from hwad.report.cells import Cell
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
 from hwad.report.words import row_start
@@ -27,21 +28,26 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         yield Table(name, caption, (row for each in alike for row in _rows(each)), shown=12)
 
 
-def _ratio(coefficient: float) -> str:
+def _plain(coefficient: float) -> Cell:
+    return Cell(f"{coefficient:.4g}" if np.isfinite(coefficient) else "", {"": coefficient})
+
+
+def _ratio(coefficient: float) -> Cell:
     """With enough digits to show the effect of a small unit, such as a millisecond."""
-    digits = int(np.clip(2 - np.log10(abs(coefficient) or 1), 3, 12)) + 1
+    digits = int(np.clip(2 - np.log10(abs(np.nan_to_num(coefficient)) or 1), 3, 12)) + 1
     with np.errstate(over="ignore"):
-        return f"{np.exp(coefficient):.{digits}g}"
+        ratio = float(np.exp(coefficient))
+    return Cell("" if np.isnan(ratio) else f"{ratio:.{digits}g}", {"": ratio})
 
 
 def _rows(result: Result) -> Iterator[dict[str, Any]]:
     report, stored = result.outcome.report, result.stored("coefficients.csv")
-    written = _ratio if report.COEFFICIENT.endswith("ratio") else "{:.4g}".format
+    written = _ratio if report.COEFFICIENT.endswith("ratio") else _plain
     by_term = stored.groupby(["label", "term"], sort=False)
     summary = by_term["coefficient"].agg(["median", "min", "max", "size"])
     summary["by_sd"] = summary["median"] * by_term["sd"].first().astype(float)
     titles = {report.COEFFICIENT: "median", "Lowest": "min", "Highest": "max", "For one SD": "by_sd"}
     for (label, term), row in summary.sort_values("size", ascending=False, kind="stable").iterrows():
-        values = {title: "" if np.isnan(row[key]) else written(row[key]) for title, key in titles.items()}
+        values = {title: written(row[key]) for title, key in titles.items()}
         start = row_start(result) | report.coefficient_of(result, label) | {"Predictor": term}
         yield start | values | {"Folds": int(row["size"])}

@@ -1,5 +1,6 @@
 """Differences between configurations, and the tests on them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -8,100 +9,85 @@ import numpy as np
 import pandas as pd
 
 from hwad.errors import counted
-from hwad.report.blocks import Block, Figure, Heading, Table
-from hwad.report.canvas import COLOURS, GREY, listing, short
+from hwad.report.blocks import Block, Figure, Table
+from hwad.report.canvas import COLOURS, GREY, listing
+from hwad.report.cells import Cell, estimate, number, p_clause, p_value
 from hwad.report.comparison import Comparison
 from hwad.report.configurations import ABSENT, differing_keys
+from hwad.report.curves import about
 from hwad.report.family import ALPHA, Family
 from hwad.report.result import Result
-from hwad.report.words import family_title, interval, number, p_clause, p_value, row_start
+from hwad.report.words import row_start, score
 from hwad.stats import ranks
 
 MOST_PLOTTED, MOST_FOR_ALL_PAIRS = 20, 30
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
-    for family in comparison.families:
-        if family.tested:
-            yield Heading(family_title(family))
-            yield from _tests(family)
-            yield from _contrast(family)
-            if len(family.common) > 1:
-                yield from _rank_tests(family)
+    for family in (each for each in comparison.families if each.tested):
+        for block in (*_tests(family), *(_rank_tests(family) if len(family.common) > 1 else ())):
+            if isinstance(block, Figure | Table):
+                block.caption = about(family, len(comparison.families) > 1) + block.caption
+            yield block
     if len({family.evaluation for family in comparison.families}) > 1:
-        yield (
-            "Different kinds of evaluation answer different questions. They are never pooled, ranked or tested"
-            " together."
-        )
+        yield "Different kinds of evaluation answer different questions, so they are never ranked or tested together."
     configurations = comparison.configurations
     if keys := [key for key in differing_keys(configurations) if not key.endswith("_target_")]:
         rows = (
-            {
-                "Configuration": each.name,
-                "Differing settings": "; ".join(
+            {"Configuration": each.name, "Model": each.label}
+            | {
+                "Settings": "; ".join(
                     f"{key}={each.settings[key]}" for key in keys if each.settings.get(key, ABSENT) != ABSENT
-                ),
+                )
             }
             for each in configurations
         )
-        yield Table("settings", "Every setting in which the configurations differ.", rows, folded=True)
+        yield Table("settings", "Every setting in which the models differ, as it is written in the config.", rows)
 
 
 def _tests(family: Family) -> Iterator[Block]:
-    pairs, metric = family.pairs, family.results[0].metric(family.metric).in_prose
-    leading = pairs.head(min(len(family.results) - 1, MOST_PLOTTED))
+    results, pairs, metric = family.results, family.pairs, family.results[0].metric(family.metric).in_prose
+    leading = pairs.head(min(len(results) - 1, MOST_PLOTTED))
     leading = leading.assign(**{name: family.sign * leading[name] for name in ("difference", "ci_low", "ci_high")})
-    yield Figure(
-        "differences",
-        f"How far {family.results[0].name} leads each other configuration in {metric}, with unadjusted 95% intervals. "
-        "A filled point is a difference that holds after Holm's correction."
-        + f" The closest {MOST_PLOTTED} are shown."
-        * (len(family.results) - 1 > MOST_PLOTTED),
-        partial(_forest_plot, leading, f"Lead of {short(family.results[0].name, 36)} in {metric}"),
+    caption = (
+        f"How far {results[0].label} leads each other model in {metric}, with unadjusted 95% intervals. A filled point "
+        "is a difference that holds after Holm's correction."
     )
-    shown = pairs if len(family.results) <= MOST_FOR_ALL_PAIRS else pairs.head(len(family.results) - 1)
+    caption += f" The closest {MOST_PLOTTED} are shown." if len(results) - 1 > MOST_PLOTTED else ""
+    labels = [each.label for each in results[1 : len(leading) + 1]]
+    yield Figure("differences", caption, partial(_forest_plot, leading, labels, f"Lead in {metric}"))
+    shown = pairs if len(results) <= MOST_FOR_ALL_PAIRS else pairs.head(len(results) - 1)
     scope = "" if shown is pairs else " Only the leader's pairs are shown; pairwise.csv has all."
+    first, second = (each[: len(shown)] for each in np.triu_indices(len(results), 1))
+    starts = [
+        {"A": results[one].label, "B": results[other].label, "evaluation": family.evaluation}
+        for one, other in zip(first, second, strict=True)
+    ]
+    tests = {"p": "p", "Holm p": "p_holm"}
+    tests |= {"Wilcoxon p": "wilcoxon_p", "Wilcoxon Holm p": "wilcoxon_p_holm"} if pairs["n_seeds"].max() > 1 else {}
     rows = [
-        {"A": row.configuration_a, "B": row.configuration_b, "evaluation": row.evaluation}
-        | {
-            "A - B": row.difference,
-            "95% CI": interval(row.ci_low, row.ci_high, family.results[0].digits),
-            "p": p_value(row.p),
-            "Holm p": p_value(row.p_holm),
-        }
-        | (
-            {"Wilcoxon p": p_value(row.wilcoxon_p), "Wilcoxon Holm p": p_value(row.wilcoxon_p_holm)}
-            if pairs["n_seeds"].max() > 1
-            else {}
-        )
-        for row in shown.itertuples()
+        start
+        | {"A - B": estimate(row["difference"], row["ci_low"], row["ci_high"], results[0].digits)}
+        | {title: p_value(row[name]) for title, name in tests.items()}
+        for start, row in zip(starts, shown.to_dict("records"), strict=True)
     ]
-    yield Table(
-        "pairs",
-        f"Differences in {metric} by the {' or '.join(dict.fromkeys(pairs['test']))}, with Holm's correction over all"
-        f" pairs.{scope}",
-        rows,
-        shown=8,
+    caption = (
+        f"Differences in {metric} with 95% intervals, by the {' or '.join(dict.fromkeys(pairs['test']))}. Holm's "
+        f"correction covers all pairs.{scope}"
     )
-    first, second = (each[: len(shown)] for each in np.triu_indices(len(family.results), 1))
-    table = pd.DataFrame(
-        {"A": shown["configuration_a"], "B": shown["configuration_b"], "evaluation": family.evaluation}
-    )
-    for name in family.shown:
-        table[family.results[0].metric(name).label] = _described(family, name, first, second)
-    yield Table("differences", f"A - B with its 95% interval, for each metric.{scope}", table, folded=True)
+    yield Table("pairs", caption, rows, shown=8)
+    by_metric = {results[0].metric(name).label: _differences(family, name, first, second) for name in family.shown}
+    caption = f"A minus B with its 95% interval, for each metric.{scope}"
+    yield Table("differences", caption, pd.DataFrame(starts).assign(**by_metric), shown=8)
 
 
-def _described(family: Family, metric: str, first: np.ndarray, second: np.ndarray) -> list[str]:
-    estimate = family.differences(metric, first, second)
-    digits = family.results[0].digits
-    return [
-        f"{number(mean, digits)} {interval(low, high, digits)}" for mean, low, high, _ in zip(*estimate, strict=True)
-    ]
+def _differences(family: Family, metric: str, first: np.ndarray, second: np.ndarray) -> list[Cell]:
+    found = family.differences(metric, first, second)
+    return [estimate(mean, low, high, family.results[0].digits) for mean, low, high, _ in zip(*found, strict=True)]
 
 
-def _forest_plot(pairs: pd.DataFrame, label: str) -> Any:
-    figure, (axis,) = listing([list(pairs["configuration_b"])])
+def _forest_plot(pairs: pd.DataFrame, labels: list[str], label: str) -> Any:
+    figure, (axis,) = listing([labels])
     rows = np.arange(len(pairs))
     axis.axvline(0, color=GREY, linewidth=0.7)
     axis.hlines(rows, pairs["ci_low"], pairs["ci_high"], color=COLOURS[0])
@@ -111,11 +97,14 @@ def _forest_plot(pairs: pd.DataFrame, label: str) -> Any:
     return figure
 
 
-def _contrast(family: Family) -> Iterator[Block]:
+def contrast_blocks(comparison: Comparison) -> Iterator[Block]:
+    for family in comparison.families:
+        if family.tested and (contrast := family.results[0].study.contrast):
+            yield from _contrast(family, *contrast, about(family, len(comparison.families) > 1))
+
+
+def _contrast(family: Family, key: str, what: str, start: str) -> Iterator[Block]:
     """Each configuration with and without the predictors that its study sets side by side."""
-    if not (contrast := family.results[0].study.contrast):
-        return
-    key, what = contrast
     twins: dict[str, dict[str, int]] = {}
     for position, result in enumerate(family.results):
         settings = dict(result.configuration.settings)
@@ -124,20 +113,23 @@ def _contrast(family: Family) -> Iterator[Block]:
     rows = []
     for twin in (each for each in twins.values() if len(each) == 2):
         having, lacking = family.results[twin["true"]], family.results[twin["false"]]
-        name = having.name.replace(f"dataset.{key}=true", "").strip() or having.configuration.choices["model"]
-        for metric in family.shown[:-1]:
-            row = {"Configuration": name, "evaluation": family.evaluation, "Metric": having.metric(metric).label}
-            for label, each in (("With", having), ("Without", lacking)):
-                row[label] = f"{number(each.mean(metric))} {interval(*each.intervals[metric])}"
-            row["Difference"] = _described(family, metric, np.array([twin["true"]]), np.array([twin["false"]]))[0]
-            rows.append(row)
+        name = re.sub(rf" \(with {key}\)|with {key}; |; with {key}", "", having.label)
+        for metric in family.shown[:3]:
+            rows.append(
+                row_start(having)
+                | {"Model": name, "Metric": having.metric(metric).label}
+                | {"With": score(having, metric), "Without": score(lacking, metric)}
+                | {"Difference": _differences(family, metric, np.array([twin["true"]]), np.array([twin["false"]]))[0]}
+            )
     if rows:
-        yield Table(key, f"With and without {what}, on the same people, with 95% intervals.", rows, shown=24)
+        caption = f"{start}With and without {what}, on the same people, with 95% intervals."
+        yield Table(key, caption, rows, shown=12, detail=not family.results[0].is_main)
 
 
-def _envelope(result: Result, metric: str) -> str:
-    low, high = np.percentile(result.defined(metric), [2.5, 97.5])
-    return interval(low, high, result.digits)
+def _envelope(result: Result, metric: str) -> dict[str, float]:
+    return dict(
+        zip(("2.5th percentile", "97.5th percentile"), np.percentile(result.defined(metric), [2.5, 97.5]), strict=True)
+    )
 
 
 def _rank_tests(family: Family) -> Iterator[Block]:
@@ -147,13 +139,12 @@ def _rank_tests(family: Family) -> Iterator[Block]:
     mean_ranks = ranks.average_ranks(-family.sign * scores).mean(axis=0)
     yield Table(
         "ranks",
-        f"Mean rank of the per-seed {family.results[0].metric(family.metric).in_prose}, and the envelope of the "
-        "folds, which is no confidence"
-        " interval.",
+        f"Mean rank of the per-seed {family.results[0].metric(family.metric).in_prose}, and the range of the "
+        "folds, which is no confidence interval.",
         (
             row_start(result)
-            | {"Mean rank": number(rank, 2), "Mean": result.mean(family.metric)}
-            | {"2.5th to 97.5th percentile": _envelope(result, family.metric)}
+            | {"Mean rank": Cell(number(rank, 2), {"": rank}), "Mean": result.mean(family.metric)}
+            | _envelope(result, family.metric)
             for result, rank in zip(family.results, mean_ranks, strict=True)
         ),
     )

@@ -9,10 +9,11 @@ import pandas as pd
 
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, panels, title
+from hwad.report.cells import Cell, count, number
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
 from hwad.report.sections.subgroups import subgroup_table
-from hwad.report.words import number, row_start
+from hwad.report.words import row_start
 from hwad.stats.curves import permutation_p
 from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few
 
@@ -60,7 +61,7 @@ def _shift(result: Result) -> Table:
         "Missing in training": validation.get("training_rows") or 100,
     }
     shifts = (
-        row | {name: f"{FEW} rows" for name, size in sizes.items() if 0 < row[name] * size < FEWEST_PEOPLE - 0.5}
+        row | {name: count(f"{FEW} rows") for name, size in sizes.items() if 0 < row[name] * size < FEWEST_PEOPLE - 0.5}
         for row in validation["shift"]
     )
     return Table("shift", caption, shifts, shown=12)
@@ -74,13 +75,13 @@ def _permutation_row(item: tuple[Result, np.ndarray]) -> dict[str, Any]:
     result, null = item
     observed = result.mean(result.scoring)
     sign = result.metric(result.scoring).sign
-    p = number(permutation_p(sign * observed, sign * null), 4) if np.isfinite(observed) else ""
+    p = permutation_p(sign * observed, sign * null) if np.isfinite(observed) else np.nan
     scores = {
         "Metric": result.metric(result.scoring).label,
         "Observed": observed,
         "Mean when permuted": float(null.mean()),
     }
-    return row_start(result) | scores | {"Permutations": len(null), "p": p}
+    return row_start(result) | scores | {"Permutations": len(null), "p": Cell(number(p, 4), {"": p})}
 
 
 def _null_plot(permuted: dict[Result, np.ndarray]) -> Any:
@@ -89,7 +90,7 @@ def _null_plot(permuted: dict[Result, np.ndarray]) -> Any:
         metric = result.scoring
         axis.hist(null, 50, (0, 1) if result.metric(metric).span == (0, 1) else None, color=GREY)
         axis.axvline(result.mean(metric), color=COLOURS[1])
-        axis.set(xlabel=result.metric(metric).label, ylabel="Permutations", title=title(result.name))
+        axis.set(xlabel=result.metric(metric).label, ylabel="Permutations", title=title(result.label))
     return figure
 
 
@@ -118,5 +119,5 @@ def _curve_plot(curves: dict[Result, pd.DataFrame]) -> Any:
             markersize=3,
             elinewidth=0.7,
         )
-        axis.set(xlabel="Training rows", ylabel=result.metric(result.scoring).label, title=title(result.name))
+        axis.set(xlabel="Training rows", ylabel=result.metric(result.scoring).label, title=title(result.label))
     return figure

@@ -23,52 +23,65 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
         return
     kind = " or ".join(dict.fromkeys(each.kind for each in explained))
     yield (
-        f"These are {kind} values of held-out rows, from the tuned model before any calibration. A feature that a "
+        f"These are {kind} values of held-out rows, from the tuned model before any calibration. A predictor that a "
         "fold did not select"
-        " counts as zero there. They describe the model, not the disease, and correlated features share their"
+        " counts as zero there. They describe the model, not the disease, and correlated predictors share their"
         " importance."
     )
     rows = (row_start(each.result) | {"Rows explained": len(each.values), "Unit": each.unit} for each in explained)
-    yield Table("shap_units", "Raw values in different units cannot be compared; normalised importance can.", rows)
+    yield Table(
+        "shap_units",
+        "Raw values in different units cannot be compared; shares of the importance can.",
+        rows,
+        detail=True,
+    )
     single = [each.profile for each in explained]
     combined = combined_profiles(single)
-    caption = f"Normalised mean absolute {kind} value by {{}}. Lines show the SD across folds, if there are several."
+    caption = f"The share of the mean absolute {kind} value, by {{}}."
+    caption += " The lines show the SD across folds." if any(len(each.by_fold) > 1 for each in single) else ""
     yield Figure(
         "importance",
-        caption.format("feature"),
-        partial(_bars, {each.name: each.table() for each in single[:MOST_SHOWN]}),
+        caption.format("predictor"),
+        partial(_bars, {each.label: each.table() for each in single[:MOST_SHOWN]}),
     )
     leading = (combined or single)[:MOST_SHOWN]
     yield Table(
         "leading_features",
-        "The ten leading features.",
-        _stacked(dict.fromkeys(range(len(leading))), leading, "Feature", 10),
-        20,
+        "The ten leading predictors, with their share of the importance.",
+        _stacked(dict.fromkeys(range(len(leading))), leading, "Predictor", 10),
+        10,
+        detail=True,
     )
-    for key, label in (("feature_groups", "feature group"), ("feature_types", "feature type")):
+    for key, label in (("feature_groups", "group of predictors"), ("feature_types", "kind of measure")):
         members = {index: found for index, each in enumerate(leading) if (found := each.result.configuration.data[key])}
         if members:
-            tables = {leading[index].name: leading[index].table(each) for index, each in members.items()}
+            tables = {leading[index].label: leading[index].table(each) for index, each in members.items()}
             yield Figure(f"importance_by_{key}", caption.format(label), partial(_bars, tables, 25))
             yield Table(
-                f"importance_by_{key}", f"Importance by {label}.", _stacked(members, leading, label.capitalize()), 6
+                f"importance_by_{key}",
+                f"Importance by {label}.",
+                _stacked(members, leading, label.capitalize()),
+                6,
+                detail=True,
             )
     if contrasts := [*_sensitivity(combined), *_sensitivity(single)]:
-        yield Table("selection_sensitivity", "How much the importance profile depends on the selector.", contrasts)
+        yield Table(
+            "selection_sensitivity", "How much the importance profile depends on the selector.", contrasts, detail=True
+        )
     for each in explained[:MOST_SHOWN]:
         if (len(each.classes) > 1 or each is explained[0]) and enough(each.people):
             caption = (
-                f"{each.result.name}: each point is the mean of {FEWEST_PEOPLE} or more held-out people with like "
-                f"{each.kind} values, from a low feature value (dark) to a high one (yellow); grey is missing."
+                f"{each.result.label}: each point is the mean of {FEWEST_PEOPLE} or more held-out people with like "
+                f"{each.kind} values, from a low value of the predictor (dark) to a high one (yellow); grey is missing."
             )
             yield Figure("beeswarm", caption, partial(_beeswarms, each))
     forest = next((each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0])
     if enough(forest.people[forest.correct]) and enough(forest.people[~forest.correct]):
         caption = (
-            f"{forest.result.name}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified"
+            f"{forest.result.label}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified"
             " predictions. A post hoc contrast."
         )
-        yield Figure("misclassified", caption, partial(_contrast, forest))
+        yield Figure("misclassified", caption, partial(_contrast, forest), detail=True)
 
 
 def _stacked(
@@ -77,10 +90,10 @@ def _stacked(
     for index, each in members.items():
         profile = profiles[index]
         published = profile.result.study.published_details(profile.result).get("type_importance")
-        in_paper = "rf+xgb" in profile.name and label == "Feature type"
+        in_paper = "rf+xgb" in profile.name and label == "Kind of measure"
         for row in profile.table(each).iloc[:most].itertuples():
-            start = {"Configuration": profile.name, "evaluation": profile.result.evaluation}
-            paper = {"Published": published.get(row.feature)} if published and in_paper else {}
+            start = {"Configuration": profile.name, "Model": profile.label, "evaluation": profile.result.evaluation}
+            paper = {"In the paper": published.get(row.feature)} if published and in_paper else {}
             spread = {"SD across folds": row.importance_sd} if len(profile.by_fold) > 1 else {}
             yield start | {label: row.feature, "Importance": row.importance} | spread | paper
 
@@ -90,7 +103,7 @@ def _sensitivity(profiles: list[Profile]) -> Iterator[dict[str, Any]]:
         if one.result.configuration.apart_from("selector") == other.result.configuration.apart_from("selector"):
             ranks = pd.DataFrame({"one": one.importance, "other": other.importance}).rank()
             tops = [set(each.table()["feature"][:TOP]) for each in (one, other)]
-            yield {"A": one.name, "B": other.name, "evaluation": one.result.evaluation} | {
+            yield {"A": one.label, "B": other.label, "evaluation": one.result.evaluation} | {
                 "Spearman correlation": float(ranks["one"].corr(ranks["other"])),
                 f"Shared of the top {TOP}": len(tops[0] & tops[1]),
             }
@@ -149,7 +162,7 @@ def _beeswarms(explained: Explained) -> Any:
         )
         axis.set(
             xlabel=f"{explained.kind} value ({explained.unit})",
-            title=f"Towards {short(str(explained.classes[output]), 24)}",
+            title=f"Towards {short(explained.result.configuration.named(str(explained.classes[output])), 24)}",
         )
     return figure
 

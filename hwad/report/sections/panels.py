@@ -10,25 +10,31 @@ import numpy as np
 from hwad.report import canvas
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY
+from hwad.report.cells import Cell, estimate, p_value
 from hwad.report.comparison import Comparison
 from hwad.report.panels import Panels, gains, panel_size, panels_of, selections
-from hwad.report.words import interval, p_value, panel_sentence, row_start
+from hwad.report.sections.tuning import frequency_bars
+from hwad.report.words import panel_sentence, row_start
 
-MOST_SHOWN, MOST_FEATURES = 4, 25
+MOST_SHOWN = 4
 
 
 def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [
         row_start(result)
-        | {"Baseline": gain.rival.name, "Metric": result.metric(gain.metric).label}
-        | {"Model's score": result.mean(gain.metric), "Baseline's score": gain.rival.mean(gain.metric)}
-        | {"Gain": gain.mean, "95% CI": interval(gain.low, gain.high, result.digits), "Holm p": p_value(gain.p)}
+        | {"Set against": gain.rival.label, "Metric": result.metric(gain.metric).label}
+        | {"Model's score": result.mean(gain.metric), "Its score": gain.rival.mean(gain.metric)}
+        | {"Gain": estimate(gain.mean, gain.low, gain.high, result.digits), "Holm p": p_value(gain.p)}
         for family in comparison.families
         for role in family.results[0].outcome.rivals
         for result, gain in gains(family, role).items()
     ]
     if rows:
-        yield Table("added_value", "Each model against a simpler prediction, on the same folds.", rows)
+        yield Table(
+            "added_value",
+            "Each model against a simpler prediction, on the same folds. The gain has its 95% interval.",
+            rows,
+        )
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -42,25 +48,28 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         rows = (
             row_start(each)
             | {
-                "Features": f"{panel_size(each):g}",
+                "Predictors": Cell(f"{panel_size(each):g}", {"": panel_size(each)}),
                 label: each.mean(panels.metric),
-                "Loss": loss,
-                "95% CI": interval(low, high, each.digits),
+                "Loss": estimate(loss, low, high, each.digits),
             }
             for each, (loss, low, high) in panels.losses.items()
         )
-        yield Table("panels", "Each panel's median number of features, its score, and its loss against the best.", rows)
+        yield Table(
+            "panels",
+            "Each panel's median number of predictors, its score, and its loss against the best with a 95% interval.",
+            rows,
+        )
         caption = f"{label} by the size of the panel, with 95% intervals. The grey band is the margin around the best."
         yield Figure("panels", caption, partial(_by_size, panels))
         counts = Counter(name for each in chosen for name in sorted(each)).most_common()
         shares = {name: count / len(chosen) for name, count in counts}
-        caption = f"How often each feature was in the panel of {panels.smallest.name}."
-        yield Figure("panel_features", caption, partial(_frequencies, dict(list(shares.items())[:MOST_FEATURES])))
+        caption = f"How often each predictor was in the panel of {panels.smallest.label}."
+        yield Figure("panel_features", caption, partial(frequency_bars, {"": shares}))
         yield Table(
             "panel_features",
             caption,
-            ({"Feature": name, "Share of folds": share} for name, share in shares.items()),
-            folded=True,
+            ({"Predictor": name, "Share of folds": share} for name, share in shares.items()),
+            detail=True,
         )
 
 
@@ -70,16 +79,9 @@ def _by_size(panels: Panels) -> Any:
     positions = np.arange(len(results))
     axis.axhspan(best, best - metric.sign * panels.margin, color=GREY, alpha=0.25, linewidth=0)
     axis.vlines(
-        positions, *np.transpose([each.intervals[panels.metric] for each in results]), color=COLOURS[0], linewidth=0.8
+        positions, *np.transpose([each.interval(panels.metric) for each in results]), color=COLOURS[0], linewidth=0.8
     )
     axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=4)
     axis.set_xticks(positions, [f"{panel_size(each):g}" for each in results])
-    axis.set(xlabel="Features", ylabel=metric.label)
-    return figure
-
-
-def _frequencies(shares: dict[str, float]) -> Any:
-    figure, (axis,) = canvas.listing([list(shares)])
-    axis.barh(range(len(shares)), list(shares.values()), color=COLOURS[0])
-    axis.set(xlabel="Share of folds", xlim=(0, 1))
+    axis.set(xlabel="Predictors", ylabel=metric.label)
     return figure

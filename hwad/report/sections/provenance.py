@@ -25,9 +25,14 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         yield Table("missing_jobs", "Jobs that are missing from every figure above.", rows)
     yield Table(
         "provenance",
-        "The seeds, data and library versions behind each configuration.",
+        "The seeds, data and library versions behind each model.",
         (
-            {"Configuration": each.name, "Seeds": listed(each.jobs, 12), "Data digest": each.manifest["data_digest"]}
+            {
+                "Configuration": each.name,
+                "Model": each.label,
+                "Seeds": listed(each.jobs, 12),
+                "Data digest": each.manifest["data_digest"],
+            }
             | {"Versions": ", ".join(f"{name} {version}" for name, version in each.manifest["versions"].items())}
             for each in comparison.configurations
         ),

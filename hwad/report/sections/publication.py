@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from hwad.errors import listed
-from hwad.report.blocks import Block, Table
+from hwad.report.blocks import Block, Heading, Items, Table
+from hwad.report.cells import with_interval
 from hwad.report.comparison import Comparison
-from hwad.report.methods import methods
+from hwad.report.methods import methods, paragraphs
+from hwad.report.references import cited_in
 from hwad.report.result import Result
-from hwad.report.words import with_interval
 
 # Item numbers of TRIPOD+AI (Collins et al., BMJ 2024), with the topics in our own words.
 TOPICS = {
@@ -52,8 +53,11 @@ COMPLETE = {"12a", "12b", "12f", "13", "24"}
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     result = comparison.featured(1)[0]
-    yield f"Written from the config of {result.name}. methods.txt has a paragraph for every configuration."
-    yield " ".join(methods(result).values())
+    if len(comparison.configurations) > 1:
+        yield f"These are the methods of {result.label}. methods.txt has those of every model."
+    yield from (texts := paragraphs(result))
+    yield Heading("References")
+    yield Items(cited_in(" ".join(texts)))
     known = _known(result)
     rows = (
         {"Item": item, "Topic": topic, "What the run knows": known.get(item, "")}
@@ -64,7 +68,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         "tripod_ai",
         "TRIPOD+AI checklist (Collins et al., BMJ 2024), with what this run can fill in.",
         rows,
-        folded=True,
+        detail=True,
     )
 
 
@@ -76,7 +80,7 @@ def _known(result: Result) -> dict[str, str]:
     by_subgroup = f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
     known = {
         "4": "Evaluation of a saved model on another cohort." if external else "Development, with internal validation.",
-        "5a-b": f"The table '{data['name']}'{', which is synthetic' * data['synthetic']}.",
+        "5a-b": f"The table '{data['label']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
             [
                 *configuration.notes,
@@ -97,12 +101,12 @@ def _known(result: Result) -> dict[str, str]:
             else "Training and evaluation rows came from one table."
         ),
         "18f": f"{parts['software']} The command is under Provenance.",
-        "20a-c": "See the flow and cohort tables under Data.",
+        "20a-c": "See the section on the participants.",
         "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
         "22": "`fit` saves the model with its card.",
         "23a-b": (
             f"{result.metric(metric).label} "
-            f"{with_interval(result.mean(metric), *result.intervals[metric], result.digits)}. "
+            f"{with_interval(result.mean(metric), *result.interval(metric), result.digits)}. "
             f"{by_subgroup}"
         ),
         "24": "The model was not updated.",

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Block, Table
+from hwad.report.cells import Cell, count, estimate
 from hwad.report.cohort import open_ended
 from hwad.report.result import Result
-from hwad.report.words import interval, row_start
+from hwad.report.words import row_start
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
 from hwad.stats.intervals import Spread, metric_interval
@@ -23,7 +24,7 @@ LEFT_OUT = (
 def subgroup_table(results: list[Result]) -> Iterator[Block]:
     if rows := [row for each in results for row in _subgroups(each)]:
         caption = f"Held-out predictions pooled within each subgroup, with 95% intervals. {LEFT_OUT}"
-        yield Table("subgroups", caption, rows, shown=20)
+        yield Table("subgroups", caption, rows, shown=10)
 
 
 def site_table(results: list[Result], shown: list[str]) -> Table:
@@ -37,7 +38,7 @@ def site_table(results: list[Result], shown: list[str]) -> Table:
             size = int(result.folds["n_test"][positions[0]])
             rows.append(
                 row_start(result)
-                | {"Site": site, "Rows": about(size) if result.small_sites else size}
+                | {"Site": site, "Rows": count(about(size) if result.small_sites else str(size))}
                 | {result.metric(name).label: scores[name] for name in shown}
             )
     caption = f"Each held-out site. A blank is a metric that the site's classes leave undefined. {LEFT_OUT}"
@@ -85,18 +86,18 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
             yield (
                 row_start(result)
                 | {"Subgroup": f"{column.removeprefix('subgroup_')}: {name}", "Rows": len(set(part.row))}
-                | {result.metric(main).label: scores[main], "95% CI": _interval(result, scores[main], part)}
+                | {result.metric(main).label: _with_interval(result, scores[main], part)}
                 | {result.metric(metric).label: scores[metric] for metric in others}
             )
 
 
-def _interval(result: Result, score: float, part: Predictions) -> str:
+def _with_interval(result: Result, score: float, part: Predictions) -> Cell:
     if not np.isfinite(score):
-        return ""
+        return estimate(np.nan, np.nan, np.nan)
     main, people = result.outcome.main_metric, result.people[part.row]
     draws = [result.outcome.weighted_scores(part, each, {}, main)[main] for each in resample_weights(people, RESAMPLES)]
     spread = Spread(np.array(score), np.nanvar(np.concatenate(draws)), np.array(np.inf))
     metric = result.metric(main)
     behind = metric.people(part.y, people)
     _, low, high, _ = metric_interval(metric, spread, behind, metric.unit(part) / behind)
-    return interval(float(low), float(high), result.digits)
+    return estimate(score, float(low), float(high), result.digits)

@@ -10,9 +10,10 @@ import numpy as np
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, colour, label_room, panels, short, title
 from hwad.report.comparison import Comparison
+from hwad.report.names import model_label
 from hwad.report.panels import selections
 from hwad.report.result import Result
-from hwad.report.words import mean_and_sd, row_start
+from hwad.report.words import row_start, score
 from hwad.stats.curves import mean_jaccard
 
 
@@ -62,13 +63,19 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
         row: dict[str, Any] = {
             "Task": group,
             "evaluation": best.evaluation,
-            "Best model": best.configuration.choices["model"],
+            "Best model": best.configuration.model_name,
         }
         main, *others = best.outcome.report.shown_metrics(best.outcome)[:3]
-        row |= {_label(best): mean_and_sd(best, main)} | {best.metric(name).label: best.mean(name) for name in others}
+        row |= {_label(best): score(best, main)} | {best.metric(name).label: best.mean(name) for name in others}
         published = best.study.published_details(best).get("best_by_group")
-        rows.append(row | ({"Published best": published[group]} if published else {}))
-    caption = "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic."
+        if published:
+            model, theirs = published[group].split()
+            row |= {"Best in the paper": model_label(model), "Its ROC-AUC": float(theirs)}
+        rows.append(row)
+    caption = (
+        "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic, and "
+        "so is its 95% interval."
+    )
     yield Table("taskwise", caption, rows, shown=25)
     yield Figure("taskwise", f"{_label(results[0])} of each model on each task alone.", partial(_taskwise, by_group))
 
@@ -83,12 +90,12 @@ def _taskwise(by_group: dict[str, list[Result]]) -> Any:
     points: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for position, alike in enumerate(by_group.values()):
         for result in alike:
-            points[result.configuration.choices["model"]].append((position, _main(result)))
+            points[result.configuration.model_name].append((position, _main(result)))
     for index, model in enumerate(sorted(points)):
         axis.plot(
             *np.transpose(points[model]), "os^vD<>P"[index % 8], color=colour(index), markersize=3.5, label=f" {model}"
         )
-    axis.legend(ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), handletextpad=0, columnspacing=1)
+    axis.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), handletextpad=0, columnspacing=1)
     _group_axis(axis, list(by_group))
     axis.set(xlabel="Task", ylabel=_label(alike[0]))
     return figure
@@ -99,11 +106,11 @@ def _nested(results: list[Result]) -> Iterator[Block]:
     for result in results:
         sets = selections(result, "selected_groups")
         row = row_start(result) | {
-            _label(result): mean_and_sd(result, result.outcome.main_metric),
-            "Mean Jaccard": mean_jaccard(sets),
+            _label(result): score(result, result.outcome.main_metric),
+            "Mean overlap": mean_jaccard(sets),
         }
         if published := result.study.published_details(result).get("jaccard"):
-            row["Published Jaccard"] = published
+            row["Overlap in the paper"] = published
         shown = " | ".join(",".join(_in_table_order(result, one)) for one in sets[:5])
         rows.append(
             row
@@ -112,7 +119,12 @@ def _nested(results: list[Result]) -> Iterator[Block]:
                 "First folds' choices": shown,
             }
         )
-    yield Table("task_selection", "Tasks chosen within each training fold and scored on held-out rows.", rows)
+    yield Table(
+        "task_selection",
+        "Tasks chosen within each training fold and scored on held-out rows, with 95% intervals. An overlap (Jaccard "
+        "index) of 1 means the same tasks every time.",
+        rows,
+    )
     yield Figure("task_frequency", "How many folds chose each task.", partial(_frequency, results[:4]))
 
 
@@ -123,7 +135,7 @@ def _frequency(results: list[Result]) -> Any:
         names, sets = list(result.configuration.data["feature_groups"]), selections(result, "selected_groups")
         axis.bar(range(len(names)), [sum(name in one for one in sets) for name in names], color=COLOURS[0])
         _group_axis(axis, names)
-        axis.set(xlabel="Task", ylabel="Folds", title=title(result.name), ylim=(0, len(sets)), yticks=[0, len(sets)])
+        axis.set(xlabel="Task", ylabel="Folds", title=title(result.label), ylim=(0, len(sets)), yticks=[0, len(sets)])
     return figure
 
 

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Block, Figure, Table
-from hwad.report.canvas import COLOURS, panels, title
+from hwad.report.canvas import COLOURS, listing, title
 from hwad.report.comparison import Comparison
 from hwad.report.panels import panel_size, selections
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.curves import mean_jaccard
+
+MOST_FEATURES = 25
 
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
@@ -30,30 +32,36 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     if selecting:
         yield Table(
             "feature_stability",
-            "Stability of feature selection across folds. A Jaccard index of 1 means the same features every time.",
+            "How many predictors the folds selected, and how steadily. An overlap (Jaccard index) of 1 means the same "
+            "ones every time.",
             (
                 row_start(each)
                 | {
                     "Median selected": int(np.median([len(one) for one in sets])),
-                    "Median used": f"{panel_size(each):g}",
+                    "Median used": round(panel_size(each)),
                     "In every fold": len(set.intersection(*sets)),
                 }
-                | {"In any fold": len(set.union(*sets)), "Mean Jaccard": mean_jaccard(sets[:60])}
+                | {"In any fold": len(set.union(*sets)), "Mean overlap": mean_jaccard(sets[:60])}
                 for each, sets in selecting.items()
             ),
         )
-        leading = dict(list(selecting.items())[:2])
+        shares = {
+            each: {
+                name: count / len(sets)
+                for name, count in Counter(name for one in sets for name in sorted(one)).most_common()
+            }
+            for each, sets in list(selecting.items())[:2]
+        }
+        caption = f"How often the leading models' searches selected each predictor, for up to {MOST_FEATURES} of them."
         yield Figure(
-            "feature_stability",
-            "How often each feature was selected, from the steadiest to the rarest.",
-            partial(_stability, leading),
+            "feature_stability", caption, partial(frequency_bars, {each.label: own for each, own in shares.items()})
         )
         rows = (
-            row_start(each) | {"Feature": name, "Share of folds": count / len(sets)}
-            for each, sets in leading.items()
-            for name, count in Counter(name for one in sets for name in sorted(one)).most_common()
+            row_start(each) | {"Predictor": name, "Share of folds": share}
+            for each, own in shares.items()
+            for name, share in own.items()
         )
-        yield Table("selected_features", "The share of folds that selected each feature.", rows, folded=True)
+        yield Table("selected_features", "The share of folds that selected each predictor.", rows, shown=8)
 
 
 def _choices(result: Result) -> str:
@@ -70,16 +78,11 @@ def _choices(result: Result) -> str:
     return without_folders("; ".join(parts))
 
 
-def _stability(chosen: dict[Result, list[set[str]]]) -> Any:
-    figure, axes = panels(len(chosen), height=1.4, left=0.6, widest=3.1)
-    for axis, (result, sets) in zip(axes, chosen.items(), strict=True):
-        counts = np.sort(list(Counter(name for one in sets for name in one).values()))[::-1]
-        axis.stairs(counts / len(sets), fill=True, color=COLOURS[0])
-        axis.set(
-            xlabel="Features that were ever selected",
-            ylabel="Share of folds",
-            title=title(result.name),
-            yticks=[0, 0.5, 1],
-        )
-        axis.locator_params(axis="x", nbins=4)
+def frequency_bars(shares: dict[str, dict[str, float]]) -> Any:
+    """A panel for each title."""
+    leading = [dict(list(each.items())[:MOST_FEATURES]) for each in shares.values()]
+    figure, axes = listing([list(each) for each in leading])
+    for axis, name, each in zip(axes, shares, leading, strict=True):
+        axis.barh(range(len(each)), list(each.values()), color=COLOURS[0])
+        axis.set(xlabel="Share of folds", xlim=(0, 1), title=title(name))
     return figure

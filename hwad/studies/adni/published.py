@@ -20,6 +20,17 @@ MODELS = {
 
 
 class Adni(Study):
+    names: ClassVar = {
+        "adni": "ADNI",
+        "adni_synthetic": "Simulated ADNI",
+        "DX_bl": "the stage at baseline",
+        "DX": "the diagnosis at baseline",
+        "CN": "Normal",
+        "SMC": "Memory concern",
+        "EMCI": "Early MCI",
+        "LMCI": "Late MCI",
+        "AD": "Alzheimer's",
+    }
     remedies: ClassVar = {"defining-predictors": "Or use dataset.cognition=false."}
     names_people = True
     contrast = "cognition", "the cognitive tests"

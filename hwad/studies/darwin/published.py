@@ -47,6 +47,14 @@ TYPE_IMPORTANCE = {"total_time": 0.216, "air_time": 0.196, "paper_time": 0.181}
 
 
 class Darwin(Study):
+    names: ClassVar = {
+        "darwin": "DARWIN",
+        "darwin_realigned": "DARWIN realigned",
+        "darwin_synthetic": "Simulated DARWIN",
+        "class": "Alzheimer's disease",
+        "P": "Patient",
+        "H": "Healthy control",
+    }
     remedies: ClassVar = dict.fromkeys(["copied-blocks", "shifted-groups"], "Or compare with dataset=darwin_realigned.")
 
     def published(self, result: "Result") -> dict[str, float]:

@@ -1,0 +1,88 @@
+"""Readable names for configurations, from the settings in which they differ."""
+
+from collections.abc import Mapping
+
+from hwad.wording import model_name
+
+MODELS = {
+    "lr": "Logistic regression",
+    "svm": "Support vector machine",
+    "knn": "Nearest neighbours",
+    "gnb": "Naive Bayes",
+    "rf": "Random forest",
+    "et": "Extra trees",
+    "mlp": "Multilayer perceptron",
+    "xgb": "XGBoost",
+    "fnn": "Neural network",
+    "cox": "Cox regression",
+    "stacking": "Stacking",
+    "auto": "Average of four models",
+    "search_forest": "Small random forest",
+}
+SETTINGS = {
+    "selector=none": "no selection",
+    "selector=anova": "ANOVA selection",
+    "selector=mutual_info": "selection by mutual information",
+    "selector=rfe": "recursive elimination",
+    "selector=mrmr": "mRMR selection",
+    "selector=pca": "principal components",
+    "selector=tasks": "chosen tasks",
+    "selector=gfs_sr": "task selection",
+    "harmonisation=none": "not harmonised",
+    "harmonisation=combat": "with ComBat",
+    "resampling=smote": "with SMOTE",
+    "confounders=none": "not adjusted",
+    "confounders=adjust": "adjusted",
+    "confounders=only": "confounders alone",
+    "dataset.cognition=true": "with cognition",
+    "dataset.cognition=false": "without cognition",
+    "dataset.plasma=true": "with plasma",
+    "dataset.plasma=false": "without plasma",
+    "dataset.drop=[]": "all predictors",
+    "selector.k=1": "1 predictor",
+    "explainer=shap": "explained",
+    "explainer=none": "not explained",
+}
+PATTERNS = {
+    "selector": "{} selection",
+    "calibration": "{} calibration",
+    "threshold": "{} threshold",
+    "search": "{} search",
+    "preprocessing": "{} preprocessing",
+    "cv": "{} design",
+    "selector.k": "{} predictors",
+    "selector.budget": "{} tasks",
+    "selector.tasks": "{}",
+    "dataset.drop": "without {}",
+    "dataset.where": "{}",
+    "dataset.path": "{}",
+    "dataset.target": "{}",
+}
+
+
+def _setting(key: str, value: str, dataset: str) -> str:
+    if key == "dataset":
+        return dataset
+    if known := SETTINGS.get(f"{key}={value}") or SETTINGS.get(f"{key}={value.strip('[]')}"):
+        return known
+    words = value.strip("[]").replace(",", ", ") if value.startswith("[") else value
+    if key == "selector.tasks" and words[:1].isdigit():
+        return f"tasks {words}" if "," in words else f"task {words}"
+    if value == "none" and "." not in key:
+        return f"no {key}"
+    words = words if "." in key else words.replace("_", " ")
+    return PATTERNS.get(key, f"{key.rpartition('.')[2].replace('_', ' ')} {{}}").replace("{}", words)
+
+
+def model_label(option: str, kind: str = "") -> str:
+    """`kind` is the name of its class. A model that the user named in another way keeps that name."""
+    # For a score, `lr` is a ridge regression.
+    if option == kind or (option == "lr" and kind):
+        return model_name(kind)
+    return MODELS.get(option, option)
+
+
+def label_of(model: str, parts: list[tuple[str, str]], dataset: str, names: Mapping[str, str]) -> str:
+    """Such as "Random forest (10 predictors)"."""
+    settings = [names.get(f"{key}={value}") or _setting(key, value, dataset) for key, value in parts if key != "model"]
+    return f"{model} ({'; '.join(settings)})" if settings else model
