@@ -215,6 +215,11 @@ def _dataset_of(data: Any, y: Any, groups: Any, **options: Any) -> Dataset:
     data = data.toarray() if hasattr(data, "toarray") else data
     if np.ndim(data) != 2:
         raise HwadError("`data` must be a DataFrame, a 2-D array or a Dataset. To read a file, use hwad.load_table.")
+    if getattr(getattr(y, "dtype", None), "names", None):
+        raise HwadError(
+            "For a status and a follow-up time, put both into the table and use "
+            'hwad.load_table(table, "status", time="time", outcome=hwad.Progression(event, horizon)).'
+        )
     X, columns = pd.DataFrame(data), {}
     for name, values in [("y", y), *[("groups", groups)] * (groups is not None)]:
         if values is None or np.size(values) != len(X):

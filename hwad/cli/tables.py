@@ -46,6 +46,8 @@ def export(arguments: Namespace) -> None:
     import pandas as pd
 
     from hwad.cli.output import output_table
+    from hwad.cli.terminal import say
+    from hwad.leaks.guard import stopping_findings
     from hwad.results.files import write_csv
 
     out = output_table(arguments.out, arguments.overwrite, config)
@@ -64,6 +66,9 @@ def export(arguments: Namespace) -> None:
         pd.Series(values, name=name) for name, values in roles.items() if values is not None and name not in dataset.X
     ]
     write_csv(out, pd.concat([ids, *extra, dataset.X, labels], axis=1))
+    say(" ".join(dataset.notes))
+    for finding in stopping_findings(dataset):
+        say(f"! A run would stop on this table. {finding.summary} {finding.remedy}", hanging=True)
     print(f"Wrote {len(ids)} {'synthetic ' * dataset.synthetic}rows to {out}")
     if placements:
         write_csv(beside, pd.concat([ids, pd.DataFrame(placements)], axis=1))

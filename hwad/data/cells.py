@@ -17,6 +17,12 @@ from hwad.errors import HwadError
 MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", ".", "-", "--", "–", "—")
 # These can be real categories, so they mean "missing" only among numbers.
 NOT_A_NUMBER = ("none", "missing")
+# What a questionnaire's labels call a missing answer.
+NO_ANSWER = re.compile(
+    r"(do ?n.?t|does ?n.?t) know|dk|refus\w+|missing|unknown|no (answer|response)"
+    r"|not (applicable|asked|assessed|available|done|known)",
+    re.IGNORECASE,
+)
 WITH_UNIT = r"^[<>]?-?\d+([.,]\d+ ?| )[a-zµμ°/]+[23²³]?$"
 MOST_NUMBERS_AMONG_WORDS = 10
 # What the workbook reader puts in a cell that only looks empty.

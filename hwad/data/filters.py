@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ from hwad.data.cells import Cells, label_text
 from hwad.data.dataset import folded
 from hwad.data.dates import as_date, as_dates
 from hwad.data.kinds import DATE, is_date
+from hwad.data.names import names_an_id
 from hwad.errors import HwadError, suggestion
 from hwad.settings import one_or_many
 
@@ -34,6 +35,19 @@ def matching_rows(cells: Cells, where: str | Mapping[str, Any]) -> np.ndarray:
     if not keep.any():
         raise HwadError(f"No row of {cells.source} meets the filter '{where}'. Loosen it.")
     return keep
+
+
+def without_conditions_on_ids(
+    where: str | dict[str, Any] | None, id_columns: Collection[str]
+) -> str | dict[str, Any] | None:
+    """What a saved model may keep of a filter. The rest names people, and means nothing in another cohort."""
+
+    def is_id(name: str) -> bool:
+        return names_an_id(name) or folded(name) in map(folded, id_columns)
+
+    if isinstance(where, str):
+        return " and ".join(clause for clause in AND.split(where) if not is_id(_parse(clause)[0])) or None
+    return {name: values for name, values in (where or {}).items() if not is_id(name)} or None
 
 
 def _parse(clause: str) -> tuple[str, str, list[str]]:

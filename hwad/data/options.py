@@ -1,5 +1,6 @@
 """The options that say how a table is to be read."""
 
+import os
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -60,6 +61,12 @@ class Join:
     required: bool = False
     sheet: str | None = None
     decimal: Literal["point", "comma"] | None = None
+
+    def typed(self, **keys: Any) -> str:
+        """As an entry of dataset.join with those keys, for a remedy."""
+        path = os.path.relpath(self.path) if isinstance(self.path, str | os.PathLike) else "..."
+        entry = ",".join(f"{key}:{value}" for key, value in ({"path": path} | keys).items())
+        return f"{{{entry}}} in dataset.join"
 
 
 def _joins(given: Any) -> tuple[Join, ...]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from hwad.errors import HwadError, suggestion
+from hwad.errors import HwadError, listed, suggestion
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
 
@@ -78,6 +78,10 @@ def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
     except (ValueError, TypeError) as error:
         raise HwadError(
             f"scoring={name} cannot score outcome={outcome.kind}, where any classes are coded from 0: {error}"
+        ) from None
+    except AttributeError:
+        raise HwadError(
+            f"scoring={name} needs what the models of outcome={outcome.kind} do not give. Choose one of: {listed(own)}."
         ) from None
     except IndexError:
         pass  # It reads the predictors, which this trial does not have.

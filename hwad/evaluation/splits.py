@@ -37,6 +37,7 @@ def outer_splits(dataset: Dataset, cv: Any, inner_folds: int, seed: int) -> tupl
     held_out = np.concatenate([each.test for each in splits if each.evaluation == splits[0].evaluation])
     if not enough(dataset.people[held_out]):
         raise HwadError(f"The hold-out would have fewer than {FEWEST_PEOPLE} people. Hold more out, or use cv=nested.")
+    dataset.outcome.check_held_out(dataset.y[np.unique(held_out)])
     return splits
 
 

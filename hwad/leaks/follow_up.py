@@ -10,6 +10,7 @@ from scipy.stats import mannwhitneyu
 from hwad.data.advice import option
 from hwad.data.dataset import Dataset
 from hwad.data.names import words
+from hwad.data.people.likeness import spread_out
 from hwad.errors import listed
 from hwad.leaks.finding import Finding, Repair
 
@@ -25,10 +26,15 @@ FOLLOW_UP = re.compile(
 BARE_TIME = re.compile(rf"{SPAN}( (in )?{SPAN})?")
 EVENT = re.compile(r"(.* )?(\w?status|events?|death|died|dead|cens(or\w*)?|conver\w*|progress\w*|inciden\w*)( .*)?")
 BY_CHANCE = 1e-3
+# Ages in whole years still give a follow-up of a few years as closely as this.
+IS_THE_TIME = 0.95
+FEWEST_PEOPLE, MOST_ROWS, MOST_TRIED = 20, 1000, 20
 
 
 def _ends_follow_up(dataset: Dataset, times: np.ndarray) -> bool:
     """An event cuts the follow-up short, whereas patients take longer over a test."""
+    if "time" in dataset.reading:
+        return bool(pd.Series(times).corr(pd.Series(dataset.y["time"]), method="spearman") > 0.8)
     if EVENT.fullmatch(words(dataset.reading.get("target", ""))):
         return True
     first = dataset.first_rows[np.isfinite(times[dataset.first_rows])]
@@ -46,7 +52,32 @@ def _is_follow_up(dataset: Dataset, name: str) -> bool:
     return times.nunique() > 2 and not by_visit and bool(certain or _ends_follow_up(dataset, times.to_numpy()))
 
 
+def _end_and_start(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Pairs of predictors whose difference is the follow-up time, as with the ages at the last contact and at entry."""
+    rows = dataset.first_rows[spread_out(len(dataset.first_rows), MOST_ROWS)]
+    X = dataset.X.iloc[rows].select_dtypes("float").reset_index(drop=True)
+    time = pd.Series(dataset.y["time"][rows])
+    # One of the two must go with the time, though weakly if people entered at very different ages.
+    for name in X.corrwith(time).abs().nlargest(MOST_TRIED).index:
+        differences = X.rsub(X[name], axis=0)
+        agreement = differences.corrwith(time)[differences.count() >= FEWEST_PEOPLE]
+        for other, correlation in agreement[agreement.abs() >= IS_THE_TIME].items():
+            # A column that is the time all by itself is found as a copy of it.
+            if max(abs(X[each].corr(time)) for each in (name, other)) < abs(correlation) - 0.005:
+                yield (name, other) if correlation > 0 else (other, name)
+
+
 def follow_up_times(dataset: Dataset) -> Iterator[Finding]:
+    if "time" in dataset.reading and (starts := dict(_end_and_start(dataset))):
+        yield Finding(
+            "follow-up-time",
+            "serious",
+            f"The follow-up time is {listed(f'{end} less {start}' for end, start in starts.items())}, so the first of "
+            "these is known only after the outcome.",
+            f"Leave it out with {option('drop', list(starts))}.",
+            {"columns": list(starts)},
+            Repair("without it", dropped=list(starts)),
+        )
     if dataset.rows.continuous or not (found := [name for name in dataset.X if _is_follow_up(dataset, name)]):
         return
     remedy = f"Leave it out with {option('drop', found)}."

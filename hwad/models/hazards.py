@@ -9,12 +9,14 @@ from sklearn.base import is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 
 from hwad.data.dataset import Rows
+from hwad.errors import HwadError
 from hwad.models.base import Fitter, RiskModel
 from hwad.models.cox import Cox
 from hwad.models.shortcuts.fitting import fitter_for
-from hwad.stats.follow_up import CENSORED, EVENT
+from hwad.stats.follow_up import CENSORED, COMPETING, EVENT
 
 MOST_INTERVALS, CASES_PER_INTERVAL = 5, 10
+MARGIN_FOLDS = 3
 
 
 def interval_ends(y: np.ndarray, horizon: float) -> np.ndarray:
@@ -57,6 +59,9 @@ class Hazards(RiskModel):
             np.tile(X, (self.intervals, 1)), np.repeat(np.arange(self.intervals), len(X)), self.intervals
         )
 
+    def keras_file(self) -> bytes:
+        return self.classifier.keras_file()
+
     def risk(self, X: np.ndarray) -> np.ndarray:
         chances = self.classifier.predict_proba(self.inputs(X)).astype(float).reshape(self.intervals, len(X), -1)
         reaching = np.vstack([np.ones(len(X)), chances[:-1, :, 0].cumprod(axis=0)])
@@ -89,7 +94,11 @@ class HazardsFitter(Fitter):
             fitted = self._fitter.fit(estimator)
         else:
             # Hazards are multiplied, so a margin must become a probability first.
-            fitted = Fitter(self.rows).fit(CalibratedClassifierCV(estimator, cv=3, ensemble=False))
+            rows = self.rows
+            if np.count_nonzero(rows.y == COMPETING) < MARGIN_FOLDS:
+                # Too few to calibrate, and too few to change a risk.
+                rows = replace(rows, y=np.where(rows.y == COMPETING, 0, rows.y))
+            fitted = Fitter(rows).fit(CalibratedClassifierCV(estimator, cv=MARGIN_FOLDS, ensemble=False))
         if fitted is not self._last.classifier:
             self._last = replace(self._last, classifier=fitted)
         return self._last
@@ -106,7 +115,13 @@ class FollowUpFitter(Fitter):
         if isinstance(estimator, Cox):
             return super().fit(estimator).at(self.horizon)
         y = np.rec.fromarrays([self.rows.y["status"] == EVENT, self.rows.y["time"]], [("event", bool), ("time", float)])
-        return Survival(Fitter(replace(self.rows, y=np.asarray(y))).fit(estimator), self.horizon)
+        try:
+            return Survival(Fitter(replace(self.rows, y=np.asarray(y))).fit(estimator), self.horizon)
+        except np.linalg.LinAlgError:
+            raise HwadError(
+                f"{type(estimator).__name__} cannot fit predictors that depend on each other, as the levels of a "
+                "category do. Give it a penalty, such as alpha=1."
+            ) from None
 
 
 def fitter_at(horizon: float, estimator: Any, rows: Rows) -> Fitter:

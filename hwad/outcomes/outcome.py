@@ -112,6 +112,9 @@ class Outcome:
         """Each way in which the outcome puts the rows into classes, of which no predictor may be a copy."""
         return [self.strata(y)]
 
+    def check_held_out(self, y: np.ndarray) -> None:
+        """Stops a design whose held-out rows, taken together, cannot be scored."""
+
     def digits(self, y: np.ndarray) -> int:
         """The decimals with which its scores are shown."""
         return 3

@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from hwad.data.cells import label_text
+from hwad.data.cells import NO_ANSWER, label_text
 from hwad.data.dataset import find_name
 from hwad.errors import HwadError, listed
 
@@ -25,15 +25,17 @@ R_FILES = {".rds", ".rda", ".rdata"}
 def with_labels(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     """Codes become their labels. On a scale that is labelled only in part, such as at its ends, they stay numbers.
 
-    A labelled code outside that scale, such as 99 for "refused", becomes its word, which is no valid number.
+    A labelled code outside that scale, or one for "don't know", becomes its word, which is no valid number.
     """
     unlabelled = values[~values.isin(list(labels))].dropna()
     if unlabelled.empty:
         return values.map(labels).astype("category")
     if values.dtype.kind in "fiu":
-        labels = {code: word for code, word in labels.items() if not isinstance(code, str)}
+        low, high = unlabelled.min() - 1, unlabelled.max() + 1
         labels = {
-            code: word for code, word in labels.items() if not unlabelled.min() - 1 <= code <= unlabelled.max() + 1
+            code: word
+            for code, word in labels.items()
+            if not isinstance(code, str) and (NO_ANSWER.fullmatch(word.strip()) or not low <= code <= high)
         }
     if not values.isin(list(labels)).any():
         return values

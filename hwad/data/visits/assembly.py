@@ -11,13 +11,13 @@ import pandas as pd
 from hwad.data.cells import Cells
 from hwad.data.dataset import folded
 from hwad.data.feature_groups import matching_columns
-from hwad.data.filters import matching_rows
+from hwad.data.filters import matching_rows, without_conditions_on_ids
 from hwad.data.kinds import is_date
 from hwad.data.names import names_an_id
 from hwad.data.options import TableOptions
 from hwad.data.visits.future import future_columns
 from hwad.data.visits.joins import Rows, joined, name_of
-from hwad.data.visits.keys import Times, person_column, person_keys, times_in
+from hwad.data.visits.keys import Times, columns_of_person, person_keys, times_in
 from hwad.data.visits.timeline import Timeline
 from hwad.errors import HwadError, listed
 
@@ -40,6 +40,8 @@ class Assembly:
     # For each joined table: its columns, and which rows have a record in it.
     tables: dict[str, list[str]] = field(default_factory=dict)
     having: dict[str, Callable[[Cells], np.ndarray]] = field(default_factory=dict)
+    # When each cell of a joined column was recorded.
+    recorded: dict[str, np.ndarray] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
 
     def marks(self, rows: np.ndarray) -> Callable[[Cells], np.ndarray]:
@@ -62,21 +64,20 @@ def assembled(cells: Cells, options: TableOptions, outcome: "Outcome | None", tr
         if not options.join:
             return Assembly(cells.with_missing(options.missing_codes), options)
     cells = cells.with_known_missing(options.missing_codes)
-    # A group can be wider than the person, as a family is, unless it is all that names them.
-    named = [options.id] if options.id and not options.group_pattern else options.group_columns or [options.id or ""]
-    people = [cells.find(name) if name else person_column(cells, "Name it with dataset.id.") for name in named]
+    people = columns_of_person(cells, options)
     if not options.id and not options.group:
         options = replace(options, id=people[0])
     if options.index_visit is None and options.visit_time and outcome and outcome.looks_ahead:
         options = replace(options, index_visit="first")
     times = times_in(cells, cells.find(options.visit_time)) if options.visit_time else None
     rows, assembly = Rows(people, person_keys(cells, people, options.group_pattern), times), Assembly(cells, options)
-    required = _join(assembly, rows)
+    required = _join(assembly, rows, follows=bool(outcome and outcome.looks_ahead))
     if trains:
         assembly.cells = assembly.cells.with_missing(options.missing_codes)
     recipe: dict[str, Any] = {key: getattr(options, key) for key in RECIPE} | {"slopes": []}
     recipe["join"] = [
-        asdict(replace(each, path=None, name=name)) for each, name in zip(options.join, assembly.tables, strict=True)
+        asdict(replace(each, path=None, name=name, where=without_conditions_on_ids(each.where, [*people, *each.id])))
+        for each, name in zip(options.join, assembly.tables, strict=True)
     ]
     assembly.reading["recipe"] = recipe
     if times is not None:
@@ -85,14 +86,15 @@ def assembled(cells: Cells, options: TableOptions, outcome: "Outcome | None", tr
     return assembly
 
 
-def _join(assembly: Assembly, rows: Rows) -> list[str]:
+def _join(assembly: Assembly, rows: Rows, follows: bool) -> list[str]:
     """Returns the tables in which every row must have a record."""
     required = []
     for position, join in enumerate(assembly.options.join):
         if (name := name_of(join, position)) in assembly.tables:
             raise HwadError(f"Two joined tables are called '{name}'. Give each a `name` in dataset.join.")
-        found = joined(join, name, rows, list(assembly.cells.columns), assembly.options)
+        found = joined(join, name, rows, list(assembly.cells.columns), assembly.options, follows)
         assembly.cells = assembly.cells.with_columns(found.columns, found.categorical)
+        assembly.recorded |= found.recorded
         assembly.tables[name], assembly.having[name] = list(found.columns), assembly.marks(found.matched)
         assembly.note(*found.notes)
         required += [name] if join.required else []
@@ -101,11 +103,10 @@ def _join(assembly: Assembly, rows: Rows) -> list[str]:
 
 def _follow(assembly: Assembly, rows: Rows, times: Times, outcome: "Outcome | None", trains: bool) -> None:
     cells, options = assembly.cells, assembly.options
-    person = np.where(np.isnan(times.values), -1, pd.factorize(rows.keys)[0])
     condition = None if folded(str(options.index_visit)) in {"first", "none"} else options.index_visit
     reach = max(each or 0 for each in (options.window, *(join.window for join in options.join)))
     eligible = np.ones(len(cells), bool) if condition is None else matching_rows(cells, condition)
-    timeline = Timeline(person, times, eligible, times.span(reach))
+    timeline = Timeline(pd.factorize(rows.keys)[0], times, eligible, times.span(reach))
     keys = {*rows.person_columns, cells.find(options.visit_time or "")}
     if trains:
         candidates = [name for name in cells.columns if name not in keys and folded(name) != folded(options.time or "")]
@@ -115,9 +116,9 @@ def _follow(assembly: Assembly, rows: Rows, times: Times, outcome: "Outcome | No
             raise HwadError("dataset.slopes are taken up to the index visit. Add dataset.index_visit.")
         return
     _refuse_two_visits_at_once(cells, timeline, keys)
-    assembly.keep(f"no ID or no {options.visit_time}", person >= 0)
+    assembly.keep(f"no ID or no {options.visit_time}", timeline.person >= 0)
     # Someone without an index visit counts once, by their first row.
-    standing = np.where(timeline.index >= 0, timeline.index, timeline.first(person >= 0))
+    standing = np.where(timeline.index >= 0, timeline.index, timeline.first(timeline.person >= 0))
     assembly.keep("another visit of the same person", standing == np.arange(len(cells)))
     assembly.keep(f"no visit with {condition}", timeline.is_index)
     _add_slopes(assembly, timeline, keys, outcome, trains)
@@ -171,7 +172,7 @@ def _add_slopes(
                 if (numbers := so_far.numbers(name)) is not None and not is_date(name, numbers):
                     measures[name] = numbers
     values = pd.DataFrame(measures, index=np.flatnonzero(timeline.so_far)).reindex(range(len(cells)))
-    slopes = timeline.slopes(values, timeline.so_far)
+    slopes = timeline.slopes(values, timeline.so_far, assembly.recorded)
     if every:
         # Those of a column that never changes, or that changes as time does, are the same for everyone.
         slopes = slopes.loc[:, slopes.std() > 1e-6]

@@ -13,6 +13,9 @@ FEWEST_PEOPLE, MOST_PEOPLE, MOST_COLUMNS = 20, 1000, 300
 # No marker ranks people by the length of their follow-up as closely as this.
 FOLLOWS_THE_FOLLOW_UP = 0.8
 IS_A_SUMMARY = 0.98
+MOST_LEVELS = 6
+# It parts a column's name from one of its levels, and is in no name.
+LEVEL = "\0"
 SUMMARIES = {"last": "the last value", "max": "the highest value", "min": "the lowest value", "mean": "the mean"}
 
 
@@ -45,6 +48,27 @@ def _summaries(values: pd.DataFrame, timeline: Timeline, rows: np.ndarray) -> di
     return found | {"the change": by_person.last() - by_person.first(), "the slope": timeline.slopes(values, rows)}
 
 
+def _flags_of_levels(values: pd.DataFrame) -> dict[str, pd.Series]:
+    """The highest value of such a flag says whether a person ever had that level, such as a diagnosis."""
+    coarse = values.loc[:, values.nunique().between(3, MOST_LEVELS)].iloc[:, : MOST_COLUMNS // MOST_LEVELS]
+    return {
+        f"{name}{LEVEL}{level}": (column == level).astype(float).where(column.notna())
+        for name, column in coarse.items()
+        for level in column.dropna().unique()
+    }
+
+
+def _empty_at_last_visits(values: pd.DataFrame, timeline: Timeline) -> list[str]:
+    """As is any column that was taken from the next visit. A test that the study's last wave lacked is not."""
+    number, last = pd.Series(timeline.person).groupby(timeline.person).cumcount(), pd.Series(timeline.is_last)
+    # Only the waves after which some people came back and others did not can tell the two apart.
+    telling = last.groupby(number).transform("mean").between(0.02, 0.9)
+    leaving, staying = values[telling & last].isna(), values[telling & ~last].isna()
+    if min(len(leaving), len(staying)) < FEWEST_PEOPLE:
+        return []
+    return list(values.columns[(leaving.mean() >= IS_A_SUMMARY) & (staying.mean() < 0.5)])
+
+
 def future_columns(cells: Cells, timeline: Timeline, names: list[str]) -> dict[str, str]:
     """Each such column among `names`, with what it tells."""
     people = np.unique(timeline.person[timeline.is_index])
@@ -73,12 +97,18 @@ def future_columns(cells: Cells, timeline: Timeline, names: list[str]) -> dict[s
     fixed = at_index.loc[:, (changes < 0.05) & (at_index.nunique() > 1)].iloc[:, :MOST_COLUMNS]
     varying = values.loc[:, changes >= 0.05].iloc[:, :MOST_COLUMNS]
     varying = varying.assign(**{"(visits)": varying.groupby(timeline.person).cumcount().astype(float)})
+    # An age at onset that is empty for everyone else tells who ever fell ill.
+    gaps, names = fixed.isna().astype(float), list(fixed)
+    fixed = pd.concat([fixed, gaps], axis=1, ignore_index=True)
+    found |= dict.fromkeys(_empty_at_last_visits(values, timeline), "whether another visit followed")
+    varying = varying.assign(**_flags_of_levels(varying))
     whole, so_far = (_summaries(varying, timeline, each) for each in (np.ones(len(rows), bool), timeline.so_far))
     for words in whole if fixed.shape[1] else ():
         errors, earlier = (1 - _correlations(fixed, each[words]).abs().fillna(0) for each in (whole, so_far))
-        for name, source in (
+        for position, source in (
             errors[(errors <= 1 - IS_A_SUMMARY) & (earlier > 4 * errors + 0.002)].stack().dropna().index
         ):
             what = "the number of visits" if source == "(visits)" else f"{words} of {source} over all visits"
-            found.setdefault(name, what)
+            what = f"who ever had some value of {source.partition(LEVEL)[0]}" if LEVEL in source else what
+            found.setdefault(names[position % len(names)], what)
     return found

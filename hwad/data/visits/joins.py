@@ -1,6 +1,5 @@
 """Adds another table's columns, by the person and by the nearest record. No row is ever multiplied."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,18 +12,14 @@ from hwad.data.cells import Cells
 from hwad.data.dataset import folded
 from hwad.data.feature_groups import matching_columns
 from hwad.data.filters import matching_rows
-from hwad.data.kinds import is_date, is_named_identifier
-from hwad.data.names import hint
+from hwad.data.kinds import is_named_identifier
 from hwad.data.options import Join, TableOptions
 from hwad.data.reading.files import read_cells, table_name
 from hwad.data.reading.frames import cells_of_frame
 from hwad.data.reading.layout import ROW_NAMES
 from hwad.data.visits.keys import TINY, Times, person_column, person_keys, times_in
+from hwad.data.visits.record_time import time_column
 from hwad.errors import HwadError, counted, listed
-
-NO_VISIT = re.compile(r"birth|born|dob|death|died|stamp", re.IGNORECASE)
-# A column is tried as a date on this many rows.
-SAMPLED = 200
 
 
 @dataclass
@@ -43,16 +38,12 @@ class Joined:
     categorical: list[str]
     matched: np.ndarray
     notes: list[str]
+    # When each of those cells was recorded, if the table says.
+    recorded: dict[str, np.ndarray]
 
 
 def name_of(join: Join, position: int) -> str:
     return join.name or (table_name(join.path) if isinstance(join.path, str | Path) else f"table {position + 2}")
-
-
-def _typed(join: Join, **keys: Any) -> str:
-    """An entry of dataset.join, for a remedy."""
-    path = Path(join.path).name if isinstance(join.path, str | Path) else "..."
-    return "{" + ",".join(f"{key}:{value}" for key, value in ({"path": path} | keys).items()) + "} in dataset.join"
 
 
 def _read(join: Join, name: str, rows: Rows) -> Cells:
@@ -69,34 +60,7 @@ def _person_columns(table: Cells, join: Join, rows: Rows) -> list[str]:
     named = join.id or rows.person_columns
     if join.id or set(map(folded, named)) <= set(map(folded, table.columns)):
         return [table.find(name) for name in named]
-    return [person_column(table, f"Name it with {_typed(join, id='COLUMN')}.")]
-
-
-def _time_column(table: Cells, join: Join, rows: Rows, options: TableOptions) -> str | None:
-    """The one that is named, or else the one with the first table's name, or else its only column of dates."""
-    if join.visit_time is not None:
-        named = folded(str(join.visit_time)) not in {"none", "false"}
-        if named and rows.times is None:
-            raise HwadError(f"To match the records of {table.source} by time, add dataset.visit_time.")
-        return table.find(str(join.visit_time)) if named else None
-    if rows.times is None:
-        return None
-    if same := [name for name in table.columns if folded(name) == folded(options.visit_time or "")]:
-        return same[0]
-    first = table.take(np.arange(len(table)) % (len(table) // SAMPLED + 1) == 0)
-    dates = [
-        name
-        for name in table.columns
-        if not NO_VISIT.search(name) and folded(name) != folded(options.time or "")
-        if is_date(name, first.text(name))
-        or (hint(name) == "date" and not pa.types.is_string(table.columns[name].type))
-    ]
-    if len(dates) > 1 or (dates and not rows.times.are_dates):
-        raise HwadError(
-            f"{table.source} has dates ({listed(dates)}), so some records may be later than the visit. Name their time "
-            f"with {_typed(join, visit_time='COLUMN')}, or write visit_time:none if the values never change."
-        )
-    return dates[0] if dates else None
+    return [person_column(table, f"Name it with {join.typed(id='COLUMN')}.")]
 
 
 def _parsed(table: Cells, name: str, shown: str, options: TableOptions) -> Any:
@@ -124,9 +88,9 @@ def _distinct(
             clash := different[different.duplicated(["person", "time"], keep=False)].sort_values(["person", "time"])
         ):
             first, second = table.lines[clash["row"].to_numpy()[:2]]
-            remedy = f"Choose with {_typed(join, repeats='first')}, or with a `where` there."
+            remedy = f"Choose with {join.typed(repeats='first')}, or with a `where` there."
             if time is None:
-                remedy = f"If they are visits, add dataset.visit_time and {_typed(join, visit_time='COLUMN')}. {remedy}"
+                remedy = f"If they are visits, add dataset.visit_time and {join.typed(visit_time='COLUMN')}. {remedy}"
             when = f" at the same '{time}'" if time else ""
             raise HwadError(
                 f"{table.source} has different records of one person{when}, in rows {first} and {second}. {remedy}"
@@ -143,19 +107,20 @@ def _nearest(visits: pd.DataFrame, records: pd.DataFrame, size: int, reach: floa
     return positions
 
 
-def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOptions) -> Joined:
-    """`taken` holds the names of the columns that are there already."""
+def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOptions, follows: bool) -> Joined:
+    """`taken` holds the names of the columns that are there already. If it `follows`, later visits give the outcome."""
     table = _read(join, name, rows)
-    people, time = _person_columns(table, join, rows), _time_column(table, join, rows, options)
+    people, time = _person_columns(table, join, rows), time_column(table, join, rows.times, options)
     table = table.with_known_missing(options.missing_codes)
     table = table.take(matching_rows(table, join.where)) if join.where else table
     others = [each for each in table.columns if each not in {*people, time, ROW_NAMES}]
     dropped = matching_columns(join.drop, others, "dataset.join")
     chosen = [each for each in matching_columns(join.columns or ["*"], others, "dataset.join") if each not in dropped]
     if clashes := [each for each in chosen if folded(join.prefix + each) in set(map(folded, taken))]:
+        dropping = ",".join(clashes[:20])
         raise HwadError(
             f"{table.source} has columns that another table has too: {listed(clashes)}. Leave them with "
-            f"{_typed(join, drop=f'[{clashes[0]}]')}, or rename them with a `prefix` there."
+            f"{join.typed(drop=f'[{dropping}]')}, or rename them with a `prefix` there."
         )
     columns = {join.prefix + each: _parsed(table, each, join.prefix + each, options) for each in chosen}
 
@@ -165,7 +130,7 @@ def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOp
     if (own_codes < 0).all():
         raise HwadError(
             f"No '{people[0]}' in {table.source} is an ID of the first table. Name the matching column with "
-            f"{_typed(join, id='COLUMN')}."
+            f"{join.typed(id='COLUMN')}."
         )
     visits = pd.DataFrame({"person": codes, "time": 0.0})
     records = pd.DataFrame({"person": own_codes, "time": 0.0, "row": np.arange(len(table))})
@@ -184,6 +149,8 @@ def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOp
         notes.append(f"{name} is matched by its nearest '{time}' within {reach:g}{' days' if own.are_dates else ''}.")
         if undated := int(np.isnan(own.values).sum()):
             notes.append(f"{counted(undated, 'row')} of {name} had no '{time}', and went unused.")
+    elif rows.times is not None:
+        notes.append(f"The values of {name} are taken to hold at every visit.")
     if strangers := len(set(own_keys[own_codes < 0]) - {None}):
         notes.append(f"{counted(strangers, 'participant')} of {name} had no row in the first table.")
     visits, records = (each[each["person"] >= 0].dropna() for each in (visits, records))
@@ -192,13 +159,31 @@ def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOp
     nearest = _nearest(visits, records, len(codes), reach)
     if time is not None and window is None:
         _refuse_inexact_times(records, nearest, table.source)
+    recorded = {}
     for column, values in columns.items():
-        own_nearest = nearest
-        if join.fill:
-            filled = np.asarray(values.is_valid())[records["row"]]
-            own_nearest = _nearest(visits, records[filled], len(codes), reach)
+        filled = records[np.asarray(values.is_valid())[records["row"]]] if join.fill or follows else records
+        own_nearest = _nearest(visits, filled, len(codes), reach) if join.fill else nearest
+        if time is not None:
+            recorded[column] = np.append(own.values, np.nan)[own_nearest]
+            if follows and folded(column) == folded(options.target):
+                _refuse_unused_outcomes(filled, visits, own_nearest, table.source, column)
         columns[column] = values.take(pa.array(own_nearest, mask=own_nearest < 0))
-    return Joined(columns, [join.prefix + each for each in chosen if each in table.categorical], nearest >= 0, notes)
+    categorical = [join.prefix + each for each in chosen if each in table.categorical]
+    return Joined(columns, categorical, nearest >= 0, notes, recorded)
+
+
+def _refuse_unused_outcomes(
+    records: pd.DataFrame, visits: pd.DataFrame, used: np.ndarray, source: str, target: str
+) -> None:
+    """People who fall ill often stop being tested, so their last diagnoses lie near no visit of another table."""
+    records = records.drop_duplicates(["person", "time"])
+    later = records["time"] > records["person"].map(visits.groupby("person")["time"].min())
+    if unused := int((later & ~records["row"].isin(used)).sum()):
+        raise HwadError(
+            f"The outcome would miss {counted(unused, 'record')} of '{target}' in {source}, which no visit of the "
+            "first "
+            f"table is matched to. Make {source} the first table with dataset.path, and join the others to it."
+        )
 
 
 def _refuse_inexact_times(records: pd.DataFrame, nearest: np.ndarray, source: str) -> None:

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from hwad.data.advice import option
 from hwad.data.cells import Cells
 from hwad.data.dates import as_dates
 from hwad.data.ids import id_keys, joined_keys, row_ids
-from hwad.data.kinds import is_date
-from hwad.data.names import names_a_person, names_an_id, words
+from hwad.data.kinds import FEWEST_IDS, is_date, is_site
+from hwad.data.names import hint, names_a_person, names_an_id, words
+from hwad.data.options import TableOptions
 from hwad.errors import HwadError
 
 DAYS_A_YEAR = 365.25
@@ -53,3 +56,27 @@ def person_column(cells: Cells, remedy: str) -> str:
 def person_keys(cells: Cells, columns: Sequence[str], pattern: str | None = None) -> np.ndarray:
     """Equal for one person in any table, and None for a blank."""
     return id_keys(row_ids(cells, columns[0]), pattern) if len(columns) == 1 else joined_keys(cells, columns)
+
+
+def columns_of_person(cells: Cells, options: TableOptions) -> list[str]:
+    """Those of the first table. A group can be wider than the person, as a family is, so the ID comes first."""
+    group = [cells.find(name) for name in options.group_columns]
+    if group and (not options.id or options.group_pattern or cells.find(options.id) in group):
+        return group
+    name = cells.find(options.id) if options.id else person_column(cells, "Name it with dataset.id.")
+    _refuse_ids_by_site(cells, name, options)
+    return [name]
+
+
+def _refuse_ids_by_site(cells: Cells, name: str, options: TableOptions) -> None:
+    """If each site numbers its own people, one ID would weave several people's visits into one timeline."""
+    named = [cells.find(options.site)] if options.site else [each for each in cells.columns if hint(each) == "site"]
+    for site in (each for each in named if options.site or is_site(each, cells.text(each))):
+        pairs = pd.DataFrame({"key": person_keys(cells, [name], options.group_pattern), "site": cells.labels(site)})
+        pairs = pairs.dropna().drop_duplicates()
+        elsewhere = pairs["key"].duplicated(keep=False).groupby(pairs["site"])
+        if ((elsewhere.mean() > 0.5) & (elsewhere.sum() >= FEWEST_IDS)).any():
+            raise HwadError(
+                f"The same '{name}' occurs at several values of '{site}'. If each numbers its own people, add "
+                f"{option('group', [site, name])}. If people moved between them, add {option('group', name)}."
+            )

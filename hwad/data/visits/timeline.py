@@ -1,5 +1,6 @@
 """Each person's visits in order, around their index visit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,13 +13,18 @@ from hwad.data.visits.keys import TINY, Times
 
 @dataclass
 class Timeline:
-    # A code for each row's person, or -1 if the row has no person or no time.
-    person: np.ndarray
+    # A code for each row's person, or -1 if it has none.
+    owner: np.ndarray
     times: Times
     # Whether a row can be its person's index visit.
     eligible: np.ndarray
     # How far after the index visit a predictor can have been measured.
     reach: float
+
+    @cached_property
+    def person(self) -> np.ndarray:
+        """The owner, or -1 if the row has no time and so no place on the timeline."""
+        return np.where(np.isnan(self.times.values), -1, self.owner)
 
     def first(self, rows: np.ndarray, by: np.ndarray | None = None) -> np.ndarray:
         """For each row, the position of its person's earliest among `rows`, or of their lowest `by`; else -1."""
@@ -62,10 +68,24 @@ class Timeline:
         """The visits that no predictor can come from."""
         return self.elapsed > self.reach + TINY
 
-    def slopes(self, values: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-        """For each person's code, the least-squares change of each column in one unit of time, over those rows."""
+    @property
+    def is_last(self) -> np.ndarray:
+        return self.first(self.person >= 0, by=-self.times.values) == np.arange(len(self.person))
+
+    def slopes(
+        self, values: pd.DataFrame, rows: np.ndarray, recorded: Mapping[str, np.ndarray] | None = None
+    ) -> pd.DataFrame:
+        """For each person's code, the least-squares change of each column in one unit of time, over those rows.
+
+        A joined column was `recorded` at times of its own, and one record can stand beside several visits.
+        """
         values, people = values[rows], self.person[rows]
-        times = values.notna().mul(self.elapsed[rows], axis=0).where(values.notna())
+        times = values.notna().mul(self.elapsed[rows], axis=0)
+        for name, own in (recorded or {}).items():
+            if name in values:
+                times[name] = own[rows]
+                values[name] = values[name].mask(pd.MultiIndex.from_arrays([people, own[rows]]).duplicated())
+        times = times.where(values.notna())
         times, values = (each - each.groupby(people).transform("mean") for each in (times, values))
         squares = (times**2).groupby(people).sum()
         return (times * values).groupby(people).sum() / squares.where(squares > TINY**2)

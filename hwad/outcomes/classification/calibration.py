@@ -113,6 +113,12 @@ def fitted_calibrator(
     return fresh
 
 
+def reverses(calibrator: Any) -> bool:
+    """A sigmoid can learn that a model did worse than chance, and then gives higher scores lower risks."""
+    parts = getattr(getattr(calibrator, "fitted_", None), "parts", [])
+    return len(parts) == 1 and isinstance(parts[0], _SigmoidCalibration) and parts[0].a_ > 0
+
+
 def calibrated(calibrator: Any, scores: np.ndarray) -> np.ndarray:
     """A probability for each class, also from a calibrator that gives only the positive one's."""
     proba = np.reshape(calibrator.predict_proba(scores), (len(scores), -1))

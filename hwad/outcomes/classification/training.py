@@ -21,7 +21,7 @@ from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter, Model, is_linear, response
 from hwad.models.grids import configured
 from hwad.models.shortcuts import fitting
-from hwad.outcomes.classification.calibration import calibrated, fitted_calibrator
+from hwad.outcomes.classification.calibration import calibrated, fitted_calibrator, reverses
 from hwad.outcomes.classification.metrics import Tally
 from hwad.outcomes.classification.outcome import Classification
 from hwad.outcomes.classification.threshold import Threshold
@@ -193,6 +193,7 @@ def finish(
     y: np.ndarray,
     seed: int,
     weights: Sequence[np.ndarray | None] = (),
+    keeps_order: bool = False,
 ) -> Trained:
     """The calibration folds are the inner folds, so the search has already fitted their models.
 
@@ -207,7 +208,13 @@ def finish(
     probabilities = not any(hasattr(each.member.fitted, "decision_function") for each in folds)
 
     def calibrate(parts: list[_Scored]) -> Any:
-        return fitted_calibrator(seeded(calibration, seed), *_weighing(parts), probabilities)
+        own = _weighing(parts)
+        calibrator = fitted_calibrator(seeded(calibration, seed), *own, probabilities)
+        if keeps_order and reverses(calibrator):
+            # The best fit that does not turn the order round ignores the scores.
+            sigmoid = calibrator.fitted_.parts[0]
+            sigmoid.a_, sigmoid.b_ = 0.0, -logit(np.average(own.labels, weights=own.weights))
+        return calibrator
 
     if calibration is None:
         members = [tuned]

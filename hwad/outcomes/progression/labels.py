@@ -40,6 +40,8 @@ def status_names(outcome: Progression) -> np.ndarray:
 
 def check_event(cells: Cells, target: str, outcome: Progression) -> None:
     found = sorted(set(cells.labels(target)) - {None})
+    if not found:
+        raise HwadError(f"'{target}' is empty in {cells.source}. Name the column of the status with dataset.target.")
     if set(map(_key, outcome.event)).isdisjoint(map(_key, found)):
         raise HwadError(f"Which status of '{target}' is the event? Give outcome.event one of: {listed(found)}.")
 
@@ -59,9 +61,13 @@ def follow_up_in(cells: Cells, target: str, time: str, outcome: Progression) -> 
         raise HwadError(f"'{time}' must hold each row's follow-up time as a number, such as years. Convert it.")
     for faulty, fault in ((np.isnan(times), "empty"), (times < 0, "negative")):
         if faulty.any():
+            # Leaving out many of one status would change the risk.
+            few = pd.Series(faulty).groupby(status).mean().max() <= 0.05
+            remedy = f", or keep the others with the filter '{time} >= 0'" if few else ""
             raise HwadError(
                 f"The follow-up time '{time}' is {fault} in {counted(faulty.sum(), 'row')} of {cells.source}, first in "
-                f"row {cells.lines[faulty.argmax()]}. Correct it, or keep the others with the filter '{time} >= 0'."
+                f"row {cells.lines[faulty.argmax()]}. Give the time until the event or, without one, until the last "
+                f"contact{remedy}."
             )
     return follow_up(times, status, outcome.until)
 
@@ -75,9 +81,9 @@ def check_horizon(y: np.ndarray, horizon: float, fewest_cases: int, fewest_follo
         )
     if (cases := int(y["case"].sum())) < fewest_cases:
         raise HwadError(
-            f"Only {counted(cases, 'row')} had the event by {horizon:g}, of {(y['status'] == EVENT).sum()} at any "
-            "time, "
-            f"and {fewest_cases} are needed. {remedy}"
+            f"Only {counted(cases, 'row')} had the event by {horizon:g}, and {fewest_cases} are needed. "
+            f"{(y['status'] == EVENT).sum()} had it at any time, and the median follow-up is "
+            f"{np.median(y['time']):.4g}, in the time's own unit. {remedy}"
         )
 
 
@@ -98,6 +104,19 @@ class Labels:
             raise HwadError(f"By when? Add outcome.horizon, in the unit of '{options.time}'.")
         if twice := set(map(_key, outcome.event)) & set(map(_key, outcome.competing)):
             raise HwadError(f"The status {min(twice)} is both outcome.event and outcome.competing. Give it one role.")
+        if outcome.censored != Progression().censored:
+            for status in set(map(_key, outcome.censored)) & set(map(_key, outcome.event + outcome.competing)):
+                raise HwadError(f"The status {status} is in outcome.censored and is an event too. Give it one role.")
+        statuses = statuses_in(cells, target, outcome)
+        if (
+            not options.visit_time
+            and ((statuses > CENSORED) == (known := has_status(cells, target))).all()
+            and not known.all()
+        ):
+            raise HwadError(
+                f"'{target}' is empty for everyone without an event, which would leave only the events. Write 0 for "
+                "those whose follow-up merely ended."
+            )
         self.target, self.time, self.outcome = target, cells.find(options.time), outcome
         self.rules = [("no label", lambda rows: has_status(rows, target))]
 

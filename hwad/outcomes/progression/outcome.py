@@ -74,6 +74,11 @@ class Progression(Outcome):
         statuses = np.unique(y["status"], return_inverse=True)[1]
         return [y["case"], statuses] if statuses.any() else [y["case"]]
 
+    def check_held_out(self, y: np.ndarray) -> None:
+        """Those who reach the horizon stand in for all who were censored, so a handful would decide the score."""
+        remedy = "These are the held-out rows. Choose a shorter outcome.horizon, or hold more people out."
+        self.labels().check_horizon(y, self.until, 1, self.labels().FEWEST_FOLLOWED, remedy)
+
     def tally(self, predictions: Predictions, weights: np.ndarray, learned: Mapping[str, Any]) -> TallyAtHorizon:
         return TallyAtHorizon(predictions, weights, learned, self.until)
 

@@ -135,6 +135,7 @@ def finish(
     outcome: Progression, protocol: Protocol, folds: list[FoldModel], tuned: Member, y: np.ndarray, seed: int
 ) -> Trained:
     weights = [censoring_weights(each.validation.y, outcome.until) for each in folds]
-    trained = of_classes.finish(CASES, protocol, folds, tuned, y["case"], seed, weights)
+    # Hazard ratios are read from the model itself, so its risks must not run against them.
+    trained = of_classes.finish(CASES, protocol, folds, tuned, y["case"], seed, weights, keeps_order=True)
     risk = incidence(y, np.array([outcome.until]))[0]
     return replace(trained, naive=np.array([1 - risk, risk]))

@@ -15,6 +15,7 @@ from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.search import FoldModel
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter, Model, is_linear, response
+from hwad.models.grids import parts_of
 from hwad.models.shortcuts import fitting
 from hwad.outcomes.equations import Equation, equation_of
 from hwad.outcomes.regression.metrics import Errors
@@ -26,6 +27,8 @@ from hwad.steps.adapters import members_of
 
 # In Python, as conf/outcome/regression.yaml sets them for the command line.
 DEFAULTS = {"scoring": "rmse", "calibration": None, "threshold": None}
+# XGBoost ignores any gain below 1e-6, in the score's squared unit.
+SMALLEST_FOR_XGBOOST = 0.002
 
 
 def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
@@ -43,6 +46,13 @@ def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
     for part in (part for each in (estimator, *protocol.components.values()) for part in members_of(each)):
         if getattr(part, "_sampling_type", "bypass") != "bypass":
             raise HwadError(f"{type(part).__name__} balances classes, and a score has none. Use resampling=none.")
+    if dataset.y.std() < SMALLEST_FOR_XGBOOST and any(
+        type(each).__module__.startswith("xgboost") for each in parts_of(estimator)
+    ):
+        raise HwadError(
+            f"The score varies by only {dataset.y.std():.2g}, and XGBoost makes no splits on so small a scale. "
+            "Multiply it by a power of ten in the table."
+        )
     return model
 
 

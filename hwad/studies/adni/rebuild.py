@@ -25,7 +25,7 @@ from hwad.settings import one_or_many
 from hwad.studies.adni.download import VISITS, read_tables
 
 Entry = dict[str, Any]
-LOG, SYNTHETIC = "REGISTRY", "SYNTHETIC"
+LOG, SYNTHETIC, AGE = "REGISTRY", "SYNTHETIC", "AGE_AT_VISDATE"
 MISSING_CODES = (-1, -4, -5)
 # The codes that some phases have for screening and baseline.
 VISIT_CODES = {"v01": "sc", "v02": "sc", "scmri": "sc", "f": "sc", "v03": "bl"}
@@ -64,8 +64,6 @@ class _Table:
         )
 
     def numbers(self, name: str) -> pd.Series:
-        if name == "AGE_AT_VISDATE":
-            return self._age()
         known = folded(name) in self.names
         values = self._blanked(name, MISSING_CODES).numbers(self.names[folded(name)], required=True) if known else None
         return pd.Series(values, self.people.index, float)
@@ -75,11 +73,11 @@ class _Table:
             as_dates(self.text(name).replace("-1", None).to_numpy(object), f"{name}' in '{self.cells.source}")
         )
 
-    def _age(self) -> pd.Series:
+    def age_on(self, dates: pd.Series) -> pd.Series:
         """From the first day of the month of birth, or else from the middle of its year."""
         born = pd.to_datetime(self.text("PTDOB"), format="%m/%Y", errors="coerce")
         born = born.fillna(pd.to_datetime(self.text("PTDOBYY").str[:4] + "-07-01", format="%Y-%m-%d", errors="coerce"))
-        return ((self.dates("VISDATE") - born).dt.days / DAYS_A_YEAR).round(1)
+        return ((dates - born).dt.days / DAYS_A_YEAR).round(1)
 
     def visits(self, date: str) -> pd.DataFrame:
         codes = self.text("VISCODE2").fillna(self.text("VISCODE")).str.lower().str.removeprefix("4_")
@@ -99,6 +97,13 @@ def _dated(visits: pd.DataFrame, calendar: pd.DataFrame) -> pd.Series:
     """A record without a date gets that of its visit."""
     days = calendar.dropna(subset=["code", "date"]).groupby(["RID", "code"])["date"].min()
     return visits["date"].fillna(visits.join(days.rename("day"), on=["RID", "code"])["day"])
+
+
+def _with_screening_at_baseline(records: pd.DataFrame, calendar: pd.DataFrame, window: float) -> pd.Series:
+    """The records' dates. Screening is part of the baseline, so within a year of it a record joins its window."""
+    dates, baseline = _dated(records, calendar), _dated(records.assign(code="bl", date=pd.NaT), calendar)
+    earliest = baseline - pd.Timedelta(days=int(window))
+    return dates.mask((records["code"] == "sc") & dates.between(baseline - pd.Timedelta(days=365), earliest), earliest)
 
 
 def _enrolled_visits(diagnoses: _Table, log: _Table | None) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -136,13 +141,15 @@ def _censored(values: pd.Series, comments: pd.Series, assay: str, low: float, hi
     return text
 
 
-def _records(table: _Table, entry: Entry, calendar: pd.DataFrame) -> pd.DataFrame:
+def _records(table: _Table, entry: Entry, calendar: pd.DataFrame, window: float) -> pd.DataFrame:
     """The entry's columns, beside each record's RID and any date."""
     keys = pd.DataFrame({"RID": table.people})
     if "date" in entry:
-        keys["date"] = _dated(table.visits(entry["date"]), calendar)
+        keys["date"] = _with_screening_at_baseline(table.visits(entry["date"]), calendar, window)
     found, formulas = keys.copy(), {name: one_or_many(each) for name, each in entry.get("numbers", {}).items()}
     operands = pd.DataFrame({name: table.numbers(name) for name in NAME.findall(" ".join(chain(*formulas.values())))})
+    if AGE in operands:
+        operands[AGE] = table.age_on(_dated(table.visits("VISDATE"), calendar))
     if "pivot" in entry:
         kinds, values = table.text(entry["pivot"][0]), table.numbers(entry["pivot"][1])
         for name in operands:
@@ -178,7 +185,7 @@ def rebuilt(path: Path, wanted: Collection[str], needed: Collection[str], window
     visits, calendar, notes = _enrolled_visits(tables[VISITS], tables.get(LOG))
     joins = []
     for number, entry in enumerate(used):
-        if entry["table"] in tables and len(records := _records(tables[entry["table"]], entry, calendar)):
+        if entry["table"] in tables and len(records := _records(tables[entry["table"]], entry, calendar, window)):
             if "date" in entry:
                 joins.append(Join(records, f"{entry['table']} {number}", visit_time="date", repeats="first", fill=True))
             else:
@@ -191,7 +198,7 @@ def rebuilt(path: Path, wanted: Collection[str], needed: Collection[str], window
     declared = {folded(name): name for each in entries() for name in _gives(each)}
     lacking = [name for name in wanted if _stem(name) not in set(map(folded, cells.columns))]
     empty = {declared.get(_stem(name), name): np.full(len(cells), np.nan) for name in lacking}
-    notes.append(f"Each measure is the nearest within {window:g} days of its visit.")
+    notes.append(f"Each measure is the nearest within {window:g} days of its visit, or is from screening.")
     if lacking := [name for name in lacking if name in needed]:
         notes.append(f"These could not be rebuilt from ADNI's tables: {listed(lacking, 12)}.")
     if "DX_bl" in needed:
