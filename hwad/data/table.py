@@ -20,13 +20,10 @@ from hwad.data.options import TableOptions
 from hwad.data.people.find import find_people
 from hwad.data.reading.files import read_cells, table_name
 from hwad.data.reading.frames import cells_of_frame
-from hwad.data.reading.layout import MAX_COLUMNS
+from hwad.data.reading.limits import MAX_ROWS, check_size
 from hwad.data.visits.assembly import RowRule, assembled
 from hwad.errors import HwadError, listed
 from hwad.settings import explained
-
-MAX_ROWS = 200_000
-MAX_CELLS = 100_000_000
 
 
 def load_table(
@@ -64,7 +61,7 @@ def load_table(
     if isinstance(path, pd.DataFrame):
         return build_dataset("table", cells_of_frame(path, "the table"), checked)
     cells = read_cells(
-        path, [checked.target, *filter(None, [checked.id, checked.visit_time])], sheet and str(sheet), decimal
+        path, [checked.target, *filter(None, [checked.id, checked.visit_time])], sheet and str(sheet), decimal, MAX_ROWS
     )
     return build_dataset(table_name(path), cells, checked)
 
@@ -78,11 +75,7 @@ def build_dataset(
     after: tuple[RowRule, ...] = (),
 ) -> Dataset:
     """`predictors` fixes the columns of a known format; `before` and `after` are its own rules for rows."""
-    if len(cells) > MAX_ROWS or len(cells.columns) > MAX_COLUMNS or len(cells) * len(cells.columns) > MAX_CELLS:
-        raise HwadError(
-            f"{cells.source} has {len(cells):,} rows and {len(cells.columns):,} columns. The limits are {MAX_ROWS:,} "
-            f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Evaluate a part of it."
-        )
+    check_size(cells.source, len(cells), len(cells.columns))
     options = replace(options, outcome=_outcome_from(options.outcome))
     assembly = assembled(cells, options, options.outcome)
     cells, options = assembly.cells, assembly.options

@@ -1,5 +1,6 @@
 """Whether a model, a protocol and a table suit each other. It runs before anything is fitted."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sklearn.compose import ColumnTransformer
@@ -9,7 +10,7 @@ from hwad.data.dataset import Dataset
 from hwad.errors import HwadError
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.models.base import Model
-from hwad.models.grids import checked_candidates, parts_of
+from hwad.models.grids import check_points, checked_candidates, parts_of
 from hwad.models.network import DenseNetwork, require_keras
 from hwad.models.own_splits import cv_parameters
 from hwad.steps.adapters import members_of
@@ -20,6 +21,8 @@ from hwad.steps.step import Step
 
 def checked_estimators(dataset: Dataset, model: Model, protocol: Protocol) -> list[Any]:
     """The model and the steps at each point of their grids, with pipelines taken apart."""
+    if protocol.search is None and isinstance(model.grid, Mapping):
+        check_points(model.grid, protocol.step_grid)
     estimators = checked_candidates(model.estimator, model.grid, f"Model '{model.name}'", "model", protocol.search)
     if any(isinstance(part, ColumnTransformer) for each in estimators for part in parts_of(each)):
         _check_columns_reach(model, dataset, protocol)

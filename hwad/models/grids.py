@@ -1,6 +1,7 @@
 """The values that a search may try for each parameter, and the checks on them."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from scipy import stats
@@ -13,6 +14,7 @@ from hwad.settings import explained
 
 # By parameter: a list of values, a scipy distribution, or a range such as {"low": 0.01, "high": 10, "log": True}.
 Grid = Mapping[str, Any]
+MOST_POINTS = 100_000
 
 
 def distribution_of(values: Any) -> Any:
@@ -55,6 +57,16 @@ def configured(estimator: Any, params: Mapping[str, Any]) -> Any:
 def parts_of(estimator: Any) -> list[Any]:
     """The estimator, and the values of its parameters at every depth."""
     return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+
+
+def check_points(*grids: Grid) -> None:
+    """Of a grid search, which tries every combination of these grids in every inner fold."""
+    points = math.prod(len(values) for grid in grids for values in grid.values() if isinstance(values, Sized))
+    if points > MOST_POINTS:
+        raise HwadError(
+            f"The grid has {points:,} combinations, and the limit is {MOST_POINTS:,}. List fewer values, or sample "
+            "them with search=random."
+        )
 
 
 def checked_candidates(estimator: Any, grid: Grid, what: str, group: str, search: Any = None) -> list[Any]:

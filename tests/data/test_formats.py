@@ -76,7 +76,7 @@ def test_a_damaged_file_is_named(name, tmp_path):
 
 
 def test_a_gzipped_file_is_held_to_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("hwad.data.reading.files.MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr("hwad.data.reading.limits.MAX_FILE_BYTES", 10_000)
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 100_000))
     with pytest.raises(hwad.HwadError, match="larger than the limit"):
         hwad.load_table(tmp_path / "a.csv.gz", "dx")

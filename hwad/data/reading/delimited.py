@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from hwad.data.dataset import folded
-from hwad.data.reading.layout import MAX_COLUMNS, TOP_ROWS, Sheet, filled, header_position
+from hwad.data.reading.layout import TOP_ROWS, Sheet, filled, header_position
+from hwad.data.reading.limits import BLOCK_BYTES, MAX_CELLS, check_size
 from hwad.errors import HwadError
 
 HEAD_CHARACTERS = 2**22
@@ -51,7 +52,31 @@ def _with_single_spaces(text: str) -> str:
     return "\n".join(QUOTED_OR_SPACES.sub(lambda match: match[1] or " ", line.strip()) for line in text.splitlines())
 
 
-def read_text(path: Path, wanted: set[str]) -> Sheet:
+def _check_rows(path: Path, wanted: set[str], most_rows: int) -> None:
+    """From the bytes alone, whose delimiters and line ends are the same in every encoding that is read."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_CHARACTERS).replace(b"\0", b"").decode("latin-1")
+        width = max(map(filled, _top_rows(head, _delimiter(head, wanted))), default=0)
+        most_lines = min(most_rows, MAX_CELLS // max(1, width)) + TOP_ROWS
+        file.seek(0)
+        if (
+            sum(block.count(b"\n") or block.count(b"\r") for block in iter(lambda: file.read(BLOCK_BYTES), b""))
+            <= most_lines
+        ):
+            return
+    # A spreadsheet can add empty rows, and a quoted cell can span lines, so the rows are now counted with care.
+    rows, in_quotes = 0, False
+    with path.open(encoding="latin-1") as lines:
+        for line in lines:
+            in_quotes ^= line.count('"') % 2 == 1
+            rows += not in_quotes and bool(line.strip('\t;,| "\n\0'))
+            if rows > most_lines:
+                check_size(path.name, rows, width, most_rows)
+
+
+def read_text(path: Path, wanted: set[str], most_rows: int) -> Sheet:
+    if path.stat().st_size > HEAD_CHARACTERS:
+        _check_rows(path, wanted, most_rows)
     decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded))[:4096]:
         raise HwadError(f"{path.name} is not a text table. Save it as CSV (UTF-8), Excel (.xlsx) or Parquet.")
@@ -63,8 +88,7 @@ def read_text(path: Path, wanted: set[str]) -> Sheet:
     position = header_position(top, wanted, path.name)
     names, body = top[position], [row for row in top[position + 1 :] if filled(row) > 1]
     width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
-    if width > MAX_COLUMNS:
-        raise HwadError(f"{path.name} has {width:,} columns; the limit is {MAX_COLUMNS:,}. Remove some first.")
+    check_size(path.name, len(body), width)
     if width == len(names) + 1 and any(row[-1].strip() for row in body):
         names = ["", *names]  # R's write.table gives the row names no header cell.
     if filled(names[width:]):

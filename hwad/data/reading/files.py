@@ -3,6 +3,7 @@
 import csv
 import gzip
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from hwad.data.cells import Cells
 from hwad.data.dataset import folded
+from hwad.data.reading import limits
 from hwad.data.reading.delimited import read_text
 from hwad.data.reading.frames import cells_of_frame, read_parquet
 from hwad.data.reading.layout import cells_of_sheet
@@ -18,37 +20,42 @@ from hwad.data.reading.statistical import R_FILES, READSTAT, read_r, read_with_r
 from hwad.data.reading.workbook import read_workbook
 from hwad.errors import HwadError
 
-MAX_FILE_BYTES = 2**30
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 
 def read_cells(
-    path: str | Path, expect: Sequence[str] = (), sheet: str | None = None, decimal: str | None = None
+    path: str | Path,
+    expect: Sequence[str] = (),
+    sheet: str | None = None,
+    decimal: str | None = None,
+    most_rows: int = limits.MAX_CELLS,
 ) -> Cells:
-    """`expect` holds column names of which the header has at least one; it tells the header from titles."""
+    """`expect` holds column names of which the header has at least one; it tells the header from titles.
+
+    Only a table that trains a model has a limit on its rows as such.
+    """
     if decimal not in DECIMAL_MARKS:
         raise HwadError(f"The decimal mark cannot be '{decimal}'. Choose point or comma.")
     path = Path(path).expanduser()
     if not path.is_file():
         raise HwadError(f"There is no file {path}. Check the path; it must name a table, such as a CSV or Excel file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise HwadError(f"{path.name} is larger than the limit of 1 GiB. Remove the rows or columns you do not need.")
+    limits.check_bytes(path.name, path.stat().st_size)
     wanted = {folded(name) for name in expect}
     kind = path.suffix.lower()
     try:
         if kind == ".gz":
             with tempfile.TemporaryDirectory() as folder:
-                return read_cells(_unpacked(path, Path(folder, path.stem)), expect, sheet, decimal)
+                return read_cells(_unpacked(path, Path(folder, path.stem)), expect, sheet, decimal, most_rows)
         if kind in {".parquet", ".pq"}:
-            return cells_of_frame(read_parquet(path), path.name)
+            return cells_of_frame(read_parquet(path, most_rows), path.name)
         if kind in READSTAT:
-            return cells_of_frame(read_with_readstat(path), path.name)
+            return cells_of_frame(read_with_readstat(path, most_rows), path.name)
         if kind in R_FILES:
             with path.open("rb") as file:
                 return cells_of_frame(read_r(file, path.name, sheet), path.name)
-        found = read_workbook(path, wanted, sheet) if kind in WORKBOOKS else read_text(path, wanted)
-    except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error) as error:
+        found = read_workbook(path, wanted, sheet) if kind in WORKBOOKS else read_text(path, wanted, most_rows)
+    except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         reason = str(error).splitlines()[0][:150]
         raise HwadError(f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet.") from error
     return cells_of_sheet(path.name, found, DECIMAL_MARKS[decimal])
@@ -57,7 +64,7 @@ def read_cells(
 def _unpacked(path: Path, copy: Path) -> Path:
     """It stops just past the size limit, which reading the copy then reports."""
     with gzip.open(path) as packed, copy.open("wb") as file:
-        while file.tell() <= MAX_FILE_BYTES and (block := packed.read(2**24)):
+        while file.tell() <= limits.MAX_FILE_BYTES and (block := packed.read(limits.BLOCK_BYTES)):
             file.write(block)
     return copy
 

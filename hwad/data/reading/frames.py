@@ -10,6 +10,7 @@ from pandas.api import types
 
 from hwad.data.cells import Cells, as_text
 from hwad.data.reading.layout import ROW_NAMES, Sheet, cells_of_sheet
+from hwad.data.reading.limits import check_size
 
 MOST_CODES = 10
 
@@ -34,11 +35,13 @@ def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
     return cells_of_sheet(source, Sheet(names, columns, np.arange(len(frame)) + 1), ".", categorical)
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
+def read_parquet(path: Path, most_rows: int) -> pd.DataFrame:
     """pandas restores categories of text, but not those of numbers."""
     # Here, so that no other command waits for it at start-up.
     import pyarrow.parquet
 
+    about = pyarrow.parquet.read_metadata(path)
+    check_size(path.name, about.num_rows, about.num_columns, most_rows)
     frame = pd.read_parquet(path)
     stored = (pyarrow.parquet.read_schema(path).pandas_metadata or {}).get("columns", [])
     categorical = [each["name"] for each in stored if each["pandas_type"] == "categorical" and each["name"] in frame]

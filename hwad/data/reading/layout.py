@@ -13,7 +13,6 @@ from hwad.data.cells import MISSING_WORDS, Cells, as_text
 from hwad.data.dataset import folded
 from hwad.errors import HwadError, counted, listed
 
-MAX_COLUMNS = 50_000
 ROW_NAMES = "(row names)"
 # Titles and notes above the header are looked for in this many rows.
 TOP_ROWS = 60

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hwad.data.cells import NO_ANSWER, label_text
 from hwad.data.dataset import find_name
+from hwad.data.reading.limits import check_size
 from hwad.errors import HwadError, listed
 
 READSTAT = {
@@ -42,12 +43,15 @@ def with_labels(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     return values.map(lambda code: labels.get(code, label_text(code)), na_action="ignore")
 
 
-def read_with_readstat(path: Path) -> pd.DataFrame:
+def read_with_readstat(path: Path, most_rows: int) -> pd.DataFrame:
     """SAS keeps its value labels in a catalogue, which is looked for beside the file."""
     import pyreadstat
 
+    read = getattr(pyreadstat, READSTAT[path.suffix.lower()])
     try:
-        frame, about = getattr(pyreadstat, READSTAT[path.suffix.lower()])(str(path))
+        _, about = read(str(path), metadataonly=True)
+        check_size(path.name, about.number_rows or 0, about.number_columns, most_rows)
+        frame, about = read(str(path))
         formats = about.value_labels
         if path.suffix.lower() == ".sas7bdat":
             catalogues = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]

@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 from hwad.data.cells import MERGED, UNSAVED
 from hwad.data.dataset import find_name, folded
 from hwad.data.reading.layout import TOP_ROWS, Sheet, filled, header_position
+from hwad.data.reading.limits import check_workbook
 from hwad.errors import HwadError, listed
 
 
@@ -22,6 +23,7 @@ def _text(cell: object) -> str:
 
 
 def read_workbook(path: Path, wanted: set[str], sheet: str | None) -> Sheet:
+    check_workbook(path)
     # The library cannot tell which cells of an OpenDocument file are merged.
     knows_merges = path.suffix.lower() != ".ods"
     try:

@@ -7,8 +7,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from hwad.data.cells import Cells
-from hwad.data.reading.files import MAX_FILE_BYTES, read_cells
+from hwad.data.reading.files import read_cells
 from hwad.data.reading.frames import cells_of_frame
+from hwad.data.reading.limits import MAX_FILE_BYTES
 from hwad.data.reading.statistical import read_r
 from hwad.errors import HwadError, listed
 
