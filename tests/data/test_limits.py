@@ -55,6 +55,11 @@ def test_a_stray_cell_far_from_the_table(cell, tmp_path, never_loads):
         hwad.load_table(workbook(tmp_path / "t.xlsx", cell, value="x"), "dx")
 
 
+def test_a_sheet_with_too_many_rows(tmp_path, never_loads):
+    with pytest.raises(hwad.HwadError, match="limit of 200,000 rows"):
+        hwad.load_table(workbook(tmp_path / "t.xlsx", "A200100", value=1), "dx")
+
+
 def test_a_workbook_that_unpacks_past_the_limit(tmp_path, monkeypatch, never_loads):
     monkeypatch.setattr("hwad.data.reading.limits.MAX_FILE_BYTES", 100_000)
     with zipfile.ZipFile(tmp_path / "t.ods", "w", zipfile.ZIP_DEFLATED) as archive:

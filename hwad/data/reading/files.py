@@ -54,7 +54,9 @@ def read_cells(
         if kind in R_FILES:
             with path.open("rb") as file:
                 return cells_of_frame(read_r(file, path.name, sheet), path.name)
-        found = read_workbook(path, wanted, sheet) if kind in WORKBOOKS else read_text(path, wanted, most_rows)
+        found = (
+            read_workbook(path, wanted, sheet, most_rows) if kind in WORKBOOKS else read_text(path, wanted, most_rows)
+        )
     except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         reason = str(error).splitlines()[0][:150]
         raise HwadError(f"Cannot read {path.name}: {reason}. Save it again as CSV, Excel or Parquet.") from error

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 from typing import IO
 
+from hwad.data.reading.layout import TOP_ROWS
 from hwad.errors import HwadError
 
 MAX_FILE_BYTES = 2**30
@@ -35,7 +36,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _check_sheet(sheet: IO[bytes], source: str) -> None:
+def _check_sheet(sheet: IO[bytes], source: str, most_rows: int) -> None:
     rows, widest, block = 1, b"A", b""
     while more := sheet.read(BLOCK_BYTES):
         # With the end of the last block, in which a cell may have begun.
@@ -48,9 +49,10 @@ def _check_sheet(sheet: IO[bytes], source: str) -> None:
                 f"A sheet of {source} reaches row {rows:,} and column {widest.decode()}, past a workbook's limit of "
                 f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
             )
+        check_size(f"A sheet of {source}", rows - TOP_ROWS, 1, most_rows)
 
 
-def check_workbook(path: Path) -> None:
+def check_workbook(path: Path, most_rows: int) -> None:
     """A few kilobytes can unpack to gigabytes, or hold one stray cell a million rows down."""
     if not zipfile.is_zipfile(path):
         return  # An .xls file is not packed, and its sheets are small.
@@ -58,4 +60,4 @@ def check_workbook(path: Path) -> None:
         check_bytes(f"Unpacked, {path.name}", sum(part.file_size for part in archive.infolist()))
         for name in (name for name in archive.namelist() if re.search(r"worksheets/[^/]+\.xml$", name)):
             with archive.open(name) as sheet:
-                _check_sheet(sheet, path.name)
+                _check_sheet(sheet, path.name, most_rows)

@@ -22,8 +22,8 @@ def _text(cell: object) -> str:
     return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def read_workbook(path: Path, wanted: set[str], sheet: str | None) -> Sheet:
-    check_workbook(path)
+def read_workbook(path: Path, wanted: set[str], sheet: str | None, most_rows: int) -> Sheet:
+    check_workbook(path, most_rows)
     # The library cannot tell which cells of an OpenDocument file are merged.
     knows_merges = path.suffix.lower() != ".ods"
     try:
