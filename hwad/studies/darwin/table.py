@@ -1,9 +1,7 @@
 """The DARWIN handwriting table: as published, and with its participants reconstructed."""
 
-import logging
 import sys
 import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ from hwad.data.reading.files import read_cells
 from hwad.data.table import as_screened, build_dataset
 from hwad.errors import HwadError, listed
 from hwad.settings import LOADER_OPTIONS, explained
+from hwad.studies.darwin.download import TABLE, downloaded_table
 from hwad.studies.darwin.realign import realigned
 
 URL = "https://archive.ics.uci.edu/static/public/732/darwin.zip"
@@ -110,21 +109,27 @@ def is_published(dataset: Dataset) -> bool:
 
 
 def _download(url: str, path: Path) -> None:
-    import pooch
-
-    pooch.get_logger().setLevel(logging.ERROR)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            archive = pooch.retrieve(url, None, path=folder, downloader=pooch.HTTPDownloader(timeout=20))
-            (copy := Path(folder, path.name)).write_bytes(zipfile.ZipFile(archive).read("data.csv"))
-            if not is_published(darwin_dataset("darwin", read_cells(copy, ["class"]))):
-                raise HwadError("other values")
+            copy = downloaded_table(url, Path(folder))
+            if not _holds_published_table(copy):
+                raise HwadError("the archive does not hold the published table")
             copy.replace(path)
-    except (OSError, KeyError, zipfile.BadZipFile, HwadError) as error:
-        reason = "failed" if isinstance(error, OSError) else "was not the published table"
+    except OSError as error:
         raise HwadError(
-            f"DARWIN is not at {path}, and the download from UCI {reason}. Place the file there, "
-            "pass dataset.path=FILE, or try dataset=darwin_synthetic."
+            f"Cannot save DARWIN in {path.parent}: {error.strerror}. Set HWAD_DATA to a folder that you can write to."
         ) from error
+    except HwadError as cause:
+        raise HwadError(
+            f"Cannot download DARWIN from {url}: {cause}. Place the file by hand: unzip that archive and save its "
+            f"{TABLE} as {path}. Or pass dataset.path=FILE, or try dataset=darwin_synthetic."
+        ) from cause
     print(f"Downloaded {path}. {CREDIT}", file=sys.stderr)
+
+
+def _holds_published_table(file: Path) -> bool:
+    try:
+        return is_published(darwin_dataset("darwin", read_cells(file, ["class"])))
+    except HwadError:
+        return False
