@@ -1,2 +1,3 @@
+# Leaves the model's own probabilities as they are.
 _target_: hwad.Calibration
 method: none

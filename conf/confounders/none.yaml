@@ -1,3 +1,4 @@
+# Makes no adjustment.
 _target_: hwad.Confounders
 use: none
 columns: []

@@ -1,3 +1,4 @@
+# Predicts from confounders.columns alone, for comparison.
 _target_: hwad.Confounders
 use: only
 columns: ???

@@ -1,4 +1,5 @@
-# Trains on the whole table and scores a second file. The other keys are the flags of `validate`.
+# Trains on the whole table and tests on a second file, cv.path.
+# The other keys are the flags of `validate`.
 _target_: hwad.External
 path: ???
 target: null

@@ -1,3 +1,3 @@
-# Exploratory: feature groups are chosen on all rows and scored on the folds that chose them.
+# Exploratory and optimistic: tests on the people who chose the tasks.
 _target_: hwad.SameCohort
 inner_folds: 3

@@ -1,4 +1,5 @@
 # @package _global_
+# Your own download of the ADNI study, at dataset.path.
 defaults:
   - override /study: adni
 

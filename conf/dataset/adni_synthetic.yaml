@@ -1,4 +1,5 @@
 # @package _global_
+# Made-up people with ADNI's columns, for trying hwad out.
 defaults:
   - adni
   - _self_

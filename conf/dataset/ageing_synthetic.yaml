@@ -1,5 +1,5 @@
 # @package _global_
-# For outcome=progression or outcome=regression.
+# Made-up people followed over time, for progression or regression.
 defaults:
   - override /study: table
 

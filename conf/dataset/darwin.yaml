@@ -1,4 +1,5 @@
 # @package _global_
+# The DARWIN handwriting study of 174 people, downloaded on first use.
 defaults:
   - override /study: darwin
 

@@ -1,4 +1,5 @@
 # @package _global_
+# DARWIN with its mixed-up rows repaired; results are estimates.
 defaults:
   - darwin
   - _self_

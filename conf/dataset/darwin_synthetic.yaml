@@ -1,4 +1,5 @@
 # @package _global_
+# Made-up people with DARWIN's columns, for trying hwad out.
 defaults:
   - override /study: darwin
 

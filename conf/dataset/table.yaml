@@ -1,4 +1,5 @@
 # @package _global_
+# Your own table: name it in dataset.path, its label in dataset.target.
 defaults:
   - override /study: table
 

@@ -1,5 +1,5 @@
 # @package _global_
-# ADNI Table 3 and Figures 2-5, following the paper to the letter.
+# The ADNI paper's four models, to the letter (Table 3, Figures 2-5).
 defaults:
   - override /dataset: adni
 

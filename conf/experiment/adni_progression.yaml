@@ -1,5 +1,5 @@
 # @package _global_
-# Who converts from MCI to dementia within three years, with and without the cognitive tests.
+# Who in ADNI goes from MCI to dementia within three years.
 defaults:
   - override /dataset: adni
   - override /outcome: progression

@@ -1,5 +1,5 @@
 # @package _global_
-# ADNI Figures 6-9: SHAP values of the hold-out, for each class.
+# What drives the ADNI paper's predictions (Figures 6-9).
 defaults:
   - override /dataset: adni
   - override /explainer: shap

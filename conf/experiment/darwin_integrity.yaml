@@ -1,5 +1,5 @@
 # @package _global_
-# The eight classifiers and nested task selection, on DARWIN as published and realigned.
+# The DARWIN paper's results on the published and the repaired table.
 sweep:
   - dataset: darwin,darwin_realigned
     model: lr,svm,knn,gnb,rf,mlp,xgb,stacking

@@ -1,5 +1,5 @@
 # @package _global_
-# DARWIN Tables 1, 2 and S1, Figures 1-3: eight classifiers over ten seeds.
+# The DARWIN paper's eight models (Tables 1, 2 and S1, Figures 1-3).
 sweep:
   - model: lr,svm,knn,gnb,rf,mlp,xgb,stacking
     seed: 42..51

@@ -1,5 +1,5 @@
 # @package _global_
-# DARWIN Table 6 and Figures 5-9: held-out SHAP, with ANOVA and with all 450 features.
+# What drives the DARWIN paper's predictions (Table 6, Figures 5-9).
 defaults:
   - override /explainer: shap
 

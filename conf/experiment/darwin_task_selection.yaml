@@ -1,5 +1,5 @@
 # @package _global_
-# DARWIN Table 4 and Figure 4: seven tasks chosen within each fold against all 25, and the same-cohort curve.
+# Seven tasks chosen in each fold against all 25 (Table 4, Figure 4).
 defaults:
   - override /model: search_forest
   - override /calibration: none

@@ -1,5 +1,5 @@
 # @package _global_
-# DARWIN Table 3: every task alone, with each classifier.
+# Each DARWIN handwriting task alone, with each model (Table 3).
 sweep:
   - selector: tasks
     selector.tasks: 1..25

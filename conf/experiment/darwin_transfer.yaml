@@ -1,5 +1,5 @@
 # @package _global_
-# DARWIN Table 5: the paper's seven tasks against all 25.
+# The DARWIN paper's own seven tasks against all 25 (Table 5).
 exploratory: the seven tasks were chosen with all of DARWIN's labels
 
 sweep:

@@ -1,2 +1,3 @@
+# Gives no explanations.
 _target_: hwad.Explainer
 method: none

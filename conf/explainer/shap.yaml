@@ -1,3 +1,4 @@
+# Shows how much each predictor adds to each prediction (SHAP values).
 _target_: hwad.Explainer
 method: shap
 max_rows: 500

@@ -1,1 +1,2 @@
+# Leaves differences between sites as they are.
 {}

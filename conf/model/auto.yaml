@@ -1,5 +1,5 @@
 # @package _global_
-# A fixed portfolio of unlike pipelines on all columns. docs/results.md says how it was chosen.
+# A fixed blend of four unlike models, each of which sees every predictor.
 defaults:
   - override /selector: none
   - override /calibration: pooled

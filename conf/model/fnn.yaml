@@ -1,3 +1,4 @@
+# A neural network whose layout is searched for; slow, needs the fnn extra.
 _target_: hwad.Network
 max_epochs: 500
 patience: 5

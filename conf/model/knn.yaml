@@ -1,3 +1,4 @@
+# Nearest neighbours: predicts from the most similar people.
 _target_: sklearn.neighbors.KNeighborsClassifier
 grid:
   n_neighbors: [3, 5]

@@ -1,3 +1,4 @@
+# A small neural network with two hidden layers.
 _target_: sklearn.neural_network.MLPClassifier
 hidden_layer_sizes: [64, 32]
 max_iter: 1000

@@ -1,4 +1,5 @@
-# The seven other classifiers of the DARWIN study at their fixed settings. Only k is tuned.
+# Learns how to combine the DARWIN paper's seven other models.
+# They keep their fixed settings. Only k is tuned.
 _target_: sklearn.ensemble.StackingClassifier
 cv: 3
 estimators:

@@ -1,3 +1,4 @@
+# Support vector machine with a curved boundary.
 _target_: sklearn.svm.SVC
 kernel: rbf
 grid:

@@ -1,3 +1,4 @@
+# Gradient boosting (XGBoost): trees that correct each other's errors.
 _target_: xgboost.XGBClassifier
 n_estimators: 300
 learning_rate: 0.1

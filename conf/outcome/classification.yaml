@@ -1,2 +1,2 @@
-# The target is read as classes.
+# Which class a person is in, such as patient or control.
 {}

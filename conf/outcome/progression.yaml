@@ -1,4 +1,5 @@
 # @package _global_
+# The risk of an event, such as dementia, by the time outcome.horizon.
 # It needs the status as dataset.target, and the follow-up time as dataset.time.
 defaults:
   - override /calibration: pooled

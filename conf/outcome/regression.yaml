@@ -1,4 +1,5 @@
 # @package _global_
+# A number, such as a memory score.
 defaults:
   - override /calibration: none
   - override /threshold: none

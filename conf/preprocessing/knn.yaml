@@ -1,4 +1,5 @@
-# Nearest-neighbour imputation; numbers are scaled and one-hot columns are not.
+# Fills in a missing value from the most similar people.
+# Numbers are scaled, and one-hot columns are not.
 _target_: hwad.Preprocessing
 imputer: knn
 neighbours: 5

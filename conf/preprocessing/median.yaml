@@ -1,4 +1,5 @@
-# Median imputation; every selected column is scaled.
+# Fills in a missing value with the column's median.
+# Every selected column is scaled.
 _target_: hwad.Preprocessing
 imputer: median
 scale: selected

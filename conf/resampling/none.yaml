@@ -1,1 +1,2 @@
+# Trains on the classes in their real proportions.
 {}

@@ -1,2 +1,3 @@
 # @package _global_
+# The share of people who are classified correctly.
 scoring: accuracy

@@ -1,2 +1,2 @@
-# Every point of the grid is tried.
+# Tries every combination of the listed settings.
 {}

@@ -1,2 +1,3 @@
+# Tries search.trials combinations, learning as it goes; needs Optuna.
 _target_: hwad.OptunaSearch
 trials: 20

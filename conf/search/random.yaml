@@ -1,2 +1,3 @@
+# Tries search.trials combinations, drawn at random.
 _target_: hwad.RandomSearch
 trials: 20

@@ -1,3 +1,4 @@
+# Searches for the best selector.budget tasks, or groups of predictors.
 _target_: hwad.GfsSr
 budget: 7
 trees: 100

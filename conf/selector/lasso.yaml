@@ -1,3 +1,4 @@
+# Keeps the predictors to which a lasso regression gives weight.
 _target_: hwad.Lasso
 k: ${study.k}
 # Below 1, an elastic net.

@@ -1,2 +1,3 @@
+# Keeps every predictor.
 _target_: hwad.Anova
 k: [all]

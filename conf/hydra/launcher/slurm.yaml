@@ -1,3 +1,4 @@
+# Sends the jobs to a Slurm cluster; needs the cluster extra.
 # submitit_slurm with limits that suit hwad's jobs. Add your site's hydra.launcher.partition or account.
 defaults:
   - submitit_slurm
