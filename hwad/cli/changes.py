@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from hwad.cli.arguments import GROUPS
-from hwad.cli.overrides import override_text
-from hwad.errors import HwadError, nearest, suggestion
+from hwad.cli.overrides import override_text, value_text
+from hwad.cli.routes import key_route
+from hwad.errors import HwadError, intended, suggestion
 from hwad.settings import LOADER_OPTIONS, one_or_many
 
 Config = dict[str, Any]
@@ -73,8 +74,11 @@ def check_changes(config: Config, keys: list[str]) -> None:
             raise HwadError(
                 f"{key} is fixed, but {root}.{searched[name]} searches it. Set {root}.{searched[name]}.{name} alone."
             )
+        if key == "report" and not isinstance(config.get(key), dict):
+            raise HwadError("Every run writes report.html, which a browser can print as PDF. Remove report=.")
         if root not in ROOT_KEYS and "${" + root not in str(config):
-            raise HwadError(f"Nothing uses the key '{root}'. {suggestion(root, ROOT_KEYS)}")
+            advice = key_route(key, "" if name else str(config.get(root))) or suggestion(root, ROOT_KEYS)
+            raise HwadError(f"Nothing uses the key '{root}'. {advice}")
 
 
 def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
@@ -85,9 +89,11 @@ def all_keys(config: Config, prefix: str = "") -> Iterator[str]:
                 yield from all_keys(value, f"{prefix}{name}.")
 
 
-def unknown_key(key: str, configs: list[Config]) -> HwadError:
+def unknown_key(key: str, configs: list[Config], value: Any) -> HwadError:
+    if route := key_route(key, value if isinstance(value, str) else value_text(value)):
+        return HwadError(f"Unknown key '{key}'. {route}")
     known = {each for config in configs for each in all_keys(config)}
-    known |= {each.replace(".grid.", ".") for each in known}
+    known |= {each.replace(".grid.", ".") for each in known} | ALWAYS_KNOWN
     if key.startswith("outcome.") and not any(config.get("outcome") for config in configs):
         return HwadError(
             f"{key} needs another outcome. Add outcome={'regression' if 'after' in key else 'progression'}."
@@ -96,9 +102,11 @@ def unknown_key(key: str, configs: list[Config]) -> HwadError:
         return HwadError("dataset.target belongs to your own table. Add dataset=table.")
     parent, _, name = key.rpartition(".")
     siblings = [each.rpartition(".")[2] for each in known if each.rpartition(".")[0] == parent]
-    sibling = nearest(name, siblings, 0.75 if parent == "model" else 0.6)
+    sibling = intended(name, siblings)
     elsewhere = sorted(each for each in known if each.endswith(f".{name}"))
-    match = f"{parent}.{sibling}".lstrip(".") if sibling else next(iter(elsewhere), None) or nearest(key, known, 0.8)
+    match = f"{parent}.{sibling}".lstrip(".") if sibling else next(iter(elsewhere), None)
+    if not match and parent not in known:
+        match = intended(key, known)
     if match:
         return HwadError(f"Unknown key '{key}'. Did you mean '{match}'?")
     if parent in {"model", "selector", "preprocessing", "resampling"}:

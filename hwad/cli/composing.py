@@ -21,8 +21,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from hwad.cli.changes import Config
 from hwad.cli.overrides import value_text
+from hwad.cli.routes import option_advice, option_route
 from hwad.cli.table_file import is_table_file, register_table_options
-from hwad.errors import HwadError, listed, suggestion
+from hwad.errors import HwadError, listed
 from hwad.settings import CONFIG_FOLDER
 
 
@@ -115,16 +116,18 @@ class Composer:
         if is_table_file(group, value):
             return register_table_options(Path(self.request.cwd, Path(value).expanduser()))
         values = value if isinstance(value, list) else [value]
-        if value is None or all(str(each) in self.options(group) for each in values):
+        if value is None:
+            raise HwadError(f"{group} cannot be null. Leave it out, or choose from: {listed(self.options(group), 16)}.")
+        if all(str(each) in self.options(group) for each in values):
             return value_text(value)
-        if group == "scoring" and re.fullmatch(r"\w+", str(value)):
+        if group == "scoring" and re.fullmatch(r"\w+", str(value)) and not option_route(group, str(value)):
             ConfigStore.instance().store(str(value), {"scoring": value}, group="scoring", package="_global_")
             return str(value)
         if group == "hydra/launcher" and str(value).startswith(("submitit_", "joblib")):
             raise HwadError(
                 f"The launcher '{value}' needs the cluster extra. In hwad's folder, run: pip install \".[cluster]\""
             )
-        raise HwadError(f"Unknown {group} '{value}'. {suggestion(str(value), self.options(group))}")
+        raise HwadError(f"Unknown {group} '{value}'. {option_advice(group, str(value), self.options(group))}")
 
     def composed(self, choices: list[str]) -> DictConfig:
         """With Hydra's own node. Equal choices give the same object."""

@@ -13,6 +13,7 @@ from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
+from hwad.cli.routes import table_route
 from hwad.errors import HwadError
 
 MAX_JOBS = 20_000
@@ -52,7 +53,8 @@ class Axis:
 def parse_override(argument: str, multirun: bool) -> Axis:
     match = re.fullmatch(r"(\+\+|\+|~)?([^=]+)(?:=(.*))?", argument, re.DOTALL)
     if not match or (match[3] is None and match[1] != "~"):
-        raise HwadError(f"Cannot read '{argument}'. Write key=value, and put quotes around a value with spaces.")
+        remedy = table_route(argument) or "Write key=value, and put quotes around a value with spaces."
+        raise HwadError(f"Cannot read '{argument}'. {remedy}")
     prefix, key, text = match[1] or "", match[2], match[3] or ""
     if key in WHOLE_TEXT | NAMES and text != "null" and not text.startswith(COLLECTIONS.get(key, ())):
         values = _texts(key, text, multirun)

@@ -84,10 +84,11 @@ class _Planner:
         plan = Plan(self.request, self.composer, jobs[0].as_master())
         if plan.master.hydra.runtime.choices["hydra/sweeper"] != "basic":
             raise HwadError("An optimising sweeper would tune on held-out rows. List the values, as in -m key=a,b.")
+        first_values = {axis.key: axis.values[0] for axis in axes}
         for key, configs in self.lacking.items():
-            if key in {axis.key for axis in axes}:
+            if key in first_values:
                 if len(configs) == len(configurations):
-                    raise unknown_key(key, configs[:: max(1, len(configs) // 50)])
+                    raise unknown_key(key, configs[:: max(1, len(configs) // 50)], first_values[key])
                 plan.notes.append(f"{key} applies only to the jobs whose config has that key.")
         # Only now, so that a misspelt key is reported before the value that it left unset.
         for seeds in seeds_of.values() if resolve else ():
@@ -167,7 +168,7 @@ class _Planner:
         for prefix, key, value in changes:
             overrides = [] if self._is_choice(key, value) else plain_overrides(config, prefix, key, value)
             if overrides is None and key in from_file and "outcome" not in typed_keys:
-                raise unknown_key(key, [config])
+                raise unknown_key(key, [config], value)
             if overrides is None:
                 self.lacking.setdefault(key, []).append(config)
                 continue
