@@ -125,7 +125,15 @@ def parser_of(command: str | None) -> Parser:
             metavar="TABLE",
             help="the people's table, with the columns that the model was trained on",
         )
-        add("--join", nargs="+", type=path, default=[], metavar="TABLE", help="further tables, joined as in training")
+        add(
+            "--join",
+            action="extend",
+            nargs="+",
+            type=path,
+            default=[],
+            metavar="TABLE",
+            help="further tables, joined as in training",
+        )
         add("--trust", default="", metavar="TYPES", help="further types that the model may hold, separated by commas")
         add("--sheet", help="the sheet of a workbook")
         add("--decimal", choices=["point", "comma"], help="the decimal mark, where the file leaves it open")

@@ -114,7 +114,7 @@ def _parsed_leniently(key: str, text: str) -> list[Any]:
     if not text.startswith(("[", "{")):
         return list(text.split(","))
     # Text is kept as it is typed: YAML would read `no` as false and 010 as 8.
-    spaced = re.sub(r"([{,][^{}\[\],:]+):", r"\1: ", text) if text.startswith("{") else text
+    spaced = re.sub(r"([{,][^{}\[\],:]+):", r"\1: ", text) if re.search(r"(^|[\[,])\s*\{", text) else text
     try:
         return [yaml.load(re.sub(r"(?<=[\[,])\?(?=[],])", "'?'", spaced), yaml.BaseLoader)]
     except yaml.YAMLError:

@@ -35,6 +35,7 @@ def upgrade_entry(entry: dict[str, Any], format_version: int) -> None:
             "harmonisation": {},
             "search": {},
             "outcome": {},
+            "report": {"title": None, "question": None, "names": {}},
         }
         entry["choices"] |= {
             "resampling": "none",

@@ -163,3 +163,12 @@ def test_adnis_screening_fills_the_baseline_from_outside_the_window(tmp_path):
     assert screening.sum() > 100
     mmse.assign(VISDATE=mmse["VISDATE"].mask(screening, earlier.dt.strftime("%Y-%m-%d"))).to_csv(file, index=False)
     assert hwad.load_adni(tmp_path / "tables", target="DX").digest == before.digest
+
+
+def test_a_joins_filter_needs_no_quotes_on_the_command_line(cli, tmp_path):
+    CLINIC.to_csv(tmp_path / "clinic.csv", index=False)
+    VISITS[["subject", "seen", "volume"]].to_csv(tmp_path / "mri.csv", index=False)
+    table = "dataset=table dataset.path=clinic.csv dataset.target=dx dataset.visit_time=seen"
+    result = cli(f"export {table} 'dataset.join=[{{path:mri.csv,where:volume >= 7}}]' --out built.csv")
+    assert pd.read_csv(tmp_path / "built.csv")["volume"].count() == (VISITS["volume"] >= 7).sum()
+    assert "have no record in mri" in " ".join(result.out.split())

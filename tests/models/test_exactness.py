@@ -133,3 +133,8 @@ def test_a_forest_with_a_broken_link_is_not_restored():
     state["left_child"][0] = 10**6
     with pytest.raises(ValueError, match="does not exist"):
         Forest([]).__setstate__(state)
+
+
+def test_the_installed_xgboosts_own_defaults_take_the_shortcut():
+    rows = Rows(np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2)
+    assert type(fitter_for(XGBClassifier(), rows).fit(XGBClassifier())).__name__ == "Boosted"

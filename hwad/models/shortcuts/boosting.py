@@ -56,7 +56,9 @@ def _settings(estimator: Any) -> tuple[dict[str, Any], int, int] | None:
     """The booster's parameters, its depth limit and its rounds; None if an option is not covered."""
     params = {key: value for key, value in vars(estimator).items() if value is not None and value is not False}
     depth, rounds = params.pop("max_depth", DEFAULT_DEPTH), params.pop("n_estimators", DEFAULT_ROUNDS)
-    params.pop("n_jobs", None)
+    # The models get numbers only, so enable_categorical, which newer versions switch on, changes nothing.
+    for idle in ("n_jobs", "enable_categorical"):
+        params.pop(idle, None)
     usual = params.pop("objective", None) in ("binary:logistic", "reg:squarederror") and np.isnan(params.pop("missing"))
     return (params, depth, rounds) if usual and params.keys() <= COVERED and depth > 0 and rounds > 0 else None
 
