@@ -1,105 +1,96 @@
-"""The manual's commands and code run: the tutorial as written, and the rest at a small size."""
+"""The manual's commands and code run, and print the figures that it quotes. tests/manual.py has the conventions."""
 
-import contextlib
 import re
-import shutil
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from hwad.cli.plan import make_plan
-from hwad.studies.adni.synthetic import synthetic_adni_table
-from tests import cohorts
+import hwad
+from tests import manual
+from tests.manual import PAGES, ROOT
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SMALL = {"n_estimators": 3, "max_iter": 5, "trees": 2, "budget": 1, "outer_folds": 2, "samples": 300}
+# These share a process with the other tests of SHAP, which is slow to import.
+EXPLAINING = {"papers", "how-to", "extending"}
 
 
-def follow(page, cli, folder):
-    """Saves the page's files and runs its blocks in order. Returns what the commands printed."""
-    printed = []
-    for language, name, text in BLOCK.findall(page.read_text()):
-        if name:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text)
-        elif language == "python":
-            with contextlib.chdir(folder):
-                exec(text, {})
-        elif language == "sh":
-            printed += [cli(line.removeprefix("python run.py ")).out for line in text.splitlines()]
-    return printed
+@pytest.fixture
+def data(real):
+    """The folder of the real tables, once each is known to be there."""
+    (folder,) = {real(name).parent for name in manual.REAL_TABLES}
+    return folder
 
 
-def test_the_tutorial(cli, real, tmp_path):
-    shutil.copy(real("heart_4sites.csv"), tmp_path)
-    printed = " ".join(follow(ROOT / "docs" / "tutorial.md", cli, tmp_path))
-    assert "626 of 920 rows left out: also in training" in printed
-    assert pd.read_csv(tmp_path / "runs" / "external" / "summary.csv")["roc_auc_mean"][0] > 0.8
-    assert "serious defects" in (tmp_path / "heart.hwad.card.md").read_text()
-
-
-def shrink(config):
-    for key, value in config.items():
-        if key == "grid":
-            config[key] = {
-                name: [SMALL.get(name, values[0])] if isinstance(values, list) else values
-                for name, values in value.items()
-            }
-        elif isinstance(value, dict):
-            shrink(value)
-        elif key in SMALL or (key == "permutations" and value):
-            config[key] = SMALL.get(key, 2)
-
-
-def small_plan(*arguments):
-    """A few of the command's jobs, on this machine. The network has tests of its own."""
-    plan = make_plan(*arguments)
-    jobs = [job for job in plan.jobs if job.choices["model"] != "fnn"]
-    plan.jobs = [jobs[index] for index in sorted({0, min(1, len(jobs) - 1), len(jobs) // 2, len(jobs) - 1})]
-    plan.master.hydra.runtime.choices["hydra/launcher"] = "basic"
-    for job in plan.jobs:
-        shrink(job.config)
-    return plan
-
-
-@pytest.mark.xdist_group("shap")
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if "```sh" in page.read_text() and page.stem != "tutorial"],
-    ids=lambda page: page.stem,
+    [
+        pytest.param(page, id=page.stem, marks=[pytest.mark.xdist_group("shap")] if page.stem in EXPLAINING else [])
+        for page in PAGES
+        if manual.runs_something(page)
+    ],
 )
-def test_the_other_pages(page, cli, real, tmp_path, monkeypatch):
-    for name in (
-        "darwin.csv",
-        "ad_csf.csv",
-        "dermatology.csv",
-        "heart_4sites.csv",
-        "parkinsons.csv",
-        "paquid_events.csv",
-        "paquid_visits.csv",
-        "parkinsons_updrs.tsv",
-    ):
-        shutil.copy(real(name), tmp_path)
-    synthetic_adni_table(150).to_csv(tmp_path / "ADNIMERGE.csv", index=False)
-    for seed, name in enumerate(["cohort", "new"]):
-        table = cohorts.frame(seed=seed).assign(
-            age=np.arange(90) % 30 + 55, education=np.arange(90) % 12, sex=["f", "m"] * 45
-        )
-        table.rename(columns={"y": "diagnosis"}).to_csv(tmp_path / f"{name}.csv", index=False)
-    pd.read_csv(tmp_path / "cohort.csv").to_excel(tmp_path / "cohort.xlsx", index=False)
-    monkeypatch.setenv("HWAD_DATA", str(tmp_path))
-    for module in ("commands", "execution"):
-        monkeypatch.setattr(f"hwad.cli.{module}.make_plan", small_plan)
-    if page.stem != "papers":
-        monkeypatch.setattr("hwad.report.page._save_figures", lambda *_: None)
-    assert all(follow(page, cli, tmp_path))
+def test_a_page_runs_and_prints_its_figures(page, data, tmp_path):
+    for quote in manual.follow(page, tmp_path, data):
+        assert quote.block["text"].strip(), "An output block is empty. Run `python -m tests.manual --update`."
+        assert not quote.wrong_figures, f"See `python -m tests.manual --update`. The output is now:\n{quote.printed}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+@pytest.mark.parametrize(
+    ("quoted", "wrong"),
+    [
+        ("Of 1,200 rows: AUC 0.861 (0.769 to 0.920), gain -0.012", []),
+        ("In other words and fewer digits, 1200 rows of apoe4 give 0.86", []),
+        ("AUC 0.862 (0.769 to 0.920)", ["0.862"]),
+        ("AUC 0.861 (0.920 to 0.769)", ["0.769"]),
+        ("gain 0.012", ["0.012"]),
+        ("Of 1,201 rows, 1 is left", ["1,201", "1"]),
+    ],
+)
+def test_figures_are_checked_and_words_are_not(quoted, wrong):
+    assert manual.figures_not_in(quoted, "1,200 rows. ROC-AUC 0.861 (0.769 to 0.920), a gain of -0.012.") == wrong
+
+
+def test_a_stale_quote_is_found_and_rewritten(data, tmp_path):
+    page = tmp_path / "page.md"
+    text = "```python\nprint('Left out\\n\\nAUC', 3 / 4)\n```\n\n```text 2\n{}\n```\n\nProse.\n\n```text\n7\n```\n"
+    page.write_text(text.format("AUC 0.70"))
+    quotes = manual.follow(page, tmp_path, data)
+    assert [quote.wrong_figures for quote in quotes] == [["0.70"]]
+    assert manual.with_printed(page.read_text(), quotes) == text.format("AUC 0.75")
+
+
+def row_of(page, model):
+    row = next(line for line in (ROOT / "docs" / page).read_text().splitlines() if f"(`{model}`) |" in line)
+    return row.split("|")[2:-1]
+
+
+def test_the_quickest_row_of_the_darwin_tables(cli, real):
+    """The tables' other rows take minutes."""
+    real("darwin.csv")
+    folder = cli("-m dataset=darwin,darwin_realigned model=gnb seed=42..51").folder
+    summary = pd.read_csv(folder / "summary.csv").sort_values("roc_auc_mean", ascending=False)
+    ours = summary[["roc_auc_mean", "accuracy_mean", "brier_mean"]].iloc[0].tolist()
+    assert not manual.figures_not_in(" ".join(row_of("papers.md", "gnb")[::2]), str(ours))
+    both = summary[["roc_auc_mean", "roc_auc_ci_low", "roc_auc_ci_high"]].to_numpy().tolist()
+    assert not manual.figures_not_in(" ".join(row_of("darwin-integrity.md", "gnb")), str(both))
+
+
+def test_the_readme_links_to_every_page_of_the_site():
+    """`mkdocs build --strict` checks the links between the pages."""
+    links = set(re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / "README.md").read_text()))
+    assert [link for link in links if not (ROOT / link).exists()] == []
+    assert {f"docs/{page.name}" for page in PAGES if page.stem not in {"README", "index"}} <= links
+
+
+def test_the_site_has_every_public_name_and_loads_nothing_from_elsewhere(tmp_path):
+    from mkdocs.commands.build import build
+    from mkdocs.config import load_config
+
+    build(load_config(str(ROOT / "mkdocs.yml"), site_dir=str(tmp_path)))
+    reference = (tmp_path / "api.html").read_text()
+    assert [name for name in hwad.__all__ if not re.search(rf'id="hwad[\w.]*\.{name}"', reference)] == []
+    outside = re.compile(r"""(?:\bsrc=|<link[^>]*href=|url\(|@import )["']?(?:https?:)?//""")
+    assert [
+        file.name
+        for file in tmp_path.rglob("*")
+        if file.suffix in {".html", ".css"} and outside.search(file.read_text())
+    ] == []

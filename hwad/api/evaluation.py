@@ -118,7 +118,8 @@ class Evaluation:
         """Writes the report into a new or empty `folder`, and returns the path of its page.
 
         The result of `evaluate` also writes its jobs, which makes the folder a sweep like the command line's.
-        `names` gives readable names to models, classes, the target and the table.
+        `title` replaces the page's title, and `names` gives readable names to models, classes, the target and the
+        table.
         """
         from hwad.report.page import REPORT, write_report
 

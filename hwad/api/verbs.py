@@ -39,23 +39,21 @@ def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = 
     estimator : estimator, or dict of them by name
         A classifier, a regressor, or for progression a classifier or `Cox`.
     data : Dataset, DataFrame or array
+        What `load_table` returns, or the predictors alone.
     y : array, optional
         The labels, unless `data` is a Dataset.
     workers : int, optional
         The number of processes. The default is one for each core.
     **options
-        grid : dict
-            Values to tune. Keys such as `selector__alpha` belong to a step, and the others to the model.
-            With several models, each model's own grid stands under its name.
-        seeds : int or list of int
-            The default is 42.
-        groups : array
-            Each row's person, unless `data` is a Dataset.
-        tuner : Tuner
-            For a `Network`.
+        Any of these keywords.
 
-        The fields of `Protocol`, such as `selector`, `cv` or `scoring`, and the options of `load_table`, such as
-        `positive` or `drop`.
+        - `grid` has the values to tune. Keys such as `selector__alpha` belong to a step, and the others to the model.
+          With several models, each model's own grid stands under its name.
+        - `seeds` is one seed or a list of them. The default is 42.
+        - `groups` gives each row's person, unless `data` is a Dataset.
+        - `tuner` is the `Tuner` for a `Network`.
+        - The fields of `Protocol`, such as `selector`, `cv` or `scoring`, change the procedure.
+        - The options of `load_table`, such as `positive` or `drop`, describe the table.
 
     Examples
     --------
@@ -73,6 +71,7 @@ def compare(*results: Evaluation | str | Path) -> Evaluation:
     Parameters
     ----------
     *results : Evaluation or path
+        Results of `evaluate`, or the folders of sweeps.
 
     Examples
     --------
@@ -106,12 +105,15 @@ def fit(
 
     Parameters
     ----------
-    estimator, data, y, workers, **options : as in `evaluate`
-        With several seeds, the estimate uses all and the model the first.
+    estimator : estimator
+        The one model to train.
     coverage : float
-        Of the conformal sets or intervals.
+        The share of people whose conformal set or interval should hold the truth.
     intended_use : str, optional
-        For the card.
+        Your own statement for the model's card.
+    **options
+        These, `data`, `y` and `workers` are as in `evaluate`. With several seeds, the estimate uses all of them and
+        the model the first.
 
     Examples
     --------
