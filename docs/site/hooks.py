@@ -10,6 +10,8 @@ PUBLIC_NAME = re.compile(r"^::: hwad\.(\w+)$", re.MULTILINE)
 MODULE_OF = runpy.run_path(str(Path(__file__).parents[2] / "hwad" / "__init__.py"))["_HOME"]
 # tests/manual.py reads the word after a fence's language, which Python-Markdown would take for the end of the fence.
 FENCE = re.compile(r"^```(\w+) (\S+)$", re.MULTILINE)
+# Parameters that share a docstring's entry would all get the first one's default. The signature has the right ones.
+LISTED_DEFAULT = re.compile(r", default:\s*<code>.*?</code>\s*", re.DOTALL)
 # The other classes are settings, and their methods are for hwad to call.
 WITH_MEMBERS = {"Evaluation", "SavedModel"}
 
@@ -27,3 +29,7 @@ def _reference(found: re.Match[str]) -> str:
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
     return PUBLIC_NAME.sub(_reference, FENCE.sub(_fence, markdown))
+
+
+def on_page_content(html: str, **_: Any) -> str:
+    return LISTED_DEFAULT.sub("", html)
