@@ -40,6 +40,7 @@ _PUBLIC = {
     "hwad.studies.adni.synthetic_tables": ["write_adni_synthetic"],
     "hwad.studies.adni.table": ["load_adni"],
     "hwad.studies.ageing": ["load_ageing_synthetic"],
+    "hwad.studies.clinic": ["load_clinic_synthetic"],
     "hwad.studies.darwin.synthetic": ["load_darwin_synthetic"],
     "hwad.studies.darwin.table": ["load_darwin", "load_darwin_realigned"],
 }

@@ -48,7 +48,8 @@ def plain_overrides(config: Config, prefix: str, key: str, value: Any) -> list[s
     if not re.fullmatch(r"[\w-]+", name, re.ASCII):
         # Hydra's keys cannot hold a column's name.
         return [f"++{parent}=null", override_text("++", parent, node | {name: value})]
-    if (isinstance(value, dict) and node.get(name)) or (isinstance(value, list) and isinstance(node.get(name), dict)):
+    is_mapping = isinstance(node.get(name), dict)
+    if (isinstance(value, dict) and (is_mapping or node.get(name))) or (isinstance(value, list) and is_mapping):
         overrides.append(f"{key}=null")
     return [*overrides, override_text("" if name in node else "++", key, value)]
 

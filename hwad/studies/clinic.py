@@ -46,6 +46,11 @@ def load_clinic_synthetic(participants: int = 400, seed: int = 0) -> Dataset:
     Parameters
     ----------
     participants, seed : int
+
+    Examples
+    --------
+    >>> hwad.load_clinic_synthetic(100).classes
+    ('control', 'AD')
     """
     if not 20 <= participants <= 200_000 or seed < 0:
         raise HwadError("dataset.participants must be from 20 to 200,000, and dataset.seed at least 0.")

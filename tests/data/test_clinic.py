@@ -25,3 +25,9 @@ def test_another_seed_gives_other_people():
 def test_impossible_options_are_refused(options):
     with pytest.raises(hwad.HwadError, match="must be from 20"):
         load_clinic_synthetic(**options)
+
+
+def test_a_mapping_on_the_command_line_fills_an_empty_one(cli):
+    result = cli("dataset=clinic_synthetic model=gnb report.names={gnb:Bayesian,AD:Patient}")
+    assert "Bayesian" in result.out
+    assert "Patient: 144" in " ".join(result.out.split())
