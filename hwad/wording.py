@@ -23,6 +23,8 @@ MODELS = {
     "Cox": ("Cox regression", "Cox 1972"),
 }
 PROPER = ("XGB", "Light", "Cox")
+# hwad's own classes, whose names would tell a reader nothing more.
+OWN_CLASSES = ("Portfolio", "Cox", "Network")
 PARAMETERS = {
     "n_estimators": "number of trees",
     "max_depth": "maximum depth",
@@ -37,6 +39,7 @@ PARAMETERS = {
     "k_neighbors": "number of neighbours",
     "hidden_layer_sizes": "hidden layers",
     "C": "inverse penalty C",
+    "alpha": "penalty alpha",
     "cv": "internal folds",
     "class_weight": "class weights",
 }
@@ -64,6 +67,11 @@ def _known(kind: str) -> tuple[str, str]:
 def model_name(kind: str) -> str:
     """From a class's name, which stands for itself if it is no usual one."""
     return _known(kind)[0]
+
+
+def in_mid_sentence(name: str) -> str:
+    """One of hwad's own names for a model."""
+    return name if name.startswith(PROPER) else name[0].lower() + name[1:]
 
 
 def _parameter(key: str) -> str:
@@ -110,7 +118,8 @@ def in_prose(config: Any, tuned: Collection[str] = ()) -> str:
             settings.append(f"{_parameter(key)} {_value(value, key, nested_keys(tuned, key))}")
     if kind in {"Pipeline", "make_pipeline"}:
         return " followed by ".join(members)
-    about = "; ".join(filter(None, [kind if name != kind and kind != "Portfolio" else "", paper, ", ".join(settings)]))
-    name = name if name == kind or name.startswith(PROPER) else name[0].lower() + name[1:]
+    implementation = "" if kind in (name, *OWN_CLASSES) else kind
+    about = "; ".join(filter(None, [implementation, paper, ", ".join(settings)]))
+    name = name if name == kind else in_mid_sentence(name)
     text = f"{name} ({about})" if about else name
     return f"{text} of {series(members)}" if members else text

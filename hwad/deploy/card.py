@@ -91,6 +91,8 @@ def model_card(
     if terms:
         by_site = any("sites" in each.transform.needs() for each in trained.members)
         unharmonised = ", from a site that training did not have; `predict` harmonises the others" if by_site else ""
+        if (confounders := configuration.config.get("confounders", {})).get("use") == "adjust":
+            text += f" The terms of {listed(confounders['columns'])} only carry out the adjustment, and are no effects."
         width = len(terms["(intercept)"])
         rows = [
             f"| {_plain(term)} | {' | '.join(f'{value:.6g}' for value in values)} |" for term, values in terms.items()

@@ -27,12 +27,15 @@ class Equation:
     intercept: np.ndarray
     # The standard deviation of each term that is a measurement.
     spreads: dict[str, float]
+    # The terms of confounders that were adjusted for. They only carry out that adjustment, and are no effects.
+    adjusting: frozenset[str] = frozenset()
 
     def rows(self, outputs: Sequence[str]) -> list[dict[str, Any]]:
         """Those of coefficients.csv."""
         return [
             {"label": label, "term": term, "coefficient": float(slope), "sd": self.spreads.get(term, np.nan)}
             for term, slopes in self.coefficients.items()
+            if term not in self.adjusting
             for label, slope in zip(outputs, slopes, strict=True)
         ]
 
@@ -95,4 +98,6 @@ def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | N
             return None
     measured = [(name, X[known[:, column], column]) for name, column, _, is_level in terms if not is_level]
     spreads = {name: float(values.std()) for name, values in measured if len(np.unique(values)) > 2}
-    return Equation({term[0]: slope for term, slope in zip(terms, slopes, strict=True) if term[0]}, intercept, spreads)
+    coefficients = {name: slope for (name, *_), slope in zip(terms, slopes, strict=True) if name}
+    adjusting = frozenset(name for name, column, *_ in terms if schema.columns[column] in schema.confounders)
+    return Equation(coefficients, intercept, spreads, adjusting)

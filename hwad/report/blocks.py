@@ -9,21 +9,6 @@ import pandas as pd
 
 from hwad.report.cells import Cell, number
 
-LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "²": r"$^2$",
-    "±": r"$\pm$",
-}
-# A column with longer text than this is set as paragraphs.
-LONGEST_UNWRAPPED = 45
-
 
 @dataclass
 class Heading:
@@ -99,30 +84,6 @@ class Table:
             if not parts:
                 columns[name] = column
         return pd.DataFrame(columns)
-
-    def latex(self, warning: str = "") -> str:
-        """It needs the packages booktabs and graphicx. A table that is wider than the page is shrunk to fit."""
-        escape = str.maketrans(LATEX)
-
-        def line(cells: Iterable[object]) -> str:
-            return " & ".join(str(cell).translate(escape) for cell in cells) + r" \\"
-
-        rows = self.cells()
-        lengths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-        layout = "".join(
-            "r" if numeric else r"p{0.45\linewidth}" if length > LONGEST_UNWRAPPED else "l"
-            for numeric, length in zip(self.numeric_columns(), lengths, strict=True)
-        )
-        head = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{f'{self.caption} {warning}'.strip().translate(escape)}}}",
-            rf"\label{{tab:{self.name}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{layout}}}",
-        ]
-        body = [r"\toprule", line(self.visible.columns), r"\midrule", *map(line, rows), r"\bottomrule"]
-        return "\n".join([*head, *body, r"\end{tabular}}", r"\end{table}", ""])
 
 
 Block = str | Heading | Code | Items | Figure | Table

@@ -19,7 +19,8 @@ def with_interval(value: float, low: float, high: float, digits: int = 3) -> str
 
 
 def p_clause(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
+    text = p_value(p).text
+    return f"p {text[0]} {text[1:]}" if text.startswith(("<", ">")) else f"p = {text}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def quartiles(values: np.ndarray) -> Cell:
 
 
 def p_value(p: float) -> Cell:
-    return Cell("<0.001" if p < 0.001 else number(p), {"": p})
+    return Cell("<0.001" if p < 0.001 else ">0.99" if p > 0.99 else number(p), {"": p})
 
 
 def count(text: str) -> Cell:

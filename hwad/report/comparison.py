@@ -51,7 +51,7 @@ class Comparison:
             notes = []
             for note in dict.fromkeys(note for each in alike for note in each.manifest["notes"]):
                 # A note on adjustment, for one, is true of some configurations only.
-                having = [each.label for each in alike if note in each.manifest["notes"]]
+                having = [each.in_prose for each in alike if note in each.manifest["notes"]]
                 notes.append(note if len(having) == len(alike) else f"For {listed(having, 3)}: {note}")
             notes = [note for note in notes if note not in seen]
             seen.update(notes)

@@ -15,6 +15,7 @@ from hwad.report.redaction import shareable_config, without_small_counts
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 from hwad.studies import study_named
+from hwad.wording import in_mid_sentence
 
 # Stands where a configuration has no such setting.
 ABSENT = "-"
@@ -87,9 +88,20 @@ class Configuration:
         return self.names.get(name, name)
 
     @property
+    def _model_class(self) -> str:
+        return self.config["model"].get("_target_", "").rpartition(".")[2]
+
+    @property
     def model_name(self) -> str:
-        option, kind = self.choices["model"], self.config["model"].get("_target_", "").rpartition(".")[2]
-        return self.names.get(option) or model_label(option, kind)
+        option = self.choices["model"]
+        return self.names.get(option) or model_label(option, self._model_class)
+
+    @property
+    def in_prose(self) -> str:
+        """The label in mid-sentence. A name that the user gave stays as it was typed."""
+        option, kind = self.choices["model"], self._model_class
+        is_ours = option not in self.names and self.name not in self.names and self.model_name not in (option, kind)
+        return in_mid_sentence(self.label) if is_ours else self.label
 
     @property
     def target(self) -> str:

@@ -48,7 +48,7 @@ def calibration_figure(family: Family, titled: bool, cases_of: CasesOf, observed
     bands = (
         "The bands are 95% intervals"
         if len(results) <= MOST_BANDS
-        else f"The band is the 95% interval of {results[0].label}"
+        else f"The band is the 95% interval of {results[0].in_prose}"
     )
     caption = (
         f"{about(family, titled)}Calibration: the {observed.lower()} against the predicted risk, in up to ten bins of "

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from hwad.errors import listed
+from hwad.errors import counted, listed
 from hwad.report.inflation import inflation_sentences
 from hwad.report.panels import averaging_sentence
 from hwad.report.redaction import without_folders, without_small_counts
@@ -30,17 +30,19 @@ def methods(result: Result) -> dict[str, str]:
     ]
     if result.unconverged_fits:
         model.append(f"Fits that did not converge ({result.unconverged_fits}) were used as they stood.")
+    of_outcome = result.outcome.report.methods(result)
     parts = {
         "warning": [incomparable_sentence(result), inflation_sentences(result)],
         "data": [_data(result)],
+        "outcome": [of_outcome.pop("outcome", None)],
         "validation": [_validation(result), without_small_counts(said.get("design") or "")],
         "preprocessing": [said["preprocessing"], said["confounders"], said.get("harmonisation")],
         "selection": [said.get("selector") or "No selector came before the model.", averaging_sentence(result)],
         "resampling": [said.get("resampling")],
         "model": model,
-        **{name: [text] for name, text in result.outcome.report.methods(result).items()},
+        **{name: [text] for name, text in of_outcome.items()},
         "baseline": [
-            f"{result.outcome.report.BASELINE_MODEL} on {result.baseline.label} was evaluated on the same folds."
+            f"{result.outcome.report.BASELINE_MODEL} on {result.baseline.in_prose} was evaluated on the same folds."
             if result.baseline
             else None
         ],
@@ -68,15 +70,16 @@ def _data(result: Result) -> str:
         people += "." if result.is_external else ", and no fold parted a person."
     counts = result.outcome.report.cohort_words(data, in_prose=True)[0]
     return (
-        f"We analysed {data['rows']} rows of {dataset_name(data)} ({counts}) with "
-        f"{data['predictors']} candidate predictors. {people}"
+        f"We analysed {data['rows']:,} rows of {dataset_name(data)} ({counts}) with "
+        f"{counted(data['predictors'], 'candidate predictor')}. {people}"
     )
 
 
 def _validation(result: Result) -> str:
     if result.is_external:
         return (
-            "They were scored once by a saved model, without refitting. That model was developed on another cohort as"
+            "The rows were scored once by a saved model, without refitting. That model was developed on another cohort "
+            "as"
             " follows."
         )
     design, seeds, folds = result.description["methods"]["cv"], list(result.configuration.jobs), result.folds
@@ -98,7 +101,7 @@ def _search(result: Result) -> str | None:
     if not description["searched"]:
         return None
     metric = result.metric(description["scoring"])
-    searched = ["the number k" if each == "k" else each for each in description["searched"]]
+    searched = ["the number of predictors k" if each == "k" else each for each in description["searched"]]
     return (
         f"Inner {description['inner_folds']}-fold cross-validation {'maximised' if metric.sign > 0 else 'minimised'} "
         f"{metric.in_prose} over {series(searched)}."
@@ -109,12 +112,9 @@ def _uncertainty(result: Result) -> str:
     if result.untested:
         return f"The scores are descriptive, because {result.untested}."
     return (
-        f"Variances came from {variance_source(result)}. Bounded scores have 95% score intervals (Wilson 1927) at the "
-        "sample size "
-        "that this "
-        "implies, and others t-intervals on the log scale. Any comparisons used t-tests corrected for the number of "
-        "pairs "
-        "(Holm 1979)."
+        f"Variances came from {variance_source(result)}. Bounded scores were given 95% score intervals (Wilson 1927) "
+        "at the sample size that this implies, and others t-intervals on the log scale. Any comparisons used t-tests, "
+        "corrected for the number of pairs (Holm 1979)."
     )
 
 

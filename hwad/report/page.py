@@ -15,6 +15,7 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import render
 from hwad.report.comparison import MOST_FAMILIES, MOST_OVERLAID, Comparison
 from hwad.report.importance import Explained, explained_results, importance_table
+from hwad.report.latex import latex
 from hwad.report.methods import paragraphs
 from hwad.report.references import cited_in
 from hwad.report.sections import (
@@ -50,7 +51,8 @@ def write_report(comparison: Comparison, folder: Path, run_all: RunAll, title: s
         write_csv(folder / "importance.csv", importance_table([each.profile for each in explained]))
     first, (sections, details) = overview.figure(comparison), _sections(comparison, explained)
     everything = [first, *(block for part in (sections, details) for blocks in part.values() for block in blocks)]
-    figures, tables = ([each for each in everything if isinstance(each, kind)] for kind in (Figure, Table))
+    figures = [each for each in everything if isinstance(each, Figure)]
+    tables = [each for each in everything if isinstance(each, Table)]
     _number(figures)
     _number(tables)
     _save_figures(figures, folder, figure_stamp(comparison), run_all)
@@ -94,10 +96,10 @@ def _sections(comparison: Comparison, explained: list[Explained]) -> tuple[Secti
     details: Sections = {"Differences between the models": list(differences.blocks(comparison))}
     for heading, blocks in builders.items():
         for block in blocks:
-            part, name = (
-                (details, f"More on the {heading.lower()}") if getattr(block, "detail", False) else (sections, heading)
-            )
-            part.setdefault(name, []).append(block)
+            if isinstance(block, Figure | Table) and block.detail:
+                details.setdefault(f"More on the {heading.lower()}", []).append(block)
+            else:
+                sections.setdefault(heading, []).append(block)
     details |= {"Tuning": list(tuning.blocks(comparison)), "Provenance": list(provenance.blocks(comparison))}
     return sections, {heading: blocks for heading, blocks in details.items() if blocks}
 
@@ -108,12 +110,14 @@ def _which_are_drawn(comparison: Comparison) -> Iterator[str]:
         yield f"The figures show up to {MOST_OVERLAID} leading models. To see others, compare a sweep of those alone."
 
 
-def _number(blocks: Sequence[Any]) -> None:
+def _number(blocks: Sequence[Figure | Table]) -> None:
     """A name that comes again gets a number too, so that each has a file of its own."""
     seen: Counter[str] = Counter()
     for position, block in enumerate(blocks, start=1):
         seen[block.name] += 1
-        block.number, block.name = position, block.name if seen[block.name] == 1 else f"{block.name}_{seen[block.name]}"
+        block.number = position
+        if seen[block.name] > 1:
+            block.name += f"_{seen[block.name]}"
 
 
 def _methods_text(comparison: Comparison) -> str:
@@ -122,17 +126,17 @@ def _methods_text(comparison: Comparison) -> str:
     return "\n".join([text, "", "References", *cited_in(text), ""])
 
 
-def _save_tables(tables: Sequence[Any], folder: Path, comparison: Comparison) -> None:
+def _save_tables(tables: Sequence[Table], folder: Path, comparison: Comparison) -> None:
     warning = travelling_warning(comparison)
     for table in tables:
         table.digits, numbers = comparison.digits, table.as_numbers()
         if comparison.synthetic:
             table.caption, numbers = f"{table.caption} Synthetic data.", numbers.assign(synthetic=True)
         write_csv(folder / "tables" / f"{table.name}.csv", numbers)
-        write_text(folder / "tables" / f"{table.name}.tex", table.latex(warning))
+        write_text(folder / "tables" / f"{table.name}.tex", latex(table, warning))
 
 
-def _save_figures(figures: Sequence[Any], folder: Path, stamp: str, run_all: RunAll) -> None:
+def _save_figures(figures: Sequence[Figure], folder: Path, stamp: str, run_all: RunAll) -> None:
     rendered = run_all([partial(render, figure.draw, FORMATS, stamp) for figure in figures])
     for figure, (files, inches) in zip(figures, rendered, strict=True):
         for extension, content in zip(FORMATS, files, strict=True):

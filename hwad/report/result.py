@@ -44,8 +44,15 @@ class Result:
 
     @property
     def label(self) -> str:
-        """The name for a reader."""
-        return self.name if self.role else self.configuration.label
+        """The name for a reader. A baseline's begins with the name of a column, which stays as it is."""
+        if self.role:
+            return self.name if self.role == "baseline" else self.name[0].upper() + self.name[1:]
+        return self.configuration.label
+
+    @property
+    def in_prose(self) -> str:
+        """The label in mid-sentence."""
+        return self.name if self.role else self.configuration.in_prose
 
     @property
     def class_names(self) -> list[str]:

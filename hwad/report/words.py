@@ -28,6 +28,8 @@ EVALUATION_NAMES = {
     "temporal": "temporal validation",
     "predefined": "predefined folds",
 }
+# They judge only the order of the predictions, so one prediction for everyone has a fixed score in them.
+OF_ORDER = ("roc_auc", "c_index", "correlation")
 
 
 def evaluation_name(result: Result) -> str:
@@ -36,7 +38,8 @@ def evaluation_name(result: Result) -> str:
 
 def score(result: Result, metric: str) -> Cell:
     """With its 95% interval, and in a CSV file its SD across the folds."""
-    low, high = result.interval(metric) if metric in result.scores else (np.nan, np.nan)
+    is_fixed = result.role == "naive" and metric in OF_ORDER
+    low, high = result.interval(metric) if metric in result.scores and not is_fixed else (np.nan, np.nan)
     return estimate(result.mean(metric), low, high, result.digits, SD=result.sd(metric))
 
 
@@ -113,28 +116,31 @@ def gain_sentences(family: Family) -> list[str]:
 
 
 def _gain_sentence(result: Result, gain: Gain, several: bool) -> str:
-    rival, name, digits = gain.rival, result.label, result.digits
+    rival, name, digits = gain.rival, result.in_prose, result.digits
     own, other = (number(each.mean(gain.metric), digits) for each in (result, rival))
     scores = f"{result.metric(gain.metric).in_prose} {own} against {other}"
     if result.untested:
-        return f"Beside {rival.label}, {name} has {scores}, which cannot be tested."
+        return f"Beside {rival.in_prose}, {name} has {scores}, which cannot be tested."
     if gain.p < ALPHA and gain.mean > 0:
-        answer = f"{name} beats {rival.label}:"
+        answer = f"{result.label} beats {rival.in_prose}:"
     elif rival.role == "baseline":
-        answer = f"{name} is {'worse' if gain.p < ALPHA else 'not clearly better'} than {rival.label}:"
+        answer = f"{result.label} is {'worse' if gain.p < ALPHA else 'not clearly better'} than {rival.in_prose}:"
     else:
-        answer = f"No model {'clearly beats' if gain.mean > 0 else 'beats'} {rival.label}: {name} has"
+        answer = f"No model {'clearly beats' if gain.mean > 0 else 'beats'} {rival.in_prose}: {name} has"
     test = f"Holm-adjusted {p_clause(gain.p)}" if several else p_clause(gain.p)
-    return f"{answer} {scores}, a gain of {with_interval(gain.mean, gain.low, gain.high, digits)}, {test}."
+    change = f"a gain of {with_interval(gain.mean, gain.low, gain.high, digits)}"
+    if gain.mean < 0:
+        change = f"a loss of {with_interval(-gain.mean, -gain.high, -gain.low, digits)}"
+    return f"{answer} {scores}, {change}, {test}."
 
 
 def panel_sentence(panels: Panels) -> str:
     chosen, best = panels.smallest, panels.best
     loss, low, high = panels.losses[chosen]
-    sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.label}."]
+    sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.in_prose}."]
     if chosen is not best:
         sentences = [
-            f"The smallest panel within {panels.margin:g} of the best is {chosen.label}, which loses "
+            f"The smallest panel within {panels.margin:g} of the best is {chosen.in_prose}, which loses "
             f"{with_interval(loss, low, high, best.digits)}."
         ]
         if not high <= panels.margin:
@@ -152,13 +158,13 @@ def _ranking(family: Family, inflated: bool) -> str:
     if not np.isfinite(best.mean(metric)):
         return f"{best.metric(metric).label} is undefined in every fold, because each lacks a class or enough people."
     score = with_interval(best.mean(metric), *best.interval(metric), best.digits)
-    start = "On the table as given, " if inflated else ""
+    subject = f"On the table as given, {best.in_prose}" if inflated else best.label
     achieves = (
         f"reaches {name}"
         if len(family.results) == 1
         else f"has the {'highest' if family.sign > 0 else 'lowest'} {name},"
     )
-    sentences = [f"{start}{best.label} {achieves} {score}."]
+    sentences = [f"{subject} {achieves} {score}."]
     if best.by_site:
         scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
         if np.isfinite(scores).any():
@@ -182,7 +188,7 @@ def _ranking(family: Family, inflated: bool) -> str:
 
 
 def _against_the_rest(family: Family) -> list[str]:
-    others = family.pairs.head(len(family.results) - 1).assign(label=[each.label for each in family.results[1:]])
+    others = family.pairs.head(len(family.results) - 1).assign(label=[each.in_prose for each in family.results[1:]])
     beaten = others["label"][(others["p_holm"] < ALPHA) & (family.sign * others["difference"] > 0)]
     if others["p"].isna().all():
         return ["It shares too few defined scores with the others for a test."]
@@ -240,7 +246,7 @@ def cautions(comparison: Comparison) -> list[str]:
         lines.append(f"These figures lack {counted(len(problems), 'job')}: {without_folders(listed(problems, 3))}")
     unconverged: Counter[str] = Counter()
     for result in comparison.results:
-        unconverged[result.label] += result.unconverged_fits
+        unconverged[result.in_prose] += result.unconverged_fits
     if unconverged := +unconverged:
         lines.append(unconverged_sentence(unconverged.total(), listed(unconverged, 4)))
     for each in comparison.configurations:
@@ -258,7 +264,7 @@ def _undefined_folds(result: Result) -> int:
 def _gaps(comparison: Comparison) -> list[str]:
     lines = []
     undefined = {each: _undefined_folds(each) for each in comparison.results}
-    if counts := [f"{count} of {len(each.folds)} for {each.label}" for each, count in undefined.items() if count]:
+    if counts := [f"{count} of {len(each.folds)} for {each.in_prose}" for each, count in undefined.items() if count]:
         lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:
@@ -268,5 +274,7 @@ def _gaps(comparison: Comparison) -> list[str]:
         if first is not family:
             one, other = first.results[0], family.results[0]
             reason = "their folds differ" if same_people(one, other) else "their rows are different people or labels"
-            lines.append(f"There is no test between {one.label} and {other.label} ({family.evaluation}): {reason}.")
+            lines.append(
+                f"There is no test between {one.in_prose} and {other.in_prose} ({evaluation_name(one)}): {reason}."
+            )
     return list(dict.fromkeys(lines))[:12]

@@ -17,8 +17,12 @@ def is_few(count: int) -> bool:
     return 0 < count < FEWEST_PEOPLE
 
 
+def rounded(count: int) -> int:
+    return max(10, round(count, -1)) if count else 0
+
+
 def about(count: int) -> str:
-    return f"about {max(10, round(count, -1))}"
+    return f"about {rounded(count) or 10}"
 
 
 def withheld(people: Sequence[int]) -> set[int]:

@@ -68,9 +68,8 @@ def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str
     names = data.get("class_names", data["classes"])
     sizes = zip(names, class_sizes(data), strict=True)
     counts = [f"{size} of the class {name}" if in_prose else f"{name}: {size}" for name, size in sizes]
-    return series(counts) if in_prose else ", ".join(counts), f"The positive class is {names[1]}." if len(
-        names
-    ) == 2 else ""
+    remark = f"The positive class is {names[1]}." if len(names) == 2 else ""
+    return series(counts) if in_prose else ", ".join(counts), remark
 
 
 def _is_binary(result: Result) -> bool:
@@ -162,9 +161,8 @@ def cut_tables(results: list[Result]) -> Iterator[Table]:
     if zoned := [_two_cutoffs(each) for each in results if "rule_out" in each.folds]:
         caption = (
             "Two cut-offs, learned from the training rows (median and quartiles) and scored on held-out ones, with 95% "
-            "intervals."
-            " Sensitivity is the share of cases that are not ruled out, and specificity that of controls that are not"
-            " ruled in. The predictive values hold at this cohort's prevalence."
+            "intervals. Sensitivity is the share of cases that are not ruled out, and specificity that of controls "
+            "that are not ruled in. The predictive values hold at this cohort's prevalence."
         )
         yield Table("two_cutoffs", caption, zoned)
     rows = [
@@ -178,7 +176,6 @@ def cut_tables(results: list[Result]) -> Iterator[Table]:
     if rows:
         caption = (
             "Scores with 95% intervals at the threshold that was learned from the training rows (median and "
-            "quartiles). The target specificity need not hold on new "
-            "rows."
+            "quartiles). The target specificity need not hold on new rows."
         )
         yield Table("operating_point", caption, rows, detail=True)

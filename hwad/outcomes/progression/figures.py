@@ -9,6 +9,7 @@ import numpy as np
 from hwad.outcomes.progression.outcome import Progression
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import colour, legend_beside, overlay, panels, short, title
+from hwad.report.cells import Cell
 from hwad.report.comparison import Comparison
 from hwad.report.curves import about, calibration_figure, decision_figure
 from hwad.report.result import Result
@@ -17,11 +18,11 @@ from hwad.stats.calibration import quantile_bins
 from hwad.stats.follow_up import censoring_weights, follow_up, incidence
 from hwad.stats.held_out import Predictions
 from hwad.stats.metrics import binary_auc
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, is_few, merged_bins
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, is_few, merged_bins, rounded, withheld
 from hwad.stats.resampled import defined_mean
 
 STEPS = 10
-RISK_GROUPS = ("low", "middle", "high")
+RISK_GROUPS = (("low", colour(2)), ("middle", colour(0)), ("high", colour(1)))
 
 
 def horizon_of(result: Result) -> float:
@@ -42,19 +43,23 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
     for family in comparison.overlaid(Progression.kind):
         results, start = family.results, about(family, titled)
         curves = {each: auc_over_time(each) for each in (*results, results[0].baseline) if each}
-        caption = f"{start}How well the risk at the horizon picks out those who have the event by each earlier time."
-        yield Figure("auc_over_time", caption, partial(_auc_over_time, curves))
+        if len(curves[results[0]]) > 1:
+            caption = (
+                f"{start}How well the risk at the horizon picks out those who have the event by each earlier time."
+            )
+            yield Figure("auc_over_time", caption, partial(_auc_over_time, curves))
         rows = (
-            row_start(each) | {"Time": time, "ROC-AUC": auc} for each in curves for time, auc in curves[each].items()
+            row_start(each) | {"Time": Cell(f"{time:.10g}", {"": time}), "ROC-AUC": auc}
+            for each, curve in curves.items()
+            for time, auc in curve.items()
         )
         yield Table("auc_over_time", f"{start}The ROC-AUC by each time up to the horizon.", rows, detail=True)
         yield calibration_figure(family, titled, cases_of, "Observed incidence")
         seed = ", under the first seed" if len(results[0].configuration.jobs) > 1 else ""
         caption = (
-            f"{start}Cumulative incidence in thirds of the leading models' held-out risks{seed}, with the numbers "
-            "still at "
-            f"risk. Each piece of a line covers the events of {FEWEST_PEOPLE} or more people, so a third with fewer "
-            "has none."
+            f"{start}Cumulative incidence in thirds of the held-out risk{seed}. Below are the numbers still at risk, "
+            f"rounded to tens. Each piece of a line covers the events of {FEWEST_PEOPLE} or more people. A third with "
+            "fewer has no line, nor has one that would give them away."
         )
         yield Figure("incidence", caption, partial(_incidence, results[:3]))
         yield decision_figure(family, titled, cases_of)
@@ -82,7 +87,8 @@ def auc_over_time(result: Result) -> dict[float, float]:
 
 
 def _time_label(result: Result) -> str:
-    return short(result.configuration.named(result.configuration.data["time"]).replace("_", " ").capitalize(), 30)
+    name = result.configuration.named(result.configuration.data["time"])
+    return "Follow-up time" if name == "time" else f"Follow-up ({short(name, 24)})"
 
 
 def _auc_over_time(curves: dict[Result, dict[float, float]]) -> Any:
@@ -97,28 +103,37 @@ def _auc_over_time(curves: dict[Result, dict[float, float]]) -> Any:
     return figure
 
 
+def _at_risk(people: int) -> str:
+    """Rounded, since the fall from one exact number to the next can be a single person."""
+    return FEW if is_few(people) else str(rounded(people))
+
+
 def _incidence(results: list[Result]) -> Any:
     figure, axes = panels(len(results), columns=3, height=1.6, left=0.75, bottom=1.0)
     for axis, result in zip(axes, results, strict=True):
         first = result.held_out.of_seed(result.keys[0][0])[0]
         first, horizon = first.take(np.unique(first.row, return_index=True)[1]), horizon_of(result)
         groups, ticks = quantile_bins(first.output[:, 1], len(RISK_GROUPS)), np.linspace(0, horizon, 5)
+        cases = [
+            result.people[first.row[(groups == code) & (first.y["case"] == 1)]] for code in range(len(RISK_GROUPS))
+        ]
+        hidden = withheld([len(np.unique(each)) for each in cases])
         for code in np.unique(groups):
-            y, people, shade = (
-                first.y[groups == code],
-                result.people[first.row[groups == code]],
-                colour((2, 0, 1)[code]),
-            )
-            times = _step_ends(y, people, horizon)
-            axis.plot(np.append(0, times), np.append(0, incidence(y, times)), color=shade)
+            y, people = first.y[groups == code], result.people[first.row[groups == code]]
+            name, shade = RISK_GROUPS[code]
+            if code not in hidden:
+                times = _step_ends(y, people, horizon)
+                axis.plot(np.append(0, times), np.append(0, incidence(y, times)), color=shade)
             # In a row under the axis, which also serves as the legend.
             place = {"y": -0.38 - 0.095 * code, "transform": axis.get_xaxis_transform(), "color": shade, "fontsize": 7}
-            axis.text(x=-0.17 * horizon, s=RISK_GROUPS[code], ha="right", **place)
+            axis.text(x=-0.17 * horizon, s=name, ha="right", **place)
             for tick in ticks:
-                at_risk = len(np.unique(people[y["time"] >= tick]))
-                axis.text(x=tick, s=FEW if is_few(at_risk) else str(at_risk), ha="center", **place)
+                axis.text(x=tick, s=_at_risk(len(np.unique(people[y["time"] >= tick]))), ha="center", **place)
         axis.set_xticks(ticks, [f"{tick:.4g}" for tick in ticks])
         axis.set(xlabel=_time_label(result), ylabel="Cumulative incidence", title=title(result.label))
-        axis.set(xlim=(-0.05 * horizon, 1.05 * horizon), ylim=(0, None))
+        axis.set_xlim(-0.05 * horizon, 1.05 * horizon)
         axis.locator_params(axis="y", nbins=4)
+    top = max(axis.get_ylim()[1] for axis in axes)
+    for axis in axes:
+        axis.set_ylim(0, top)
     return figure

@@ -14,6 +14,7 @@ from hwad.outcomes.progression.figures import cases_of, prediction_figures
 from hwad.outcomes.progression.outcome import Progression
 from hwad.report.blocks import Block, Table
 from hwad.report.cells import estimate
+from hwad.report.cohort import class_sizes
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.calibration import calibration_line, observed_risk
@@ -27,7 +28,6 @@ CARD_METRICS = (*MAIN, "threshold_sensitivity", "threshold_specificity", *OF_TWO
 BASELINE_MODEL, COEFFICIENT = "A cause-specific Cox model", "Hazard ratio"
 RIVALS = {"naive": "the risk without predictors"}
 STATES = {
-    "event": "had the event",
     "competing": "had a competing event",
     "censored": "were censored",
     "followed": "were still followed",
@@ -66,20 +66,24 @@ def predicted(result: Result) -> str:
 def question(result: Result) -> str:
     data, competing = result.configuration.data, _statuses(result, "competing")
     asked = (
-        f"How well can a model of {counted(data['predictors'], 'predictor')} give {predicted(result)} by "
+        f"How well can a model of {counted(data['predictors'], 'predictor')} estimate {predicted(result)} by "
         f"{_horizon(data)}"
     )
     return f"{asked}, when {competing} can come first?" if competing else f"{asked}?"
 
 
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
+    """How many had the event, and a remark on the others."""
+    others, cases = class_sizes(data)
+    counts = f"{cases} with the event by {_horizon(data)}"
+    if not (cases.isdigit() and others.isdigit()):
+        # The risk, or the others' counts, would give a hidden count away.
+        return counts, ""
+    # The report shows the number of cases elsewhere, so a small count must hide among the others alone.
     states = [name for name in STATES if data["states"][name]]
     sizes = [data["states"][name] for name in states]
-    counts = [f"{count} {STATES[name]}" for name, count in zip(states, shown_counts(sizes, sizes), strict=True)]
-    return (
-        f"by {_horizon(data)}, {series(counts)}",
-        f"The observed risk of the event by then is {data['incidence']:.1%}.",
-    )
+    fates = [f"{size} {STATES[name]}" for name, size in zip(states, shown_counts(sizes, sizes), strict=True)]
+    return counts, f"Of the others, {series(fates)}. The observed risk of the event is {data['incidence']:.1%}."
 
 
 def how_scored(result: Result) -> str:
@@ -99,12 +103,12 @@ def methods(result: Result) -> dict[str, str]:
         "calibration": said.get("calibration", "Risks were not recalibrated."),
         "decision": said.get("threshold", ""),
         "outcome": (
-            f"{event}, and its absolute risk by {_horizon(data)} was predicted. Controls "
-            "were "
-            "all who were known not to have it by then. ROC-AUC, the Brier score and the concordance index (Wolbers et "
-            "al. 2014) used "
-            "Kaplan-Meier weights for censoring (Blanche et al. 2013), which assume that it does not depend on the "
-            "predictors. The training "
+            f"{event}, and its absolute risk by {_horizon(data)} was predicted. Controls were all who were known not "
+            "to have it by then."
+        ),
+        "scores": (
+            "ROC-AUC, the Brier score and the concordance index (Wolbers et al. 2014) used Kaplan-Meier weights for "
+            "censoring (Blanche et al. 2013), which assume that it does not depend on the predictors. The training "
             "rows' cumulative incidence served as the reference."
         ),
     }
@@ -115,8 +119,8 @@ def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     data = result.configuration.data
     return {
         "8a-c": parts["outcome"],
-        "10": f"Of {data['rows']} rows, {cohort_words(data)[0]}.",
-        "12e": f"Discrimination, calibration and net benefit at the horizon. {parts['uncertainty']}",
+        "10": f"There were {data['rows']} rows, {cohort_words(data)[0]}.",
+        "12e": f"Discrimination, calibration and net benefit at the horizon. {parts['scores']} {parts['uncertainty']}",
         "12g": parts["calibration"],
         "13": of_classes.checklist(result, parts | {"decision": ""})["13"],
         "15": f"The absolute risk of the event by the horizon. {parts.get('decision', 'No threshold was set.')}",

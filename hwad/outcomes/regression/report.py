@@ -36,7 +36,7 @@ def predicted(result: Result) -> str:
 
 def question(result: Result) -> str:
     return (
-        f"How well can a model of {counted(result.configuration.data['predictors'], 'predictor')} give "
+        f"How well can a model of {counted(result.configuration.data['predictors'], 'predictor')} predict "
         f"{predicted(result)}?"
     )
 

@@ -21,9 +21,11 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         caption = (
             f"{report.COEFFICIENT}s for one unit more of a predictor, with the others held fixed: the median, lowest "
             "and highest over the folds whose model has it, and the median for one standard deviation more. They come "
-            "from the penalised model before any calibration, so they are shrunken, and their range is no confidence "
+            "from the model before any calibration. Any penalty shrinks them, and their range is no confidence "
             "interval."
         )
+        if any(each.config.get("confounders", {}).get("use") == "adjust" for each in alike):
+            caption += " Confounders that were adjusted for are no part of the model, and have no row."
         name = f"{report.COEFFICIENT}s".lower().replace(" ", "_")
         yield Table(name, caption, (row for each in alike for row in _rows(each)), shown=12)
 

@@ -92,7 +92,7 @@ def _variables(first: Configuration, comparison: Comparison, explained: list[Exp
         "were selected most often and go most closely with the outcome",
     )
     if profile := next((each.profile for each in explained if each.result in results), None):
-        ranked, how = profile.table()["feature"].tolist(), f"matter most to {profile.result.label}"
+        ranked, how = profile.table()["feature"].tolist(), f"matter most to {profile.result.in_prose}"
     fixed = [*data["demographics"], *(name for name in stored if folded(name) in named)]
     leading = [name for name in ranked if name in stored and name not in fixed][:LEADING]
     return [*fixed, *leading], f" Beside any demographic and required variables, it shows the predictors that {how}."

@@ -50,7 +50,8 @@ def _tests(family: Family) -> Iterator[Block]:
     leading = pairs.head(min(len(results) - 1, MOST_PLOTTED))
     leading = leading.assign(**{name: family.sign * leading[name] for name in ("difference", "ci_low", "ci_high")})
     caption = (
-        f"How far {results[0].label} leads each other model in {metric}, with unadjusted 95% intervals. A filled point "
+        f"How far {results[0].in_prose} leads each other model in {metric}, with unadjusted 95% intervals. A filled "
+        "point "
         "is a difference that holds after Holm's correction."
     )
     caption += f" The closest {MOST_PLOTTED} are shown." if len(results) - 1 > MOST_PLOTTED else ""
@@ -158,6 +159,6 @@ def _rank_tests(family: Family) -> Iterator[Block]:
     yield (
         f"With {len(scores)} seeds and {counted(pairs, 'pair')}, the smallest Holm-adjusted Wilcoxon p that any result "
         f"could reach is {floor:.3g}{hopeless}. Seeds reuse the same participants, and enough of them make any "
-        "difference significant. The rank tests are shown for comparison with the DARWIN paper; the verdict does not "
+        "difference significant. The rank tests are shown because papers often report them; the verdict does not "
         "use them."
     )

@@ -50,7 +50,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 
 def _shift(result: Result) -> Table:
     validation = result.configuration.manifest["validation"]
-    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
+    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"] or "No"
     caption = (
         "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
         f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."

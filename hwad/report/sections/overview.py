@@ -12,7 +12,7 @@ from hwad.report.cells import number
 from hwad.report.comparison import Comparison
 from hwad.report.family import Family
 from hwad.report.inflation import inflation_of
-from hwad.report.words import dataset_name, family_title
+from hwad.report.words import OF_ORDER, dataset_name, family_title
 from hwad.wording import series
 
 MOST_MODELS, MOST_FAMILIES = 16, 4
@@ -50,9 +50,10 @@ def _rows(family: Family) -> list[_Row]:
     rows = [
         _Row(each.label, each.mean(metric), each.interval(metric), COLOURS[0]) for each in family.results[:MOST_MODELS]
     ]
-    for rival in (each for each in first.rivals.values() if each.sd(metric) != 0):
-        label = rival.label if rival.role == "baseline" else rival.label.capitalize()
-        rows.append(_Row(label, rival.mean(metric), rival.interval(metric), GREY))
+    for rival in first.rivals.values():
+        # The dashed line already stands for chance.
+        if rival.role != "naive" or metric not in OF_ORDER:
+            rows.append(_Row(rival.label, rival.mean(metric), rival.interval(metric), GREY))
     if (inflation := inflation_of(first)) and inflation.forest and metric == first.outcome.audit_metric:
         rows.append(_Row("A random forest without the defects", inflation.forest[1], (np.nan, np.nan), COLOURS[1]))
     return rows

@@ -41,9 +41,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     for panels in [each for family in comparison.families for each in panels_of(family)][:MOST_SHOWN]:
         label, chosen = panels.best.metric(panels.metric).label, selections(panels.smallest)
         yield (
-            f"{panel_sentence(panels)} Each fold chooses its own features, so the scores belong to that "
-            "procedure. A fixed "
-            "list of the most frequent ones would need another cohort to confirm it."
+            f"{panel_sentence(panels)} Each fold chooses its own predictors, so the scores belong to that "
+            "procedure. A fixed list of the most frequent ones would need another cohort to confirm it."
         )
         rows = (
             row_start(each)
@@ -63,7 +62,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         yield Figure("panels", caption, partial(_by_size, panels))
         counts = Counter(name for each in chosen for name in sorted(each)).most_common()
         shares = {name: count / len(chosen) for name, count in counts}
-        caption = f"How often each predictor was in the panel of {panels.smallest.label}."
+        caption = f"How often each predictor was in the panel of {panels.smallest.in_prose}."
         yield Figure("panel_features", caption, partial(frequency_bars, {"": shares}))
         yield Table(
             "panel_features",

@@ -41,9 +41,7 @@ def _family(family: Family) -> Iterator[Table]:
     if not first.holds_out:
         kind = "Scores of the people who also guided the selection"
     rows = (
-        row_start(each)
-        | {"Model": each.label[:1].upper() + each.label[1:] if each.role in {"naive", "unchanged"} else each.label}
-        | {label: score(each, name) for name, label in labels.items()}
+        row_start(each) | {label: score(each, name) for name, label in labels.items()}
         for each in (*results, *first.rivals.values())
     )
     intervals = "" if first.untested else " with their 95% confidence intervals"

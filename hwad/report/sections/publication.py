@@ -54,7 +54,7 @@ COMPLETE = {"12a", "12b", "12f", "13", "24"}
 def blocks(comparison: Comparison) -> Iterator[Block]:
     result = comparison.featured(1)[0]
     if len(comparison.configurations) > 1:
-        yield f"These are the methods of {result.label}. methods.txt has those of every model."
+        yield f"These are the methods of {result.in_prose}. methods.txt has those of every model."
     yield from (texts := paragraphs(result))
     yield Heading("References")
     yield Items(cited_in(" ".join(texts)))
@@ -68,6 +68,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         "tripod_ai",
         "TRIPOD+AI checklist (Collins et al., BMJ 2024), with what this run can fill in.",
         rows,
+        shown=len(TOPICS),
         detail=True,
     )
 
@@ -84,9 +85,10 @@ def _known(result: Result) -> dict[str, str]:
         "7": " ".join(
             [
                 *configuration.notes,
-                f"The audit raised: {listed(each['code'] for each in findings) or 'nothing'}.",
+                *(each["summary"] for each in findings),
+                "" if findings else "The audit raised no warning.",
             ]
-        ),
+        ).strip(),
         "9a-c": f"{data['predictors']} candidate predictors. {parts['selection']}",
         "11": (f"{data['missing_share']:.1%} of the predictor cells were missing. {parts['preprocessing']}"),
         "12a": parts["validation"],
