@@ -43,6 +43,26 @@ PARAMETERS = {
     "cv": "internal folds",
     "class_weight": "class weights",
 }
+# How a fixed value reads, where the parameter's name and then the value would not.
+FIXED = {
+    "n_estimators": "{} trees",
+    "max_iter": "at most {} iterations",
+    "max_epochs": "at most {} epochs",
+    "n_neighbors": "{} neighbours",
+    "k_neighbors": "{} neighbours",
+    "hidden_layer_sizes": "hidden layers of {} units",
+    "cv": "{} internal folds",
+    "subsample": "a share of {} of the rows for each tree",
+    "colsample_bytree": "a share of {} of the predictors for each tree",
+    "final_estimator": "{} as the final model",
+}
+WITH_ARTICLE = {
+    "Random forest",
+    "Support vector machine",
+    "Multilayer perceptron",
+    "Neural network",
+    "Weighted average",
+}
 # They wrap the model that matters, which is their parameter of this name.
 WRAPPERS = {
     "OneVsRestClassifier": ("estimator", "fitted for each class against the rest"),
@@ -115,11 +135,13 @@ def in_prose(config: Any, tuned: Collection[str] = ()) -> str:
             pairs = [each if isinstance(each, list) and len(each) == 2 else ["", each] for each in value]
             members += [in_prose(each, nested_keys(tuned, own)) for own, each in pairs if own not in tuned]
         elif key != "_target_" and key not in tuned:
-            settings.append(f"{_parameter(key)} {_value(value, key, nested_keys(tuned, key))}")
+            words = _value(value, key, nested_keys(tuned, key))
+            settings.append(FIXED[key].format(words) if key in FIXED and value else f"{_parameter(key)} {words}")
     if kind in {"Pipeline", "make_pipeline"}:
         return " followed by ".join(members)
     implementation = "" if kind in (name, *OWN_CLASSES) else kind
     about = "; ".join(filter(None, [implementation, paper, ", ".join(settings)]))
-    name = name if name == kind else in_mid_sentence(name)
+    if name != kind:
+        name = f"a {in_mid_sentence(name)}" if name in WITH_ARTICLE else in_mid_sentence(name)
     text = f"{name} ({about})" if about else name
     return f"{text} of {series(members)}" if members else text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hwad.cli.output import output_file, output_folder
 from hwad.cli.terminal import say, show
-from hwad.errors import HwadError
+from hwad.errors import HwadError, suggestion
 from hwad.report.brief import Brief
 from hwad.report.comparison import Comparison
 from hwad.report.page import REPORT, write_report
@@ -31,6 +31,9 @@ def summarise(
     names: dict[str, str] | None = None,
 ) -> None:
     comparison = Comparison(sweeps, names)
+    known = sorted(set().union(*(each.nameable for each in comparison.configurations)))
+    for key in (key for key in names or {} if key not in known):
+        say(f"! Nothing in these results is called '{key}'. {suggestion(key, known)}", hanging=True, style="yellow")
     write_report(comparison, out, own_pool(workers).run_all, title)
     brief = Brief.of(comparison)
     say("\n".join(["", *brief.tables]))

@@ -9,6 +9,8 @@ import pandas as pd
 
 from hwad.report.cells import Cell, number
 
+MOST_INLINE_INTERVALS = 4
+
 
 @dataclass
 class Heading:
@@ -71,6 +73,10 @@ class Table:
 
     def numeric_columns(self) -> list[bool]:
         return [all(cell.numbers or not cell.text for cell in column) for column in zip(*self.cells(50), strict=True)]
+
+    def is_crowded(self) -> bool:
+        """Whether the intervals must stand under their estimates for the table to fit a page."""
+        return any(sum(bool(cell.detail) for cell in row) > MOST_INLINE_INTERVALS for row in self.cells(50))
 
     def as_numbers(self) -> pd.DataFrame:
         """With a column for each number of a cell."""

@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 # Embedding a font in a PDF would spend half of a figure's time on layout tables that a PDF never reads.
 getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
-# Okabe and Ito's colour-blind-safe palette.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+# Okabe and Ito's colour-blind-safe palette. The last is wine, since grey is kept for lines of reference.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255")
 GREY = "#8C8C8C"
 WIDTH = 7.5
 STYLE: Any = {

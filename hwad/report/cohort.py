@@ -43,9 +43,11 @@ def shareable_flow(data: dict[str, Any]) -> list[list[str]]:
         parts = [*by_class, total - sum(by_class)]
         shown.append([FEW, *[""] * len(by_class)] if is_few(total) else [str(total), *shown_counts(parts, parts)[:-1]])
     shown.append([str(last[0]), *class_sizes(data)])
-    # An exact start would give the hidden counts away.
-    exact = all(cell.isdigit() for row in shown for cell in row)
-    start = [str(size) if exact else about(size) for size in first]
+    # An exact start would give its column's hidden counts away.
+    start = [
+        str(size) if all(cell.isdigit() for cell in column) else about(size)
+        for size, column in zip(first, zip(*shown, strict=True), strict=True)
+    ]
     return [[step["step"], *row] for step, row in zip(data["flow"], [start, *shown], strict=True)]
 
 
@@ -58,7 +60,7 @@ def _as_cell(text: str) -> Cell:
     if level := LEVEL_COUNT.fullmatch(text):
         return Cell(level[1], {"count": int(level[1]), "percent": int(level[2])}, f"{level[2]}%")
     median, *ends = map(float, re.findall(r"[^\s\[\],]+", text) or [np.nan])
-    shown = [np.format_float_positional(each, trim="-") if np.isfinite(each) else "" for each in (median, *ends)]
+    shown = [f"{each:.10g}" if np.isfinite(each) else "" for each in (median, *ends)]
     return Cell(shown[0], dict(zip(("median", "Q1", "Q3"), (median, *ends), strict=False)), " to ".join(shown[1:]))
 
 

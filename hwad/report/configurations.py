@@ -76,16 +76,24 @@ class Configuration:
         """Readable names of models, classes, the target and the table."""
         stored = self.sweep.datasets[self.manifest["data_digest"]]
         usual = study_named(stored["study"] or self.choices["dataset"].partition("_")[0]).names
-        numbered = {
-            name: f"{stored.get('target') or 'class'} {name}".replace("(y)", "class")
-            for name in stored["classes"]
-            if name.lstrip("-").isdigit()
-        }
+        # A class that is only a number needs its column's name, which format 1 did not store.
+        target = stored.get("target")
+        numbers = [name for name in stored["classes"] if name.lstrip("-").isdigit()]
+        numbered = {name: f"{target} = {name}" for name in numbers if target not in {None, "(y)"}}
         chosen = {**(self.config.get("report", {}).get("names") or {}), **self.given_names}
         return {"(y)": "the outcome"} | numbered | usual | {str(key): str(name) for key, name in chosen.items()}
 
     def named(self, name: str) -> str:
         return self.names.get(name, name)
+
+    @property
+    def nameable(self) -> set[str]:
+        """What a readable name can stand for."""
+        data, outcome = self.data, self.data.get("outcome") or {}
+        of_table = [data["name"], data.get("target"), data.get("time"), *data["classes"]]
+        statuses = [*outcome.get("event", ()), *outcome.get("competing", ())]
+        settings = [f"{key}={value}" for key, value in self.settings.items()]
+        return {self.name, self.choices["model"], *filter(None, of_table), *statuses, *settings}
 
     @property
     def _model_class(self) -> str:

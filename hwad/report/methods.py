@@ -70,7 +70,7 @@ def _data(result: Result) -> str:
         people += "." if result.is_external else ", and no fold parted a person."
     counts = result.outcome.report.cohort_words(data, in_prose=True)[0]
     return (
-        f"We analysed {data['rows']:,} rows of {dataset_name(data)} ({counts}) with "
+        f"We analysed {data['rows']:,} rows ({counts}) of {dataset_name(data)}, with "
         f"{counted(data['predictors'], 'candidate predictor')}. {people}"
     )
 
@@ -111,9 +111,10 @@ def _search(result: Result) -> str | None:
 def _uncertainty(result: Result) -> str:
     if result.untested:
         return f"The scores are descriptive, because {result.untested}."
+    test = "a paired bootstrap" if result.held_out.splits.max() == 0 else "t-tests"
     return (
         f"Variances came from {variance_source(result)}. Bounded scores were given 95% score intervals (Wilson 1927) "
-        "at the sample size that this implies, and others t-intervals on the log scale. Any comparisons used t-tests, "
+        f"at the sample size that this implies, and others t-intervals on the log scale. Any comparisons used {test}, "
         "corrected for the number of pairs (Holm 1979)."
     )
 

@@ -49,7 +49,8 @@ def write_report(comparison: Comparison, folder: Path, run_all: RunAll, title: s
     explained = explained_results(comparison)
     if explained:
         write_csv(folder / "importance.csv", importance_table([each.profile for each in explained]))
-    first, (sections, details) = overview.figure(comparison), _sections(comparison, explained)
+    first = overview.figure(comparison)
+    sections, details = _sections(comparison, sorted(explained, key=lambda each: comparison.results.index(each.result)))
     everything = [first, *(block for part in (sections, details) for blocks in part.values() for block in blocks)]
     figures = [each for each in everything if isinstance(each, Figure)]
     tables = [each for each in everything if isinstance(each, Table)]

@@ -62,8 +62,7 @@ def averaging_sentence(result: Result) -> str:
         return ""
     return (
         "Each of the averaged models made its own selection, so a prediction needed a median of "
-        f"{panel_size(result):g} "
-        f"predictors rather than {selected_size(result):g}."
+        f"{panel_size(result):g} predictors rather than {selected_size(result):g}."
     )
 
 

@@ -30,7 +30,8 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def check_same_config(then: dict[str, Any], now: dict[str, Any]) -> None:
-    before, after = flat_settings(then), flat_settings(now)
+    """The report's title and names decide no result, and earlier releases had none."""
+    before, after = (flat_settings(each | {"report": {}}) for each in (then, now))
     if changed := [key for key in {**before, **after} if before.get(key) != after.get(key)]:
         raise HwadError(
             f"The config changed since the sweep began: {changed[0]} was {before.get(changed[0])} and is "

@@ -28,28 +28,31 @@ def test_the_baseline_is_a_logistic_regression_on_the_same_folds_and_the_verdict
     stored = pd.read_csv(result.folder / "1_gnb-seed-2" / "baseline_predictions.csv")
     pd.testing.assert_frame_equal(stored, pd.read_csv(alone / "0_lr" / "predictions.csv"), atol=1e-9)
     verdict = hwad.compare(result.folder).verdict
-    assert re.match(r"model=\w+ beats x2, x3 alone: ROC-AUC 0.8\d+ against 0.\d+, a gain of 0.\d+ \(95% CI 0", verdict)
-    assert "baseline" in (result.folder / "figures" / "decision.svg").read_text()
+    assert re.match(
+        r"Naive Bayes beats x2 and x3 alone: ROC-AUC 0.8\d+ against 0.\d+, a gain of 0.\d+ \(95% CI 0", verdict
+    )
+    assert "x2 and x3 alone" in (result.folder / "figures" / "decision.svg").read_text()
     assert len(pd.read_csv(result.folder / "tables" / "added_value.csv")) == 2
 
 
 def test_noise_beside_the_baseline_adds_nothing():
     found = hwad.evaluate(GaussianNB(), hwad.load_table(TABLE, "y"), evidence=hwad.Evidence(baseline=["x0", "x1"]))
-    assert "is not clearly better than x0, x1 alone" in found.verdict
+    assert "is not clearly better than x0 and x1 alone" in found.verdict
 
 
 def test_a_sweep_over_k_names_the_smallest_panel_within_the_margin(cli, table, tmp_path):
     cohorts.frame(300, 10).to_csv(tmp_path / "cohort.csv", index=False)
     result = cli(f"-m {table} model=lr selector.k=1,2,3,8")
-    assert re.search(
-        r"(within 0.02 of the best is|No smaller panel is within 0.02 of the best,) selector.k=2", result.out
+    panel = (
+        r"(within 0.02 of the best is|No smaller panel is within 0.02 of the best,) logistic regression \(2 predictors"
     )
-    panels = pd.read_csv(result.folder / "tables" / "panels.csv").set_index("Features")
+    assert re.search(panel, result.out)
+    panels = pd.read_csv(result.folder / "tables" / "panels.csv").set_index("Predictors")
     assert panels["Loss"].tolist() == pytest.approx(panels["ROC-AUC"].max() - panels["ROC-AUC"])
     chosen = pd.read_csv(result.folder / "tables" / "panel_features.csv")
     assert chosen.values.tolist() == [["x0", 1], ["x1", 1]]
     assert (
-        "within 0.2 of the best is selector.k=1, which loses"
+        "within 0.2 of the best is logistic regression (1 predictor), which loses"
         in cli(f"-m {table} model=lr selector.k=1,8 evidence.margin=0.2").out
     )
 
@@ -71,7 +74,7 @@ def test_odds_ratios_are_in_the_predictors_own_units(classes, tmp_path):
         slopes = model.coef_ / scaler.scale_
         slopes = slopes[-1] - (slopes[0] if classes > 2 else 0)
         expected.append([*slopes[:3], slopes[4] - slopes[3]])
-    shown = pd.read_csv(folder / "tables" / "odds_ratios.csv").query(f"`Odds of` == '{classes - 1} against 0'")
+    shown = pd.read_csv(folder / "tables" / "odds_ratios.csv").query(f"`Odds of` == 'y = {classes - 1} against y = 0'")
     assert shown["Predictor"].tolist() == ["x0", "x1", "x2", "sex: m (against f)"]
     for column, summary in {"Odds ratio": np.median, "Lowest": np.min, "Highest": np.max}.items():
         assert np.log(shown[column].to_numpy(float)) == pytest.approx(summary(expected, axis=0), rel=0.02, abs=1e-3)

@@ -63,7 +63,7 @@ def test_a_configuration_with_few_seeds_changes_no_other_test(sweep, table):
     }
     assert pairs.query("n_folds == 4")["p"].tolist() == compared(full).pairwise()["p"].tolist()
     assert mixed.results[0].mean("roc_auc") == max(result.mean("roc_auc") for result in mixed.results)
-    assert verdict(mixed.families[0], False).startswith(mixed.results[0].name)
+    assert verdict(mixed.families[0], False).startswith(mixed.results[0].label)
 
 
 def test_a_run_with_explanations_is_no_rival_of_itself(sweep, table):
@@ -118,10 +118,11 @@ def test_published_and_realigned_darwin_are_not_paired(sweep, real):
 
 def test_identical_results_and_a_clear_gap(sweep, table):
     (same,) = compared(sweep(f"{table} model=gnb threshold=none,specificity")).families
-    assert "exactly the same" in verdict(same, False)
+    assert "It ties with naive Bayes (specificity threshold)" in verdict(same, False)
+    assert "leads" not in verdict(same, False)
     assert same.pairs["p_holm"].tolist() == [1]
     (clear,) = compared(sweep(f"{table} model=gnb dataset.drop=[],[x0,x1] seed=1..3")).families
-    assert "supports this difference" in verdict(clear, False)
+    assert "support this difference" in verdict(clear, False)
 
 
 def test_each_kind_of_evaluation_gets_its_own_test_or_none(sweep, table, cli, tmp_path):
@@ -194,7 +195,7 @@ def test_users_text_stays_text_and_the_page_opens_without_ids(cli, table, tmp_pa
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]
     command = [chromium, *flags.split(), *offline, (folder / "report.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    assert "<title>cohort: hwad report</title>" in dom
+    assert "<title>Predicting y in cohort</title>" in dom
     assert "&lt;script&gt;" in dom
     assert "<script" not in dom
     assert dom.count("<img") == len(list((folder / "figures").glob("*.svg"))) > 5

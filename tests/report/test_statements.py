@@ -36,8 +36,8 @@ def test_darwins_headline_opens_with_the_inflation_and_the_warning_travels(cli, 
     assert (folder / "methods.txt").read_text().count("These scores are inflated") == 2
     for pasted in [*folder.glob("tables/*.tex"), *folder.glob("figures/*.svg")]:
         assert "inflated by defects" in pasted.read_text(), pasted
-    published = pd.read_csv(folder / "tables" / "published.csv").query("Metric == 'ECE'")
-    assert sorted(published["Published"]) == [0.111, 0.142]
+    published = pd.read_csv(folder / "tables" / "published.csv").set_index("Model")
+    assert published["ECE in the paper"].to_dict() == {"Naive Bayes": 0.111, "Logistic regression": 0.142}
     assert "ECE" not in pd.read_csv(folder / "tables" / "performance.csv")
 
 
@@ -91,7 +91,7 @@ def test_the_methods_are_true_of_what_ran(cli, table, tmp_path):
 
 def test_a_note_on_adjustment_names_its_configuration(cli, table):
     out = cli(f"-m {table} model=gnb confounders=none,adjust confounders.columns=[x0]").out
-    assert "For confounders=adjust: Adjusted within each fold" in out
+    assert "For naive Bayes (adjusted): Adjusted within each fold" in out
 
 
 def test_fits_that_do_not_converge_are_counted_once(cli, table):
@@ -121,11 +121,14 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     assert "dataset.path=t.csv" in text
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
     assert subgroups.str.fullmatch("(site: [AB]|sex: [FM]), with rarer levels").sum() == 3
-    assert pd.read_csv(folder / "tables" / "sites.csv")["Rows"].str.startswith("about").all()
+    assert pd.read_csv(folder / "tables" / "sites.csv")["Rows"].isna().all()
+    assert (folder / "tables" / "sites.tex").read_text().count("& about 60 &") == 2
     # One row was filtered out, which neither a count nor a difference of counts may show.
     assert ("<5 rows left out" in html.unescape(text), f"{119 + visits} rows" in text) == (True, False)
     flow = pd.read_csv(folder / "tables" / "flow.csv")["Rows"]
-    assert flow.tolist() == ["about 120", "<5", str(118 + visits)]
+    assert (flow[:2].isna().all(), flow[2]) == (True, 118 + visits)
+    diagram = html.unescape((folder / "figures" / "flow.svg").read_text())
+    assert all(words in diagram for words in ("about 120 rows", "<5 left out", f"Evaluated: {118 + visits} rows"))
     assert subgroups.str.contains("age: from").any()
     # With the few smokers hidden, the count of the others would show them.
     shown = pd.read_csv(folder / "tables" / "cohort.csv")["Variable"]
@@ -138,10 +141,10 @@ def test_a_class_of_a_few_people_gets_no_figure_of_its_own(cli, table, tmp_path)
     (row,) = pd.read_csv(folder / "summary.csv").itertuples()
     assert (np.isnan(row.sensitivity_mean), np.isnan(row.specificity_mean)) == (True, False)
     assert not (folder / "figures" / "confusion.svg").exists()
-    assert pd.read_csv(folder / "tables" / "cohort.csv")["Class 1"][1:].isna().all()
+    assert pd.read_csv(folder / "tables" / "cohort.csv").filter(like="y = 1").isna().all().tolist() == [True]
     text = html.unescape(shared_text(folder))
-    assert "90 rows (0: >4, 1: <5)" in text
-    assert re.findall(r"(?<![\w.>}])(?:86|4)(?: of class| rows| participants)|[,&] ?(?:86|4) ?[,&]", text) == []
+    assert "90 rows (y = 0: >4, y = 1: <5)" in text
+    assert re.findall(r"(?<![\w.>}])(?:86|4)(?: of the class| rows| participants)|[,&] ?(?:86|4) ?[,&]", text) == []
 
 
 def test_a_confusion_cell_of_a_few_people_has_no_count(cli, table, tmp_path):

@@ -1,5 +1,6 @@
 """Figures of the leading results' held-out predictions."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
@@ -27,7 +28,7 @@ from hwad.report.comparison import Comparison
 from hwad.report.curves import about, calibration_figure, calibration_points, decision_figure
 from hwad.report.family import Family
 from hwad.report.result import Result
-from hwad.report.words import row_start
+from hwad.report.words import evaluation_name, row_start
 from hwad.stats.calibration import calibration_line
 from hwad.stats.curves import ROC_GRID, roc_points
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio, roc_counts
@@ -55,7 +56,11 @@ def prediction_figures(comparison: Comparison) -> Iterator[Block]:
 
 def _how_averaged(result: Result) -> str:
     parts = len(result.scored_parts)
-    return "on the held-out people" if parts == 1 else f"averaged over {parts} held-out parts"
+    return (
+        "on the held-out people"
+        if parts == 1
+        else f"averaged over {parts} {'seeds' if result.is_pooled else 'held-out folds'}"
+    )
 
 
 def _counts(results: list[Result]) -> str:
@@ -67,7 +72,7 @@ def _counts(results: list[Result]) -> str:
 def _of_two_classes(family: Family, titled: bool) -> Iterator[Figure]:
     results, start = family.results, about(family, titled)
     positive = results[0].class_names[1]
-    band = " The band holds 95% of the parts' own curves." if _has_band(results) else ""
+    band = " The band holds 95% of their own curves." if _has_band(results) else ""
     caption = (
         f"{start}ROC curves for finding the class {positive}, {_how_averaged(results[0])}, each with its ROC-AUC.{band}"
     )
@@ -197,12 +202,14 @@ def _matrix(result: Result) -> np.ndarray:
 
 
 def _confusion(results: list[Result]) -> Any:
-    labels = [short(name, 16) for result in results for name in result.class_names]
-    slanted = max(map(len, labels)) * max(len(result.class_names) for result in results) > 22
-    room = label_room(labels)
-    figure, axes = panels(len(results), 3, left=0.25 + room, bottom=0.3 + room if slanted else 0.5, widest=2.2)
+    names = [short(name, 16) for name in results[0].class_names]
+    if len(names) == 2:
+        names = [textwrap.fill(name, 9, break_long_words=False) for name in names]
+    lines = [line for name in names for line in name.splitlines()]
+    slanted, room = max(map(len, lines)) * len(names) > 22, label_room(lines)
+    figure, axes = panels(len(results), 3, left=0.25 + room, bottom=0.3 + room if slanted else 0.6, widest=2.2)
     for axis, result in zip(axes, results, strict=True):
-        counts, names = _matrix(result)[0], [short(name, 16) for name in result.class_names]
+        counts = _matrix(result)[0]
         shares, edges = ratio(counts, counts.sum(axis=1, keepdims=True), 0.0), np.arange(len(names) + 1) - 0.5
         y, predicted, people = result.pooled.y, result.pooled.predicted, result.people[result.pooled.row]
         axis.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
@@ -230,7 +237,8 @@ def _calibration_by_class(results: list[Result]) -> Any:
 
 
 def _risk(results: list[Result]) -> Any:
-    figure, axes = panels(len(results), height=1.4, left=0.6)
+    names = [short(name, 16) for name in results[0].class_names]
+    figure, axes = panels(len(results), height=1.4, left=0.6, right=0.4 + label_room(names))
     for axis, result in zip(axes, results, strict=True):
         row, y, proba, _ = result.pooled
         edges = np.linspace(0, 1, 21)
@@ -239,32 +247,27 @@ def _risk(results: list[Result]) -> Any:
             axis.stairs(each, edges, fill=True, alpha=0.55, color=colour(code)) for code, each in enumerate(histograms)
         ]
         for cut in result.folds.filter(["rule_out", "rule_in"]).median():
-            axis.axvline(cut, ymax=0.78, color="black", linewidth=0.7, linestyle=":")
-        axis.set_ylim(0, 1.35 * np.max(histograms))
-        axis.legend(
-            shapes,
-            [f" {short(name, 16)}" for name in result.class_names],
-            loc="upper center",
-            ncols=2,
-            borderaxespad=0,
-        )
+            axis.axvline(cut, color="black", linewidth=0.7, linestyle=":")
         axis.set(
-            xlabel=f"Risk of {short(result.class_names[1], 20)}",
+            xlabel="Predicted risk",
             ylabel="Predictions",
             title=title(result.label),
             xticks=[0, 0.5, 1],
         )
         axis.locator_params(axis="y", nbins=3)
+    legend_beside(axes[-1], shapes, names)
     return figure
 
 
 def _thresholds(results: list[Result]) -> Any:
     several = len({result.evaluation for result in results}) > 1
-    figure, (axis,) = listing([[result.label + f" ({result.evaluation})" * several for result in results]])
+    figure, (axis,) = listing(
+        [[result.label + (f" ({evaluation_name(result)})" if several else "") for result in results]]
+    )
     for row, result in enumerate(results):
         values = result.folds["threshold"].to_numpy()
         axis.plot(values, row + np.linspace(-0.25, 0.25, len(values)), ".", color=COLOURS[0], markersize=3, alpha=0.6)
-        axis.plot([np.median(values)] * 2, [row - 0.38, row + 0.38], color=COLOURS[1])
+        axis.plot([np.median(values)] * 2, [row - 0.3, row + 0.3], color=COLOURS[1])
     axis.set(xlabel="Threshold", xlim=(-0.02, 1.02))
     return figure
 

@@ -27,7 +27,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         if any(each.config.get("confounders", {}).get("use") == "adjust" for each in alike):
             caption += " Confounders that were adjusted for are no part of the model, and have no row."
         name = f"{report.COEFFICIENT}s".lower().replace(" ", "_")
-        yield Table(name, caption, (row for each in alike for row in _rows(each)), shown=12)
+        leads = any(family.results[0] in alike for family in comparison.families)
+        yield Table(name, caption, (row for each in alike for row in _rows(each)), shown=12, detail=not leads)
 
 
 def _plain(coefficient: float) -> Cell:

@@ -26,6 +26,8 @@ from hwad.stats.privacy import FEWEST_PEOPLE
 
 # A table of up to this many predictors is shown whole.
 MOST_SHOWN, LEADING = 16, 8
+OWN_COLUMNS = {"Step", "Rows", "Variable", "All", "Missing"}
+LEFT_OUT = "Left out: "
 
 
 def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block]:
@@ -36,7 +38,7 @@ def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block
         yield dataset_sentence(data)
         if notes:
             yield Items(list(map(without_small_counts, notes)))
-        classes = [each[:1].upper() + each[1:] for each in data["class_names"]]
+        classes = [f"Class {each}" if each in OWN_COLUMNS or each.isdigit() else each for each in data["class_names"]]
         if len(data["flow"]) > 2:
             steps = shareable_flow(data)
             yield Figure("flow", f"The flow of participants in {dataset_name(data)}.", partial(_flow, steps, data))
@@ -46,15 +48,10 @@ def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block
         variables, which = _variables(configuration, comparison, explained)
         caption = (
             f"The participants in {dataset_name(data)}, as the median with its quartiles or as the count with its "
-            "share."
-            f"{which} Figures for fewer than {FEWEST_PEOPLE} people are left out, with any that would give them away."
+            f"share.{which} Figures for fewer than {FEWEST_PEOPLE} people are left out, with any that would give them "
+            "away."
         )
-        titles = [
-            "Variable",
-            "All",
-            *(f"Class {each}" if each in {"Variable", "All", "Missing"} else each for each in classes),
-            "Missing",
-        ]
+        titles = ["Variable", "All", *classes, "Missing"]
         yield Table("cohort", caption, pd.DataFrame(shareable_cohort(data, variables), columns=titles), shown=30)
         if data["feature_groups"] and not data["feature_types"]:
             groups = (
@@ -81,16 +78,11 @@ def _variables(first: Configuration, comparison: Comparison, explained: list[Exp
     digest = first.manifest["data_digest"]
     results = [each for each in comparison.results if each.configuration.manifest["data_digest"] == digest]
     named = {folded(name) for each in results for name in named_columns(each.config)}
-    chosen = (
-        Counter(name for each in selections(results[0]) for name in each)
-        if "selected_features" in results[0].folds
-        else Counter()
-    )
-    # Equally often selected ones keep the order of their difference between the classes.
-    ranked, how = (
-        sorted(data["leading"], key=lambda name: -chosen[name]),
-        "were selected most often and go most closely with the outcome",
-    )
+    ranked, how = data["leading"], "go most closely with the outcome"
+    if "selected_features" in results[0].folds and results[0].description["methods"].get("selector"):
+        chosen = Counter(name for each in selections(results[0]) for name in each)
+        # Equally often selected ones keep their order.
+        ranked, how = sorted(ranked, key=lambda name: -chosen[name]), f"were selected most often and {how}"
     if profile := next((each.profile for each in explained if each.result in results), None):
         ranked, how = profile.table()["feature"].tolist(), f"matter most to {profile.result.in_prose}"
     fixed = [*data["demographics"], *(name for name in stored if folded(name) in named)]
@@ -98,30 +90,29 @@ def _variables(first: Configuration, comparison: Comparison, explained: list[Exp
     return [*fixed, *leading], f" Beside any demographic and required variables, it shows the predictors that {how}."
 
 
-def _flow(steps: list[list[str]], data: dict[str, Any]) -> Any:
-    (_, start, *_), *between, (_, end, *sizes) = steps
-    left_out = [step for step in between if step[0].startswith("Left out")]
+def _last_box(steps: list[list[str]], data: dict[str, Any]) -> list[str]:
+    _, *between, (_, rows, *sizes) = steps
+    people = f", of {data['participants']} people" if data["participants"] < data["rows"] else ""
     by_class = [f"{short(name, 34)}: {size}" for name, size in zip(data["class_names"], sizes, strict=True)]
-    kept = [
-        f"{step.removeprefix('Kept ').capitalize()}: {size}"
-        for step, size, *_ in between
-        if not step.startswith("Left out")
-    ]
-    people = f", of {data['participants']:,} people" if data["participants"] < data["rows"] else ""
-    last = "\n".join([f"Evaluated: {end} rows{people}", *by_class, *(short(each) for each in kept)])
-    height = 0.9 + 0.55 * len(left_out) + 0.16 * (last.count("\n") + 1) + 0.1
-    figure = Canvas((6.6, height))
-    axis = figure.add_axes((0, 0, 1, 1), xlim=(0, 6.6), ylim=(height, 0), frame_on=False, xticks=[], yticks=[])
-    box, arrow = (
-        {"boxstyle": "round,pad=0.5", "facecolor": "white", "linewidth": 0.9},
-        {"arrowstyle": "->", "color": GREY, "shrinkA": 0},
-    )
-    axis.text(1.6, 0.25, f"In the file: {start} rows", ha="center", va="center", bbox=box | {"edgecolor": COLOURS[0]})
-    for position, (step, size, *_) in enumerate(left_out):
-        level, reason = 0.8 + 0.55 * position, textwrap.fill(short(step.removeprefix("Left out: "), 100), 52)
-        axis.annotate("", (2.5, level), (1.6, level), arrowprops=arrow)
-        axis.text(2.58, level, f"{size} left out: {reason}", va="center", bbox=box | {"edgecolor": GREY})
-    bottom = 0.75 + 0.55 * len(left_out)
-    axis.annotate("", (1.6, bottom - 0.06), (1.6, 0.37), arrowprops=arrow)
-    axis.text(1.6, bottom, last, ha="center", va="top", linespacing=1.35, bbox=box | {"edgecolor": COLOURS[0]})
+    kept = [f"{short(step)}: {size}" for step, size, *_ in between if not step.startswith(LEFT_OUT)]
+    return [f"Evaluated: {rows} rows{people}", *by_class, *kept]
+
+
+def _flow(steps: list[list[str]], data: dict[str, Any]) -> Any:
+    """Its coordinates are inches from the top left."""
+    left_out = [(step.removeprefix(LEFT_OUT), size) for step, size, *_ in steps if step.startswith(LEFT_OUT)]
+    last, width, trunk, pitch = _last_box(steps, data), 6.6, 1.6, 0.55
+    bottom = 0.75 + pitch * len(left_out)
+    height = bottom + 0.16 * len(last) + 0.25
+    figure = Canvas((width, height))
+    axis = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0), frame_on=False, xticks=[], yticks=[])
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": COLOURS[0], "linewidth": 0.9}
+    arrow = {"arrowstyle": "->", "color": GREY, "shrinkA": 0}
+    axis.text(trunk, 0.25, f"In the file: {steps[0][1]} rows", ha="center", va="center", bbox=box)
+    for position, (reason, size) in enumerate(left_out):
+        level, text = 0.8 + pitch * position, textwrap.fill(f"{size} left out: {short(reason, 100)}", 60)
+        axis.annotate("", (trunk + 0.9, level), (trunk, level), arrowprops=arrow)
+        axis.text(trunk + 0.98, level, text, va="center", bbox=box | {"edgecolor": GREY})
+    axis.annotate("", (trunk, bottom - 0.06), (trunk, 0.37), arrowprops=arrow)
+    axis.text(trunk, bottom, "\n".join(last), ha="center", va="top", linespacing=1.35, bbox=box)
     return figure

@@ -24,9 +24,8 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     kind = " or ".join(dict.fromkeys(each.kind for each in explained))
     yield (
         f"These are {kind} values of held-out rows, from the tuned model before any calibration. A predictor that a "
-        "fold did not select"
-        " counts as zero there. They describe the model, not the disease, and correlated predictors share their"
-        " importance."
+        "fold did not select counts as zero there. They describe the model, not the disease, and correlated "
+        "predictors share their importance."
     )
     rows = (row_start(each.result) | {"Rows explained": len(each.values), "Unit": each.unit} for each in explained)
     yield Table(
@@ -41,7 +40,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     caption += " The lines show the SD across folds." if any(len(each.by_fold) > 1 for each in single) else ""
     yield Figure(
         "importance",
-        caption.format("predictor"),
+        caption.format("predictor, for the leading ones"),
         partial(_bars, {each.label: each.table() for each in single[:MOST_SHOWN]}),
     )
     leading = (combined or single)[:MOST_SHOWN]
@@ -55,7 +54,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     for key, label in (("feature_groups", "group of predictors"), ("feature_types", "kind of measure")):
         members = {index: found for index, each in enumerate(leading) if (found := each.result.configuration.data[key])}
         if members:
-            tables = {leading[index].label: leading[index].table(each) for index, each in members.items()}
+            tables = {leading[index].label: leading[index].table(_with_words(each)) for index, each in members.items()}
             yield Figure(f"importance_by_{key}", caption.format(label), partial(_bars, tables, 25))
             yield Table(
                 f"importance_by_{key}",
@@ -78,10 +77,15 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
     forest = next((each for each in explained if each.result.configuration.choices["model"] == "rf"), explained[0])
     if enough(forest.people[forest.correct]) and enough(forest.people[~forest.correct]):
         caption = (
-            f"{forest.result.label}: {forest.correct.sum()} correct against {(~forest.correct).sum()} misclassified"
-            " predictions. A post hoc contrast."
+            f"{forest.result.label}: the predictors' weight in {forest.correct.sum()} correct and "
+            f"{(~forest.correct).sum()} misclassified predictions. The contrast was not planned, and is not tested."
         )
         yield Figure("misclassified", caption, partial(_contrast, forest), detail=True)
+
+
+def _with_words(members: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A bare number would say nothing on an axis."""
+    return {f"task {name}" if name.isdigit() else name: each for name, each in members.items()}
 
 
 def _stacked(

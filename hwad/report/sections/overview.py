@@ -10,6 +10,7 @@ from hwad.report.blocks import Figure
 from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.cells import number
 from hwad.report.comparison import Comparison
+from hwad.report.curves import about
 from hwad.report.family import Family
 from hwad.report.inflation import inflation_of
 from hwad.report.words import OF_ORDER, dataset_name, family_title
@@ -62,14 +63,15 @@ def _rows(family: Family) -> list[_Row]:
 def figure(comparison: Comparison) -> Figure:
     families = [each for each in comparison.families if each.results[0].is_main][:MOST_FAMILIES]
     rows = {each: _rows(each) for each in families}
-    caption = (
-        "Each model's held-out score" if all(each.results[0].holds_out for each in families) else "Each model's score"
-    )
+    caption = about(families[0], titled=len(families) == 1 and len(comparison.families) > 1)
+    caption += f"Each model's {'held-out ' if all(each.results[0].holds_out for each in families) else ''}score"
     if not all(each.results[0].untested for each in families):
         caption += " with its 95% confidence interval"
     caption += "."
     if any(row.colour == GREY for each in rows.values() for row in each):
         caption += " Grey points are simpler predictions."
+    if any(row.colour == COLOURS[1] for each in rows.values() for row in each):
+        caption += " The orange point comes from the audit of the table."
     if any(each.metric == "roc_auc" for each in families):
         caption += " The dashed line is chance."
     if (shown := sum(len(each.results[:MOST_MODELS]) for each in families)) < len(comparison.configurations):

@@ -13,7 +13,7 @@ from hwad.report.comparison import Comparison
 from hwad.report.names import model_label
 from hwad.report.panels import selections
 from hwad.report.result import Result
-from hwad.report.words import row_start, score
+from hwad.report.words import evaluation_name, row_start, score
 from hwad.stats.curves import mean_jaccard
 
 
@@ -73,8 +73,7 @@ def _each_alone(results: list[Result]) -> Iterator[Block]:
             row |= {"Best in the paper": model_label(model), "Its ROC-AUC": float(theirs)}
         rows.append(row)
     caption = (
-        "The best model for each task alone. Each row is a descriptive maximum over models, and so is optimistic, and "
-        "so is its 95% interval."
+        "The best model for each task alone, with its 95% interval. Picking the best of several makes both optimistic."
     )
     yield Table("taskwise", caption, rows, shown=25)
     yield Figure("taskwise", f"{_label(results[0])} of each model on each task alone.", partial(_taskwise, by_group))
@@ -180,7 +179,7 @@ def _budget_curve(results: list[Result], references: list[Result]) -> Any:
     )
     for each in references:
         style = ":" if each.holds_out else "--"
-        axis.axhline(_main(each), color=GREY, linestyle=style, label=f"all tasks, {each.evaluation}")
+        axis.axhline(_main(each), color=GREY, linestyle=style, label=f"all tasks, {evaluation_name(each)}")
     axis.legend(loc="lower right")
     axis.set(xlabel="Number of tasks", ylabel=_label(results[0]), xticks=budgets)
     return figure
