@@ -49,7 +49,7 @@ def draw():
     return figure
 
 
-Path(sys.argv[1]).write_bytes(render(draw, ["png"], synthetic=False)[0][0])
+Path(sys.argv[1]).write_bytes(render(draw, ["png"], stamp="")[0][0])
 blocks, random = task_blocks(published)[0], np.random.default_rng(0)
 for code in (0, 1):
     for task in range(25):

@@ -1,6 +1,6 @@
 """Components and their settings in plain words, for the methods and for the names in a report."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 # By the start of a class's name: what it is called, and the paper that describes it.
@@ -119,6 +119,10 @@ def searched_in_prose(key: str, values: Any) -> str:
     """Such as "the maximum depth (unlimited or 12)"."""
     options = series([_value(each, key) for each in values], "or") if isinstance(values, list) else _value(values, key)
     return f"the {_parameter(key)} ({options})"
+
+
+def chosen_in_prose(params: Mapping[str, Any]) -> str:
+    return series([f"{_parameter(key)} = {_value(value, key)}" for key, value in params.items()])
 
 
 def in_prose(config: Any, tuned: Collection[str] = ()) -> str:

@@ -1,5 +1,6 @@
 """The model card, in Markdown."""
 
+import json
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from hwad.errors import listed, unconverged_sentence
 from hwad.report.cells import interval, number
 from hwad.report.family import Family
 from hwad.report.inflation import inflation_sentences
-from hwad.report.methods import methods
+from hwad.report.methods import paragraphs
 from hwad.report.redaction import without_folders
 from hwad.report.references import cited_in
 from hwad.report.result import Result
@@ -22,6 +23,7 @@ from hwad.report.words import (
     finding_sentence,
     gain_sentences,
 )
+from hwad.wording import chosen_in_prose
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -103,12 +105,12 @@ def model_card(
             f"{_plain(text)} This holds for a row without missing numbers or rare categories{unharmonised}.",
             "\n".join([f"| Term |{' Coefficient |' * width}", "|---" * (width + 1) + "|", *rows]),
         ]
+    methods, chosen = paragraphs(main, with_warning=False), without_folders(chosen_in_prose(json.loads(params)))
     parts += [
         "## Training",
         _plain(" ".join([dataset_sentence(configuration.data), *configuration.notes])),
-        _plain(" ".join(text for part, text in methods(main).items() if part != "warning")),
-        _plain(f"The procedure was then repeated on all rows, and chose {without_folders(params)}. {stored}"),
-        "\n".join(f"- {each}" for each in cited_in(" ".join(methods(main).values()))),
+        *map(_plain, methods),
+        _plain(f"The procedure was then repeated on all rows{f', and chose {chosen}' if chosen else ''}. {stored}"),
         "## Audit",
         "\n".join(f"- {each['severity']}: {_plain(finding_sentence(each))}" for each in configuration.findings)
         or "No findings.",
@@ -119,4 +121,5 @@ def model_card(
     ]
     if about["extra_types"]:
         parts.append(_plain(trust_sentence(about["extra_types"])))
+    parts += ["## References", "\n".join(f"- {each}" for each in cited_in(" ".join(methods)))]
     return "\n\n".join(parts) + "\n"

@@ -144,7 +144,7 @@ class SameCohort(Splitter):
     random_state: int | None = None
     evaluation: ClassVar = "same_cohort"
     selects_on_all_rows: ClassVar = True
-    untested: ClassVar = "the rows that chose the feature groups also scored them"
+    untested: ClassVar = "the rows that chose the groups of predictors also scored them"
 
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Fold]:
         yield from stratified_folds(_rows(y, groups), self.inner_folds, self.random_state)

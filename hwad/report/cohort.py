@@ -60,7 +60,7 @@ def _as_cell(text: str) -> Cell:
     if level := LEVEL_COUNT.fullmatch(text):
         return Cell(level[1], {"count": int(level[1]), "percent": int(level[2])}, f"{level[2]}%")
     median, *ends = map(float, re.findall(r"[^\s\[\],]+", text) or [np.nan])
-    shown = [f"{each:.10g}" if np.isfinite(each) else "" for each in (median, *ends)]
+    shown = [f"{each + 0.0:.10g}" if np.isfinite(each) else "" for each in (median, *ends)]
     return Cell(shown[0], dict(zip(("median", "Q1", "Q3"), (median, *ends), strict=False)), " to ".join(shown[1:]))
 
 

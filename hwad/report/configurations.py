@@ -255,7 +255,7 @@ def _name(alike: list[Configuration], keys: list[str], parts: list[tuple[str, st
             return
     for number, each in enumerate(alike, start=1):
         name = " ".join(f"{key}={value}" for key, value in parts) or f"model={each.choices['model']}"
-        label = label_of(each.model_name, parts, each.data["label"], each.names)
+        label = label_of(each.model_name, parts, each.data["label"], each.choices["selector"], each.names)
         run = f" (run {number})" if len(alike) > 1 else ""
         each.name, each.label = name + run, each.names.get(name, label) + run
 

@@ -34,9 +34,8 @@ def calibration_points(result: Result, cases_of: CasesOf, code: int = 1) -> np.n
     for rows in (bins == each for each in np.unique(bins)):
         cases, weights = cases_of(result, rows)
         # Over several seeds a bin holds more different people than it does in any one.
-        size = max(
-            1, min(len(np.unique(people[rows][weights > 0])), (weights > 0).sum() / len(result.configuration.jobs))
-        )
+        known = people[rows][weights > 0]
+        size = max(1, min(len(np.unique(known)), len(known) / len(result.configuration.jobs)))
         share, pull = np.clip(np.mean(cases * weights), 0, 1), z**2 / size
         centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
         points.append([risk[rows].mean(), share, (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)])
@@ -45,11 +44,9 @@ def calibration_points(result: Result, cases_of: CasesOf, code: int = 1) -> np.n
 
 def calibration_figure(family: Family, titled: bool, cases_of: CasesOf, observed: str) -> Figure:
     results = family.results
-    bands = (
-        "The bands are 95% intervals"
-        if len(results) <= MOST_BANDS
-        else f"The band is the 95% interval of {results[0].in_prose}"
-    )
+    bands = f"The band is the 95% interval of {results[0].in_prose}"
+    if 1 < len(results) <= MOST_BANDS:
+        bands = "The bands are 95% intervals"
     caption = (
         f"{about(family, titled)}Calibration: the {observed.lower()} against the predicted risk, in up to ten bins of "
         f"{FEWEST_PEOPLE} or more people. Risks that are right lie on the dashed line. {bands}."

@@ -57,6 +57,11 @@ class Inflation:
     def metric(self) -> str:
         return self.a_metric.split()[1]
 
+    @property
+    def repaired(self) -> float | None:
+        """The best estimate without the defects. The forest's says nothing about a model that scores below it."""
+        return None if self.forest is None or self.own_score < self.forest[1] else self.forest[1]
+
     def sentences(self) -> str:
         opening = f"These scores are {self.verb} by the table: {self.causes}."
         if self.forest is None:
@@ -75,9 +80,9 @@ class Inflation:
     def stamp(self, table: str) -> str:
         """Short enough for a figure."""
         text = f"Scores are {self.verb} by defects in {table}"
-        if self.forest is None or self.own_score < self.forest[1]:
+        if self.repaired is None:
             return f"{text}."
-        return f"{text} (without them, {self.metric} is about {self.forest[1]:.2f})."
+        return f"{text} (without them, {self.metric} is about {self.repaired:.2f})."
 
 
 def _reaches(finding: dict[str, Any], result: Result) -> bool:

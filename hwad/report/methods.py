@@ -54,9 +54,11 @@ def methods(result: Result) -> dict[str, str]:
     return {name: without_folders(text) for name, text in texts.items() if text}
 
 
-def paragraphs(result: Result) -> list[str]:
+def paragraphs(result: Result, with_warning: bool = True) -> list[str]:
     found: list[list[str]] = []
     for part, text in methods(result).items():
+        if part == "warning" and not with_warning:
+            continue
         if part in PARAGRAPHS or not found:
             found.append([])
         found[-1].append(text)
@@ -101,10 +103,9 @@ def _search(result: Result) -> str | None:
     if not description["searched"]:
         return None
     metric = result.metric(description["scoring"])
-    searched = ["the number of predictors k" if each == "k" else each for each in description["searched"]]
     return (
         f"Inner {description['inner_folds']}-fold cross-validation {'maximised' if metric.sign > 0 else 'minimised'} "
-        f"{metric.in_prose} over {series(searched)}."
+        f"{metric.in_prose} over {series(description['searched'])}."
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hwad.wording import model_name
+from hwad.wording import model_name, series
 
 MODELS = {
     "lr": "Logistic regression",
@@ -39,7 +39,6 @@ SETTINGS = {
     "dataset.plasma=true": "with plasma",
     "dataset.plasma=false": "without plasma",
     "dataset.drop=[]": "all predictors",
-    "selector.k=1": "1 predictor",
     "explainer=shap": "explained",
     "explainer=none": "not explained",
 }
@@ -50,7 +49,6 @@ PATTERNS = {
     "search": "{} search",
     "preprocessing": "{} preprocessing",
     "cv": "{} design",
-    "selector.k": "{} predictors",
     "selector.budget": "{} tasks",
     "selector.tasks": "{}",
     "dataset.drop": "without {}",
@@ -60,9 +58,12 @@ PATTERNS = {
 }
 
 
-def _setting(key: str, value: str, dataset: str) -> str:
+def _setting(key: str, value: str, dataset: str, selector: str) -> str:
     if key == "dataset":
         return dataset
+    if key == "selector.k":
+        sizes, unit = value.strip("[]").split(","), "component" if selector == "pca" else "predictor"
+        return f"{series(sizes, 'or')} {unit}{'' if sizes == ['1'] else 's'}"
     if known := SETTINGS.get(f"{key}={value}") or SETTINGS.get(f"{key}={value.strip('[]')}"):
         return known
     words = value.strip("[]").replace(",", ", ") if value.startswith("[") else value
@@ -82,7 +83,9 @@ def model_label(option: str, kind: str = "") -> str:
     return MODELS.get(option, option)
 
 
-def label_of(model: str, parts: list[tuple[str, str]], dataset: str, names: Mapping[str, str]) -> str:
+def label_of(model: str, parts: list[tuple[str, str]], dataset: str, selector: str, names: Mapping[str, str]) -> str:
     """Such as "Random forest (10 predictors)"."""
-    settings = [names.get(f"{key}={value}") or _setting(key, value, dataset) for key, value in parts if key != "model"]
+    settings = [
+        names.get(f"{key}={value}") or _setting(key, value, dataset, selector) for key, value in parts if key != "model"
+    ]
     return f"{model} ({'; '.join(settings)})" if settings else model

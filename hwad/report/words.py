@@ -141,7 +141,7 @@ def panel_sentence(panels: Panels) -> str:
     if chosen is not best:
         sentences = [
             f"The smallest panel within {panels.margin:g} of the best is {chosen.in_prose}, which loses "
-            f"{with_interval(loss, low, high, best.digits)}."
+            f"{with_interval(loss, low, high, best.digits)} against {best.in_prose}."
         ]
         if not high <= panels.margin:
             sentences.append("A loss above the margin cannot be ruled out.")

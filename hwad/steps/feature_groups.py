@@ -13,7 +13,7 @@ from sklearn.metrics import r2_score
 
 from hwad.data.dataset import Dataset, Rows, Schema, find_name
 from hwad.data.splits import stratified_folds
-from hwad.errors import HwadError, listed
+from hwad.errors import HwadError
 from hwad.models.race import Race
 from hwad.models.shortcuts.forest import ForestFitter
 from hwad.settings import CHECKED, Count, Names
@@ -22,6 +22,7 @@ from hwad.steps.preprocessing import Preprocessing
 from hwad.steps.selectors import Anova, Sizes
 from hwad.steps.sharing import remembered
 from hwad.steps.step import Keep, Layout, Setting, Stage, Step
+from hwad.wording import series
 
 Subset = tuple[int, ...]
 
@@ -101,9 +102,8 @@ class Tasks(FeatureGroupSelector):
         return self._named(setting.training.schema)
 
     def describe(self, continuous: bool = False) -> str:
-        return (
-            f"The feature groups were fixed at {listed(self.tasks, 50)}. {Anova(self.k).describe(continuous)}".strip()
-        )
+        names = series([f"task {each}" if str(each).isdigit() else str(each) for each in self.tasks])
+        return f"Only the predictors of {names} were used. {Anova(self.k).describe(continuous)}".strip()
 
 
 @dataclass(config=CHECKED)
@@ -167,7 +167,7 @@ class GfsSr(FeatureGroupSelector):
 
     def describe(self, continuous: bool = False) -> str:
         return (
-            f"Greedy forward selection with swap refinement chose {self.budget} feature groups by the inner "
+            f"Greedy forward selection with swap refinement chose {self.budget} groups of predictors by the inner "
             f"{'R²' if continuous else 'ROC-AUC'} of a forest of {self.trees} trees of depth {self.depth}. "
             f"{Anova(self.k).describe(continuous)}"
         ).strip()

@@ -21,8 +21,8 @@ def external_blocks(result: Result) -> Iterator[Block]:
         )
         yield Table("predictive_values", caption, _predictive_values(result, validation["prevalence"]))
     caption = (
-        f"Conformal sets aim to hold the true class {validation['coverage']:.0%} of the time; a shifted cohort can"
-        " break that."
+        "A conformal set holds the classes that the model cannot rule out for a person. It should cover the true "
+        f"class {validation['coverage']:.0%} of the time, but need not in a cohort unlike the training one."
     )
     small = [result.outcome.classes[code] for code in result.withheld_strata]
     if rows := [

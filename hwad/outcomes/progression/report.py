@@ -83,7 +83,10 @@ def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str
     states = [name for name in STATES if data["states"][name]]
     sizes = [data["states"][name] for name in states]
     fates = [f"{size} {STATES[name]}" for name, size in zip(states, shown_counts(sizes, sizes), strict=True)]
-    return counts, f"Of the others, {series(fates)}. The observed risk of the event is {data['incidence']:.1%}."
+    return (
+        counts,
+        f"Of those without the event, {series(fates)}. The observed risk of the event is {data['incidence']:.1%}.",
+    )
 
 
 def how_scored(result: Result) -> str:

@@ -83,7 +83,7 @@ def performance_tables(results: list[Result]) -> Iterator[Table]:
 def external_blocks(result: Result) -> Iterator[Block]:
     validation = result.configuration.manifest["validation"]
     caption = (
-        f"Conformal intervals aim to hold the true value {validation['coverage']:.0%} of the time; a shifted cohort can"
-        " break that."
+        f"The conformal interval around a prediction should cover the true value {validation['coverage']:.0%} of the "
+        "time, but need not in a cohort unlike the training one."
     )
     yield Table("conformal", caption, [row_start(result) | {"Coverage": validation["covered"]}])

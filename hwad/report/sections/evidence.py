@@ -22,7 +22,7 @@ MOST_RESULTS = 4
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     results = [each for each in comparison.results if each.is_main and not each.exploratory]
-    yield from subgroup_table(comparison.featured(MOST_RESULTS))
+    yield from subgroup_table(comparison.featured(MOST_RESULTS), len(results) <= MOST_RESULTS)
     if permuted := {each: _null_scores(each) for each in results if each.has("permutations.csv")}:
         yield Table(
             "permutation_test",

@@ -28,7 +28,7 @@ def _chosen(comparison: Comparison, key: str) -> str | None:
 def title(comparison: Comparison) -> str:
     first = comparison.results[0]
     tables = list(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table))
-    doing = "Validating a model of" if first.is_external else "Predicting"
+    doing = "Validating a model that predicts" if first.is_external else "Predicting"
     where = series(tables) if len(tables) <= 3 else f"{len(tables)} tables"
     return _chosen(comparison, "title") or f"{doing} {first.outcome.report.predicted(first)} in {where}"
 
@@ -55,8 +55,9 @@ def _rows(family: Family) -> list[_Row]:
         # The dashed line already stands for chance.
         if rival.role != "naive" or metric not in OF_ORDER:
             rows.append(_Row(rival.label, rival.mean(metric), rival.interval(metric), GREY))
-    if (inflation := inflation_of(first)) and inflation.forest and metric == first.outcome.audit_metric:
-        rows.append(_Row("A random forest without the defects", inflation.forest[1], (np.nan, np.nan), COLOURS[1]))
+    inflation = inflation_of(first)
+    if inflation and inflation.repaired is not None and metric == first.outcome.audit_metric:
+        rows.append(_Row("A random forest without the defects", inflation.repaired, (np.nan, np.nan), COLOURS[1]))
     return rows
 
 

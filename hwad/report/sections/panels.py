@@ -1,5 +1,6 @@
 """The gain over a baseline, and panels of different sizes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +17,7 @@ from hwad.report.panels import Panels, gains, panel_size, panels_of, selections
 from hwad.report.sections.tuning import frequency_bars
 from hwad.report.words import panel_sentence, row_start
 
-MOST_SHOWN = 4
+MOST_SHOWN, MOST_TICKS = 4, 14
 
 
 def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -55,10 +56,14 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Table(
             "panels",
-            "Each panel's median number of predictors, its score, and its loss against the best with a 95% interval.",
+            "The median number of predictors that each panel needs, its score, and its loss against the best with a "
+            "95% interval.",
             rows,
         )
-        caption = f"{label} by the size of the panel, with 95% intervals. The grey band is the margin around the best."
+        caption = (
+            f"{label} by the size of the panel, with 95% intervals. The grey band is the margin within which a panel "
+            "counts as good as the best."
+        )
         yield Figure("panels", caption, partial(_by_size, panels))
         counts = Counter(name for each in chosen for name in sorted(each)).most_common()
         shares = {name: count / len(chosen) for name, count in counts}
@@ -80,7 +85,8 @@ def _by_size(panels: Panels) -> Any:
     axis.vlines(
         positions, *np.transpose([each.interval(panels.metric) for each in results]), color=COLOURS[0], linewidth=0.8
     )
-    axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=4)
-    axis.set_xticks(positions, [f"{panel_size(each):g}" for each in results])
+    axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=3)
+    step = math.ceil(len(results) / MOST_TICKS)
+    axis.set_xticks(positions[::step], [f"{panel_size(each):g}" for each in results[::step]])
     axis.set(xlabel="Predictors", ylabel=metric.label)
     return figure

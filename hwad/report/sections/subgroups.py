@@ -21,9 +21,10 @@ LEFT_OUT = (
 )
 
 
-def subgroup_table(results: list[Result]) -> Iterator[Block]:
+def subgroup_table(results: list[Result], are_all: bool) -> Iterator[Block]:
     if rows := [row for each in results for row in _subgroups(each)]:
-        caption = f"Held-out predictions pooled within each subgroup, with 95% intervals. {LEFT_OUT}"
+        which = "" if are_all else f" of the {len(results)} leading models"
+        caption = f"Held-out predictions{which}, pooled within each subgroup, with 95% intervals. {LEFT_OUT}"
         yield Table("subgroups", caption, rows, shown=10)
 
 

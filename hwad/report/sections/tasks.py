@@ -85,7 +85,7 @@ def _group_axis(axis: Any, names: list[str]) -> None:
 
 
 def _taskwise(by_group: dict[str, list[Result]]) -> Any:
-    figure, (axis,) = panels(1, height=2.3, bottom=0.2 + min(1.1, label_room(list(by_group))), widest=6.8)
+    figure, (axis,) = panels(1, height=2.3, left=0.7, bottom=0.2 + min(1.1, label_room(list(by_group))), widest=6.8)
     points: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for position, alike in enumerate(by_group.values()):
         for result in alike:
