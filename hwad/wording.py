@@ -1,5 +1,6 @@
 """Components and their settings in plain words, for the methods and for the names in a report."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -39,10 +40,10 @@ PARAMETERS = {
     "k_neighbors": "number of neighbours",
     "hidden_layer_sizes": "hidden layers",
     "C": "inverse penalty C",
-    "alpha": "penalty alpha",
     "cv": "internal folds",
     "class_weight": "class weights",
 }
+SYMBOLS = ("alpha", "gamma")
 # How a fixed value reads, where the parameter's name and then the value would not.
 FIXED = {
     "n_estimators": "{} trees",
@@ -96,7 +97,7 @@ def in_mid_sentence(name: str) -> str:
 
 def _parameter(key: str) -> str:
     *owners, name = key.split("__")
-    words = PARAMETERS.get(name, name.replace("_", " "))
+    words = PARAMETERS.get(name, re.sub("^n_", "number of ", name).replace("_", " "))
     owners = [each for each in owners if each not in {"estimator", "regressor"}]
     return f"{owners[-1]}'s {words}" if owners else words
 
@@ -118,7 +119,8 @@ def _value(value: Any, key: str = "", tuned: Collection[str] = ()) -> str:
 def searched_in_prose(key: str, values: Any) -> str:
     """Such as "the maximum depth (unlimited or 12)"."""
     options = series([_value(each, key) for each in values], "or") if isinstance(values, list) else _value(values, key)
-    return f"the {_parameter(key)} ({options})"
+    # A symbol, such as alpha, takes no article.
+    return f"{'' if key in SYMBOLS else 'the '}{_parameter(key)} ({options})"
 
 
 def chosen_in_prose(params: Mapping[str, Any]) -> str:

@@ -38,12 +38,12 @@ class Brief:
                 if name in result.scores and name != result.scoring:
                     row[result.metric(name).label] = number(result.mean(name), result.digits)
             rows.append(row)
-        scores = pd.DataFrame(rows).fillna("")
+        scores, footnotes = pd.DataFrame(rows).fillna(""), []
         if scores["Evaluation"].nunique() == 1:
-            scores = scores.drop(columns="Evaluation")
-        more = len(comparison.results) - len(results)
+            footnotes.append(f"Evaluation: {scores.pop('Evaluation')[0]}.")
+        if more := len(comparison.results) - len(results):
+            footnotes.append(f"summary.csv has {more} more.")
         tables = [" ".join([dataset_sentence(data), *notes]) for data, notes in comparison.datasets]
-        footnotes = [f"summary.csv has {more} more."] if more else []
         return cls(tables, scores, footnotes, verdicts(comparison.families, MOST_VERDICTS), cautions(comparison))
 
     @property

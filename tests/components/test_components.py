@@ -93,8 +93,16 @@ def test_five_components_from_yaml_files_equal_a_plain_search(cli, mine):
     (summary,) = pd.read_csv(result.folder / "summary.csv").itertuples()
     assert summary.fbeta_score_beta_2_ci_low < folds["fbeta_score_beta_2"].mean() < summary.fbeta_score_beta_2_ci_high
     methods = (result.folder / "methods.txt").read_text()
-    said = ["was SelectFpr.", "StratifiedShuffleSplit (n_splits=4, test_size=0.25)", "by Platt", "by MedianRisk"]
-    said += ["by Coefficients", "maximised fbeta_score_beta_2 over selector__alpha in [0.01, 0.6] and C in"]
+    said = [
+        "was SelectFpr.",
+        "StratifiedShuffleSplit (number of splits 4, test size 0.25)",
+        "by Platt",
+        "by MedianRisk",
+    ]
+    said += [
+        "by Coefficients",
+        "maximised fbeta_score_beta_2 over the selector's alpha (0.01 or 0.6) and the inverse penalty C (",
+    ]
     assert [each for each in said if each not in methods] == []
     assert "SHAP" not in (result.folder / "tables" / "shap_units.tex").read_text() + methods
 
@@ -170,8 +178,8 @@ def test_the_better_model_wins_whichever_way_the_metric_runs(scoring):
     models = {"blind": LogisticRegression(C=1e-6), "seeing": LogisticRegression()}
     found = hwad.evaluate(models, cohorts.dataset(rows=300, signal=2), scoring=scoring, selector=None, **RAW)
     assert found.summary["model"].tolist() == ["seeing", "blind"]
-    assert "It leads model=blind by 0." in found.verdict
-    assert "The data supports this difference" in found.verdict
+    assert "It leads blind by 0." in found.verdict
+    assert "The data support this difference" in found.verdict
 
 
 @pytest.mark.xdist_group("shap")
@@ -182,7 +190,7 @@ def test_a_selector_inside_the_model_is_reported(wrap, tmp_path):
     assert set(found.folds["selected_features"]) == {'["x0", "x1"]'}
     assert np.abs(found.shap[42]["values"]).sum(axis=(0, 2)).astype(bool).tolist() == [True] * 2 + [False] * 6
     assert (
-        "RFE (estimator=LogisticRegression, n_features_to_select=2)"
+        "RFE (estimator logistic regression (LogisticRegression), number of features to select 2)"
         in found.comparison.results[0].description["methods"]["model"]
     )
 

@@ -58,7 +58,7 @@ def test_on_repeated_recordings_no_model_beats_the_mean(cli, real):
 
 def test_a_signal_beats_the_mean_and_permuted_scores_do_not():
     found = hwad.evaluate(Ridge(), TABLE.drop(columns="score"), Y, evidence=hwad.Evidence(permutations=5))
-    assert found.verdict.startswith("model=Ridge beats the training mean: RMSE")
+    assert found.verdict.startswith("Ridge regression beats the training mean: RMSE")
     assert found.permutations["rmse"].min() > 0.97 * Y.std()
 
 

@@ -64,7 +64,7 @@ def _rows(family: Family) -> list[_Row]:
 def figure(comparison: Comparison) -> Figure:
     families = [each for each in comparison.families if each.results[0].is_main][:MOST_FAMILIES]
     rows = {each: _rows(each) for each in families}
-    caption = about(families[0], titled=len(families) == 1 and len(comparison.families) > 1)
+    caption = about(families[0], titled=len(families) == 1)
     caption += f"Each model's {'held-out ' if all(each.results[0].holds_out for each in families) else ''}score"
     if not all(each.results[0].untested for each in families):
         caption += " with its 95% confidence interval"
