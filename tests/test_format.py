@@ -40,7 +40,9 @@ def test_a_stored_sweep_keeps_its_evidence_and_its_methods(cli, tmp_path):
     assert (tmp_path / "one.png").exists()
 
 
-def test_a_partial_sweep_of_format_1_resumes_with_its_own_defaults(cli, tmp_path):
+def test_a_partial_sweep_of_format_1_resumes_with_its_own_defaults(cli, tmp_path, monkeypatch):
+    # `resume` sets the sweep's own data folder, which must not outlast this test.
+    monkeypatch.setenv("HWAD_DATA", str(tmp_path))
     folder = shutil.copytree(FORMAT_1 / "sweep", tmp_path / "sweep")
     plan = (folder / "sweep.json").read_text().replace("/study", str(FORMAT_1))
     for file in (folder / "sweep.json", *folder.glob("*/manifest.json")):

@@ -79,13 +79,13 @@ class Table:
         return any(sum(bool(cell.detail) for cell in row) > MOST_INLINE_INTERVALS for row in self.cells(50))
 
     def as_numbers(self) -> pd.DataFrame:
-        """With a column for each number of a cell."""
+        """With a column for each number of a cell. Further ones that no row has, such as an SD, are left out."""
         columns = {}
         for name, column in self.data.items():
             parts = dict.fromkeys(part for each in column if isinstance(each, Cell) for part in each.numbers)
-            for part in parts:
+            for position, part in enumerate(parts):
                 values = [self._as_cell(each).numbers.get(part) for each in column]
-                if not part or pd.notna(values).any():
+                if position == 0 or pd.notna(values).any():
                     columns[f"{name} {part}".strip()] = pd.Series(values, column.index, dtype=object)
             if not parts:
                 columns[name] = column
