@@ -120,7 +120,9 @@ class Configuration:
     def data(self) -> dict[str, Any]:
         """The table's stored description, with its readable names."""
         stored = self.sweep.datasets[self.manifest["data_digest"]]
-        return stored | {"label": self.named(stored["name"]), "class_names": list(map(self.named, stored["classes"]))}
+        columns = {f"{key}_label": self.named(stored[key]) for key in ("target", "time") if stored.get(key)}
+        classes = list(map(self.named, stored["classes"]))
+        return stored | columns | {"label": self.named(stored["name"]), "class_names": classes}
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from hwad.report.blocks import Table
+from hwad.report.cells import Cell
 
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 SYMBOLS = {
@@ -54,13 +55,21 @@ def _line(cells: Iterable[object]) -> str:
     return " & ".join(escaped(str(cell)) for cell in cells) + r" \\"
 
 
-def _pages(rows: list[list[str]]) -> Iterator[list[list[str]]]:
+def _row(cells: list[Cell], crowded: bool) -> str:
+    if not crowded:
+        return _line(cells)
+    under = (f"({cell.detail})" if cell.detail else "" for cell in cells)
+    return f"{_line(cell.text for cell in cells)}\n{_line(under)}"
+
+
+def _pages(rows: list[list[Cell]], crowded: bool) -> Iterator[list[list[Cell]]]:
     """A float cannot break, so a long table becomes several."""
-    page: list[list[str]] = []
+    page: list[list[Cell]] = []
     used = 0
     for row in rows:
-        longest = max(map(len, row))
+        longest = max(len(cell.text) for cell in row)
         lines = math.ceil(longest / WRAPPED_LINE) if longest > LONGEST_UNWRAPPED else 1
+        lines += 1 if crowded else 0
         if page and used + lines > LINES_PER_PAGE:
             yield page
             page, used = [], 0
@@ -69,20 +78,20 @@ def _pages(rows: list[list[str]]) -> Iterator[list[list[str]]]:
     yield page
 
 
-def _alignment(column: Iterable[str], numeric: bool) -> str:
+def _alignment(column: Iterable[Cell], numeric: bool) -> str:
     if numeric:
         return "r"
-    return r"p{0.45\linewidth}" if max(map(len, column)) > LONGEST_UNWRAPPED else "l"
+    return r"p{0.45\linewidth}" if max(len(cell.text) for cell in column) > LONGEST_UNWRAPPED else "l"
 
 
 def latex(table: Table, warning: str = "") -> str:
     """A table that is wider than the page is shrunk to fit."""
-    rows = [list(map(str, row)) for row in table.cells()]
+    rows, crowded = table.cells(), table.is_crowded()
     layout = "".join(map(_alignment, zip(*rows, strict=True), table.numeric_columns()))
     caption = [rf"\caption{{{escaped(f'{table.caption} {warning}')}}}", rf"\label{{tab:{table.name}}}"]
     continued = [r"\addtocounter{table}{-1}", rf"\caption[]{{{escaped(f'Continued. {warning}')}}}"]
     floats = []
-    for position, page in enumerate(_pages(rows)):
+    for position, page in enumerate(_pages(rows, crowded)):
         lines = [
             r"\begin{table}",
             r"\centering",
@@ -92,7 +101,7 @@ def latex(table: Table, warning: str = "") -> str:
             r"\toprule",
             _line(table.visible.columns),
             r"\midrule",
-            *map(_line, page),
+            *(_row(row, crowded) for row in page),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",

@@ -87,7 +87,7 @@ def auc_over_time(result: Result) -> dict[float, float]:
 
 
 def _time_label(result: Result) -> str:
-    name = result.configuration.named(result.configuration.data["time"])
+    name = result.configuration.data["time_label"]
     return "Follow-up time" if name == "time" else f"Follow-up ({short(name, 24)})"
 
 

@@ -54,7 +54,7 @@ def _statuses(result: Result, role: str) -> str:
 
 
 def _horizon(data: dict[str, Any]) -> str:
-    unit = re.search(r"(year|month|week|day)s?", data["time"].lower())
+    unit = re.search(r"(year|month|week|day)s?", data.get("time_label", data["time"]).lower())
     horizon = f"{data['outcome']['horizon']:.10g}"
     return f"{horizon} {unit[1]}{'' if horizon == '1' else 's'}" if unit else f"a follow-up time of {horizon}"
 

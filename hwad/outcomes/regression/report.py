@@ -44,7 +44,7 @@ def question(result: Result) -> str:
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
     name, cell, _ = shareable_cohort(data, [])[1]
     spread = f", quartiles {cell.detail}" if cell.detail else ""
-    return f"median {'score' if name == '(y)' else name} {cell.text}{spread}", ""
+    return f"median {'score' if name == '(y)' else data.get('target_label', name)} {cell.text}{spread}", ""
 
 
 def how_scored(result: Result) -> str:
