@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from hwad.cli.arguments import GROUPS
@@ -131,7 +132,8 @@ def test_users_add_models_and_tables_from_their_own_files(cli, table, tmp_path):
     (tmp_path / "mine" / "cohort.yaml").write_text("path: ../cohort.csv\ntarget: y\ndrop: [x5]\n")
     result = cli("--config-dir mine model=tree -m dataset=mine/cohort.yaml seed=1..2")
     assert "5 predictors" in result.out
-    assert "model=tree nested 10" in result.out
+    (summary,) = pd.read_csv(result.folder / "summary.csv").itertuples()
+    assert (summary.configuration, summary.evaluation, summary.n_folds) == ("model=tree", "nested", 10)
     assert "max_depth" in json.loads((result.folder / "sweep.json").read_text())["jobs"][0]["config"]["model"]["grid"]
     (models / "tree.yaml").rename(models / "rf.yaml")
     assert "Rename it" in cli(f"--config-dir mine {table}", code=2).err

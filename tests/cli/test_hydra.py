@@ -79,7 +79,9 @@ def test_values_that_differ_by_job_are_resolved_for_each_and_their_seeds_are_poo
     running = process(
         f"-m -cd mine {table} model=own cv.outer_folds=2 seed=1..2 hydra.sweep.dir=s hydra/launcher={launcher}"
     )
-    assert "model=own nested 4" in " ".join(running.communicate()[0].split())
+    assert "own reaches ROC-AUC" in " ".join(running.communicate()[0].split())
+    (summary,) = pd.read_csv(tmp_path / "s" / "summary.csv").itertuples()
+    assert (summary.configuration, summary.evaluation, summary.n_folds) == ("model=own", "nested", 4)
     assert sorted(str(each.relative_to(tmp_path)) for each in tmp_path.rglob("s?.txt")) == [
         "s/0_seed-1/s1.txt",
         "s/1_seed-2/s2.txt",

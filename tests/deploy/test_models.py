@@ -151,7 +151,7 @@ def test_validation_asks_about_shared_ids_and_keeps_left_out_labels_out(fit, cli
     fit("m", "model=gnb dataset.classes={0:[0],1:[2]}")
     assert "--shared-ids" in cli("validate m new.csv", code=2).err
     kept, dropped = (cli(f"validate m new.csv --shared-ids {choice}") for choice in ("keep", "drop"))
-    assert "60 rows (0: 30, 1: 30)" in kept.out
+    assert "60 rows (y = 0: 30, y = 1: 30)" in kept.out
     assert "also in training" in dropped.out
 
 

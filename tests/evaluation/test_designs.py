@@ -159,7 +159,7 @@ def test_ranges_and_distributions_come_from_the_config_and_reach_a_saved_model(s
     folder = cli(f"fit --out m {command} search={search} search.trials=3").folder
     chosen = pd.read_csv(folder / "0_lr" / "folds.csv")["params"].map(json.loads)
     assert all(0.5 <= each["selector__C"] <= 2.5 and 0.01 <= each["C"] <= 10 for each in chosen)
-    assert "selector__C in uniform (loc=0.5, scale=2)" in (folder / "methods.txt").read_text()
+    assert "the selector's inverse penalty C (uniform (loc 0.5, scale 2))" in (folder / "methods.txt").read_text()
     assert len(hwad.load_model(tmp_path / "m").predict(TABLE)) == 120
 
 

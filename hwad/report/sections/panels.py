@@ -24,7 +24,7 @@ def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [
         row_start(result)
         | {"Set against": gain.rival.label, "Metric": result.metric(gain.metric).label}
-        | {"Model's score": result.mean(gain.metric), "Its score": gain.rival.mean(gain.metric)}
+        | {"Model's score": result.mean(gain.metric), "Baseline's score": gain.rival.mean(gain.metric)}
         | {"Gain": estimate(gain.mean, gain.low, gain.high, result.digits), "Holm p": p_value(gain.p)}
         for family in comparison.families
         for role in family.results[0].outcome.rivals
