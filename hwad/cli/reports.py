@@ -1,5 +1,6 @@
 """The commands that only read results, `compare` and `waterfall`, and the summary that ends every sweep."""
 
+import shutil
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -39,7 +40,10 @@ def summarise(
     say("\n".join(["", *brief.tables]))
     print()
     if sys.stdout.isatty():
-        show(brief.table)
+        for position, table in enumerate(brief.scores_within(shutil.get_terminal_size().columns)):
+            if position:
+                print()
+            show(table)
         say("\n".join([*brief.footnotes, ""]))
     else:
         print(f"{brief.scores_text}\n")

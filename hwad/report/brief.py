@@ -46,20 +46,34 @@ class Brief:
         tables = [" ".join([dataset_sentence(data), *notes]) for data, notes in comparison.datasets]
         return cls(tables, scores, footnotes, verdicts(comparison.families, MOST_VERDICTS), cautions(comparison))
 
-    @property
-    def table(self) -> Table:
+    def _table(self, columns: list[str]) -> Table:
         """Users' names go in as `Text`, so that none is read as markup."""
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="bold")
-        for name in self.scores:
-            table.add_column(Text(name), justify="left" if name in WORDS else "right", overflow="fold")
-        for position, row in enumerate(self.scores.to_numpy()):
+        for name in columns:
+            is_words = name in WORDS
+            table.add_column(Text(name), justify="left" if is_words else "right", no_wrap=not is_words, overflow="fold")
+        for position, row in enumerate(self.scores[columns].to_numpy()):
             table.add_row(*map(Text, row), style="cyan" if position == 0 else None)
         return table
+
+    def scores_within(self, width: int) -> list[Table]:
+        """The scores that do not fit beside the models' names continue in another table."""
+        widths = {name: 2 + max(map(len, [name, *self.scores[name]])) for name in self.scores}
+        words = [name for name in widths if name in WORDS]
+        # Long names may wrap, but numbers never.
+        room = width - min(sum(widths[name] for name in words), width // 2)
+        parts: list[list[str]] = []
+        for name in (name for name in widths if name not in WORDS):
+            if not parts or sum(widths[each] for each in [*parts[-1], name]) > room:
+                parts.append([])
+            parts[-1].append(name)
+        return [self._table([*words, *part]) for part in parts]
 
     @property
     def scores_text(self) -> str:
         """Without colour, and with no row wrapped."""
-        Console(file=(text := io.StringIO()), width=WIDEST, force_jupyter=False, color_system=None).print(self.table)
+        console = Console(file=(text := io.StringIO()), width=WIDEST, force_jupyter=False, color_system=None)
+        console.print(self._table(list(self.scores)))
         return "\n".join([*(line.rstrip().replace("─", "-") for line in text.getvalue().splitlines()), *self.footnotes])
 
     def html(self) -> str:

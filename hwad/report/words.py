@@ -43,6 +43,11 @@ def score(result: Result, metric: str) -> Cell:
     return estimate(result.mean(metric), low, high, result.digits, SD=result.sd(metric))
 
 
+def with_any_intervals(result: Result) -> str:
+    """For a caption."""
+    return "" if result.untested else ", with 95% intervals"
+
+
 def dataset_name(data: dict[str, Any]) -> str:
     return data.get("label", data["name"]) + (" (synthetic data)" if data["synthetic"] else "")
 

@@ -1,6 +1,7 @@
 """A report reads like a paper's results, and its tables can be pasted into one."""
 
 import html
+import io
 import re
 import shutil
 import subprocess
@@ -9,14 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from rich.console import Console
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import hwad
 from hwad.report.blocks import Table
+from hwad.report.brief import Brief
 from hwad.report.cells import estimate, p_clause
+from hwad.report.comparison import Comparison
 from hwad.report.latex import latex
 from hwad.report.references import REFERENCES
+from hwad.results.sweep import load_sweep
 from hwad.wording import MODELS, in_prose
 from tests import cohorts
 from tests.conftest import call
@@ -122,6 +127,15 @@ def test_the_terminal_table_is_plain_in_a_pipe_and_reads_no_name_as_markup(cli, 
         r"Model ROC-AUC \(95% CI\) Accuracy .* \[bold\]Mine :smile: 0\.\d{3} \(0\.\d{3} to 0\.\d{3}\)", out
     )
     assert "\x1b" not in out
+
+
+def test_a_narrow_terminal_gets_every_score_whole(nine):
+    brief = Brief.of(Comparison([load_sweep(nine.folder)]))
+    console = Console(width=50, record=True, file=io.StringIO())
+    console.print(*(tables := brief.scores_within(50)))
+    text = console.export_text()
+    assert len(tables) > 1
+    assert [each for each in [*brief.scores, *brief.scores.iloc[0, 1:]] if each not in text] == []
 
 
 def test_a_p_value_is_never_shown_as_zero_or_one():

@@ -13,7 +13,7 @@ from hwad.report.blocks import Table
 from hwad.report.cells import Cell, estimate, quartiles
 from hwad.report.cohort import class_sizes
 from hwad.report.result import Result
-from hwad.report.words import row_start, score
+from hwad.report.words import row_start, score, with_any_intervals
 from hwad.wording import series
 
 __all__ = ["external_blocks", "prediction_figures"]
@@ -147,8 +147,8 @@ def _two_cutoffs(result: Result) -> dict[str, Any]:
 def performance_tables(results: list[Result]) -> Iterator[Table]:
     if further := [row_start(each) | _with_intervals(each, OF_IMBALANCE) for each in results if "mcc" in each.scores]:
         caption = (
-            "Further scores, with 95% intervals. A model that knows nothing has an average precision near the share of"
-            " cases, and an MCC of 0. A lower log loss is better."
+            f"Further scores{with_any_intervals(results[0])}. A model that knows nothing has an average precision near "
+            "the share of cases, and an MCC of 0. A lower log loss is better."
         )
         yield Table("further_scores", caption, further, detail=True)
     if calibrations := [row for each in results for row in _calibration_rows(each)]:
@@ -160,9 +160,10 @@ def performance_tables(results: list[Result]) -> Iterator[Table]:
 def cut_tables(results: list[Result]) -> Iterator[Table]:
     if zoned := [_two_cutoffs(each) for each in results if "rule_out" in each.folds]:
         caption = (
-            "Two cut-offs, learned from the training rows (median and quartiles) and scored on held-out ones, with 95% "
-            "intervals. Sensitivity is the share of cases that are not ruled out, and specificity that of controls "
-            "that are not ruled in. The predictive values hold at this cohort's prevalence."
+            "Two cut-offs, learned from the training rows (median and quartiles) and scored on held-out ones"
+            f"{with_any_intervals(results[0])}. Sensitivity is the share of cases that are not ruled out, and "
+            "specificity that of controls that are not ruled in. The predictive values hold at this cohort's "
+            "prevalence."
         )
         yield Table("two_cutoffs", caption, zoned)
     rows = [
@@ -175,7 +176,7 @@ def cut_tables(results: list[Result]) -> Iterator[Table]:
     ]
     if rows:
         caption = (
-            "Scores with 95% intervals at the threshold that was learned from the training rows (median and "
-            "quartiles). The target specificity need not hold on new rows."
+            "Scores at the threshold that was learned from the training rows (median and quartiles)"
+            f"{with_any_intervals(results[0])}. The target specificity need not hold on new rows."
         )
         yield Table("operating_point", caption, rows, detail=True)

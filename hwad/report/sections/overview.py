@@ -93,7 +93,7 @@ def _draw(rows: dict[Family, list[_Row]]) -> Any:
             )
         if family.metric == "roc_auc":
             axis.axvline(0.5, color=GREY, linewidth=0.7, linestyle="--")
-            axis.set_xlim(right=1.005)
+            axis.set_xlim(axis.get_xlim()[0] - 0.01, 1.005)
         axis.set_xlabel(f"{metric.label} ({'higher' if metric.sign > 0 else 'lower'} is better)")
         if len(rows) > 1:
             axis.set_title(short(family_title(family), 70))
