@@ -1,5 +1,7 @@
 """The statistics against scikit-learn, scipy, statsmodels and worked values."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -9,7 +11,9 @@ from scipy import special, stats
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
+from hwad.report.curves import calibration_points
 from hwad.stats import calibration, curves, ranks
 from hwad.stats.bootstrap import bias_corrected, resample_weights
 from hwad.stats.resampled import holm
@@ -108,10 +112,11 @@ def test_calibration_equals_statsmodels_and_scikit_learn():
     assert (found.low[0], found.high[0]) == pytest.approx(slope.conf_int()[1], abs=0.03)
     repeated = calibration.calibration_line(np.tile(outcome, 10), np.tile(risk, 10), np.tile(np.arange(300), 10))
     np.testing.assert_allclose(repeated[:3], found[:3])
-    np.testing.assert_allclose(
-        calibration.calibration_bins(outcome, risk, calibration.quantile_bins(risk))[::-1],
-        calibration_curve(outcome, risk, n_bins=10, strategy="quantile"),
-    )
+    pooled = SimpleNamespace(row=np.arange(300), output=np.column_stack([1 - risk, risk]))
+    result = SimpleNamespace(pooled=pooled, people=np.arange(300), configuration=SimpleNamespace(jobs=[42]))
+    mean_risk, share, *band = calibration_points(result, lambda _, rows: (outcome[rows], np.ones(rows.sum())))
+    np.testing.assert_allclose([share, mean_risk], calibration_curve(outcome, risk, n_bins=10, strategy="quantile"))
+    np.testing.assert_allclose(band, proportion_confint(30 * share, 30, method="wilson"), atol=1e-12)
     assert np.isnan(calibration.calibration_line(risk > 0.5, risk, np.arange(300)).mean[0])
 
 
