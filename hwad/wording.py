@@ -1,6 +1,7 @@
 """Components and their settings in plain words, for the methods and for the names in a report."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 # By the start of a class's name: what it is called, and the paper that describes it.
@@ -23,6 +24,8 @@ MODELS = {
     "Cox": ("Cox regression", "Cox 1972"),
 }
 PROPER = ("XGB", "Light", "Cox")
+# hwad's own classes, whose names would tell a reader nothing more.
+OWN_CLASSES = ("Portfolio", "Cox", "Network")
 PARAMETERS = {
     "n_estimators": "number of trees",
     "max_depth": "maximum depth",
@@ -39,6 +42,27 @@ PARAMETERS = {
     "C": "inverse penalty C",
     "cv": "internal folds",
     "class_weight": "class weights",
+}
+SYMBOLS = ("alpha", "gamma")
+# How a fixed value reads, where the parameter's name and then the value would not.
+FIXED = {
+    "n_estimators": "{} trees",
+    "max_iter": "at most {} iterations",
+    "max_epochs": "at most {} epochs",
+    "n_neighbors": "{} neighbours",
+    "k_neighbors": "{} neighbours",
+    "hidden_layer_sizes": "hidden layers of {} units",
+    "cv": "{} internal folds",
+    "subsample": "a share of {} of the rows for each tree",
+    "colsample_bytree": "a share of {} of the predictors for each tree",
+    "final_estimator": "{} as the final model",
+}
+WITH_ARTICLE = {
+    "Random forest",
+    "Support vector machine",
+    "Multilayer perceptron",
+    "Neural network",
+    "Weighted average",
 }
 # They wrap the model that matters, which is their parameter of this name.
 WRAPPERS = {
@@ -66,9 +90,14 @@ def model_name(kind: str) -> str:
     return _known(kind)[0]
 
 
+def in_mid_sentence(name: str) -> str:
+    """One of hwad's own names for a model."""
+    return name if name.startswith(PROPER) else name[0].lower() + name[1:]
+
+
 def _parameter(key: str) -> str:
     *owners, name = key.split("__")
-    words = PARAMETERS.get(name, name.replace("_", " "))
+    words = PARAMETERS.get(name, re.sub("^n_", "number of ", name).replace("_", " "))
     owners = [each for each in owners if each not in {"estimator", "regressor"}]
     return f"{owners[-1]}'s {words}" if owners else words
 
@@ -90,7 +119,12 @@ def _value(value: Any, key: str = "", tuned: Collection[str] = ()) -> str:
 def searched_in_prose(key: str, values: Any) -> str:
     """Such as "the maximum depth (unlimited or 12)"."""
     options = series([_value(each, key) for each in values], "or") if isinstance(values, list) else _value(values, key)
-    return f"the {_parameter(key)} ({options})"
+    # A symbol, such as alpha, takes no article.
+    return f"{'' if key in SYMBOLS else 'the '}{_parameter(key)} ({options})"
+
+
+def chosen_in_prose(params: Mapping[str, Any]) -> str:
+    return series([f"{_parameter(key)} = {_value(value, key)}" for key, value in params.items()])
 
 
 def in_prose(config: Any, tuned: Collection[str] = ()) -> str:
@@ -107,10 +141,13 @@ def in_prose(config: Any, tuned: Collection[str] = ()) -> str:
             pairs = [each if isinstance(each, list) and len(each) == 2 else ["", each] for each in value]
             members += [in_prose(each, nested_keys(tuned, own)) for own, each in pairs if own not in tuned]
         elif key != "_target_" and key not in tuned:
-            settings.append(f"{_parameter(key)} {_value(value, key, nested_keys(tuned, key))}")
+            words = _value(value, key, nested_keys(tuned, key))
+            settings.append(FIXED[key].format(words) if key in FIXED and value else f"{_parameter(key)} {words}")
     if kind in {"Pipeline", "make_pipeline"}:
         return " followed by ".join(members)
-    about = "; ".join(filter(None, [kind if name != kind and kind != "Portfolio" else "", paper, ", ".join(settings)]))
-    name = name if name == kind or name.startswith(PROPER) else name[0].lower() + name[1:]
+    implementation = "" if kind in (name, *OWN_CLASSES) else kind
+    about = "; ".join(filter(None, [implementation, paper, ", ".join(settings)]))
+    if name != kind:
+        name = f"a {in_mid_sentence(name)}" if name in WITH_ARTICLE else in_mid_sentence(name)
     text = f"{name} ({about})" if about else name
     return f"{text} of {series(members)}" if members else text

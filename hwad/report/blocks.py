@@ -9,20 +9,7 @@ import pandas as pd
 
 from hwad.report.cells import Cell, number
 
-LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "²": r"$^2$",
-    "±": r"$\pm$",
-}
-# A column with longer text than this is set as paragraphs.
-LONGEST_UNWRAPPED = 45
+MOST_INLINE_INTERVALS = 4
 
 
 @dataclass
@@ -87,42 +74,22 @@ class Table:
     def numeric_columns(self) -> list[bool]:
         return [all(cell.numbers or not cell.text for cell in column) for column in zip(*self.cells(50), strict=True)]
 
+    def is_crowded(self) -> bool:
+        """Whether the intervals must stand under their estimates for the table to fit a page."""
+        return any(sum(bool(cell.detail) for cell in row) > MOST_INLINE_INTERVALS for row in self.cells(50))
+
     def as_numbers(self) -> pd.DataFrame:
-        """With a column for each number of a cell."""
+        """With a column for each number of a cell. Further ones that no row has, such as an SD, are left out."""
         columns = {}
         for name, column in self.data.items():
             parts = dict.fromkeys(part for each in column if isinstance(each, Cell) for part in each.numbers)
-            for part in parts:
+            for position, part in enumerate(parts):
                 values = [self._as_cell(each).numbers.get(part) for each in column]
-                if not part or pd.notna(values).any():
+                if position == 0 or pd.notna(values).any():
                     columns[f"{name} {part}".strip()] = pd.Series(values, column.index, dtype=object)
             if not parts:
                 columns[name] = column
         return pd.DataFrame(columns)
-
-    def latex(self, warning: str = "") -> str:
-        """It needs the packages booktabs and graphicx. A table that is wider than the page is shrunk to fit."""
-        escape = str.maketrans(LATEX)
-
-        def line(cells: Iterable[object]) -> str:
-            return " & ".join(str(cell).translate(escape) for cell in cells) + r" \\"
-
-        rows = self.cells()
-        lengths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-        layout = "".join(
-            "r" if numeric else r"p{0.45\linewidth}" if length > LONGEST_UNWRAPPED else "l"
-            for numeric, length in zip(self.numeric_columns(), lengths, strict=True)
-        )
-        head = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{f'{self.caption} {warning}'.strip().translate(escape)}}}",
-            rf"\label{{tab:{self.name}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{layout}}}",
-        ]
-        body = [r"\toprule", line(self.visible.columns), r"\midrule", *map(line, rows), r"\bottomrule"]
-        return "\n".join([*head, *body, r"\end{tabular}}", r"\end{table}", ""])
 
 
 Block = str | Heading | Code | Items | Figure | Table

@@ -15,6 +15,7 @@ from hwad.report.redaction import shareable_config, without_small_counts
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 from hwad.studies import study_named
+from hwad.wording import in_mid_sentence
 
 # Stands where a configuration has no such setting.
 ABSENT = "-"
@@ -75,11 +76,10 @@ class Configuration:
         """Readable names of models, classes, the target and the table."""
         stored = self.sweep.datasets[self.manifest["data_digest"]]
         usual = study_named(stored["study"] or self.choices["dataset"].partition("_")[0]).names
-        numbered = {
-            name: f"{stored.get('target') or 'class'} {name}".replace("(y)", "class")
-            for name in stored["classes"]
-            if name.lstrip("-").isdigit()
-        }
+        # A class that is only a number needs its column's name, which format 1 did not store.
+        target = stored.get("target")
+        numbers = [name for name in stored["classes"] if name.lstrip("-").isdigit()]
+        numbered = {name: f"{target} = {name}" for name in numbers if target not in {None, "(y)"}}
         chosen = {**(self.config.get("report", {}).get("names") or {}), **self.given_names}
         return {"(y)": "the outcome"} | numbered | usual | {str(key): str(name) for key, name in chosen.items()}
 
@@ -87,9 +87,29 @@ class Configuration:
         return self.names.get(name, name)
 
     @property
+    def nameable(self) -> set[str]:
+        """What a readable name can stand for."""
+        data, outcome = self.data, self.data.get("outcome") or {}
+        of_table = [data["name"], data.get("target"), data.get("time"), *data["classes"]]
+        statuses = [*outcome.get("event", ()), *outcome.get("competing", ())]
+        settings = [f"{key}={value}" for key, value in self.settings.items()]
+        return {self.name, self.choices["model"], *filter(None, of_table), *statuses, *settings}
+
+    @property
+    def _model_class(self) -> str:
+        return self.config["model"].get("_target_", "").rpartition(".")[2]
+
+    @property
     def model_name(self) -> str:
-        option, kind = self.choices["model"], self.config["model"].get("_target_", "").rpartition(".")[2]
-        return self.names.get(option) or model_label(option, kind)
+        option = self.choices["model"]
+        return self.names.get(option) or model_label(option, self._model_class)
+
+    @property
+    def in_prose(self) -> str:
+        """The label in mid-sentence. A name that the user gave stays as it was typed."""
+        option, kind = self.choices["model"], self._model_class
+        is_ours = option not in self.names and self.name not in self.names and self.model_name not in (option, kind)
+        return in_mid_sentence(self.label) if is_ours else self.label
 
     @property
     def target(self) -> str:
@@ -100,7 +120,9 @@ class Configuration:
     def data(self) -> dict[str, Any]:
         """The table's stored description, with its readable names."""
         stored = self.sweep.datasets[self.manifest["data_digest"]]
-        return stored | {"label": self.named(stored["name"]), "class_names": list(map(self.named, stored["classes"]))}
+        columns = {f"{key}_label": self.named(stored[key]) for key in ("target", "time") if stored.get(key)}
+        classes = list(map(self.named, stored["classes"]))
+        return stored | columns | {"label": self.named(stored["name"]), "class_names": classes}
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
@@ -235,7 +257,7 @@ def _name(alike: list[Configuration], keys: list[str], parts: list[tuple[str, st
             return
     for number, each in enumerate(alike, start=1):
         name = " ".join(f"{key}={value}" for key, value in parts) or f"model={each.choices['model']}"
-        label = label_of(each.model_name, parts, each.data["label"], each.names)
+        label = label_of(each.model_name, parts, each.data["label"], each.choices["selector"], each.names)
         run = f" (run {number})" if len(alike) > 1 else ""
         each.name, each.label = name + run, each.names.get(name, label) + run
 

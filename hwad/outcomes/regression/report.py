@@ -36,7 +36,7 @@ def predicted(result: Result) -> str:
 
 def question(result: Result) -> str:
     return (
-        f"How well can a model of {counted(result.configuration.data['predictors'], 'predictor')} give "
+        f"How well can a model of {counted(result.configuration.data['predictors'], 'predictor')} predict "
         f"{predicted(result)}?"
     )
 
@@ -44,7 +44,7 @@ def question(result: Result) -> str:
 def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str]:
     name, cell, _ = shareable_cohort(data, [])[1]
     spread = f", quartiles {cell.detail}" if cell.detail else ""
-    return f"median {'score' if name == '(y)' else name} {cell.text}{spread}", ""
+    return f"median {'score' if name == '(y)' else data.get('target_label', name)} {cell.text}{spread}", ""
 
 
 def how_scored(result: Result) -> str:
@@ -83,7 +83,7 @@ def performance_tables(results: list[Result]) -> Iterator[Table]:
 def external_blocks(result: Result) -> Iterator[Block]:
     validation = result.configuration.manifest["validation"]
     caption = (
-        f"Conformal intervals aim to hold the true value {validation['coverage']:.0%} of the time; a shifted cohort can"
-        " break that."
+        f"The conformal interval around a prediction should cover the true value {validation['coverage']:.0%} of the "
+        "time, but need not in a cohort unlike the training one."
     )
     yield Table("conformal", caption, [row_start(result) | {"Coverage": validation["covered"]}])

@@ -22,7 +22,7 @@ MOST_RESULTS = 4
 
 def blocks(comparison: Comparison) -> Iterator[Block]:
     results = [each for each in comparison.results if each.is_main and not each.exploratory]
-    yield from subgroup_table(comparison.featured(MOST_RESULTS))
+    yield from subgroup_table(comparison.featured(MOST_RESULTS), len(results) <= MOST_RESULTS)
     if permuted := {each: _null_scores(each) for each in results if each.has("permutations.csv")}:
         yield Table(
             "permutation_test",
@@ -50,7 +50,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 
 def _shift(result: Result) -> Table:
     validation = result.configuration.manifest["validation"]
-    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"]
+    flagged = FEW if is_few(validation["flagged"]) else validation["flagged"] or "No"
     caption = (
         "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
         f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."

@@ -10,9 +10,10 @@ from hwad.report.blocks import Figure
 from hwad.report.canvas import COLOURS, GREY, listing, short
 from hwad.report.cells import number
 from hwad.report.comparison import Comparison
+from hwad.report.curves import about
 from hwad.report.family import Family
 from hwad.report.inflation import inflation_of
-from hwad.report.words import dataset_name, family_title
+from hwad.report.words import OF_ORDER, dataset_name, family_title
 from hwad.wording import series
 
 MOST_MODELS, MOST_FAMILIES = 16, 4
@@ -27,7 +28,7 @@ def _chosen(comparison: Comparison, key: str) -> str | None:
 def title(comparison: Comparison) -> str:
     first = comparison.results[0]
     tables = list(dict.fromkeys(dataset_name(each.data) for each in comparison.by_table))
-    doing = "Validating a model of" if first.is_external else "Predicting"
+    doing = "Validating a model that predicts" if first.is_external else "Predicting"
     where = series(tables) if len(tables) <= 3 else f"{len(tables)} tables"
     return _chosen(comparison, "title") or f"{doing} {first.outcome.report.predicted(first)} in {where}"
 
@@ -50,25 +51,28 @@ def _rows(family: Family) -> list[_Row]:
     rows = [
         _Row(each.label, each.mean(metric), each.interval(metric), COLOURS[0]) for each in family.results[:MOST_MODELS]
     ]
-    for rival in (each for each in first.rivals.values() if each.sd(metric) != 0):
-        label = rival.label if rival.role == "baseline" else rival.label.capitalize()
-        rows.append(_Row(label, rival.mean(metric), rival.interval(metric), GREY))
-    if (inflation := inflation_of(first)) and inflation.forest and metric == first.outcome.audit_metric:
-        rows.append(_Row("A random forest without the defects", inflation.forest[1], (np.nan, np.nan), COLOURS[1]))
+    for rival in first.rivals.values():
+        # The dashed line already stands for chance.
+        if rival.role != "naive" or metric not in OF_ORDER:
+            rows.append(_Row(rival.label, rival.mean(metric), rival.interval(metric), GREY))
+    inflation = inflation_of(first)
+    if inflation and inflation.repaired is not None and metric == first.outcome.audit_metric:
+        rows.append(_Row("A random forest without the defects", inflation.repaired, (np.nan, np.nan), COLOURS[1]))
     return rows
 
 
 def figure(comparison: Comparison) -> Figure:
     families = [each for each in comparison.families if each.results[0].is_main][:MOST_FAMILIES]
     rows = {each: _rows(each) for each in families}
-    caption = (
-        "Each model's held-out score" if all(each.results[0].holds_out for each in families) else "Each model's score"
-    )
+    caption = about(families[0], titled=len(families) == 1)
+    caption += f"Each model's {'held-out ' if all(each.results[0].holds_out for each in families) else ''}score"
     if not all(each.results[0].untested for each in families):
         caption += " with its 95% confidence interval"
     caption += "."
     if any(row.colour == GREY for each in rows.values() for row in each):
         caption += " Grey points are simpler predictions."
+    if any(row.colour == COLOURS[1] for each in rows.values() for row in each):
+        caption += " The orange point comes from the audit of the table."
     if any(each.metric == "roc_auc" for each in families):
         caption += " The dashed line is chance."
     if (shown := sum(len(each.results[:MOST_MODELS]) for each in families)) < len(comparison.configurations):
@@ -89,7 +93,7 @@ def _draw(rows: dict[Family, list[_Row]]) -> Any:
             )
         if family.metric == "roc_auc":
             axis.axvline(0.5, color=GREY, linewidth=0.7, linestyle="--")
-            axis.set_xlim(right=1.005)
+            axis.set_xlim(axis.get_xlim()[0] - 0.01, 1.005)
         axis.set_xlabel(f"{metric.label} ({'higher' if metric.sign > 0 else 'lower'} is better)")
         if len(rows) > 1:
             axis.set_title(short(family_title(family), 70))

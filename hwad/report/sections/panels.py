@@ -1,5 +1,6 @@
 """The gain over a baseline, and panels of different sizes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -16,14 +17,14 @@ from hwad.report.panels import Panels, gains, panel_size, panels_of, selections
 from hwad.report.sections.tuning import frequency_bars
 from hwad.report.words import panel_sentence, row_start
 
-MOST_SHOWN = 4
+MOST_SHOWN, MOST_TICKS = 4, 14
 
 
 def added_value_blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [
         row_start(result)
         | {"Set against": gain.rival.label, "Metric": result.metric(gain.metric).label}
-        | {"Model's score": result.mean(gain.metric), "Its score": gain.rival.mean(gain.metric)}
+        | {"Model's score": result.mean(gain.metric), "Baseline's score": gain.rival.mean(gain.metric)}
         | {"Gain": estimate(gain.mean, gain.low, gain.high, result.digits), "Holm p": p_value(gain.p)}
         for family in comparison.families
         for role in family.results[0].outcome.rivals
@@ -41,9 +42,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     for panels in [each for family in comparison.families for each in panels_of(family)][:MOST_SHOWN]:
         label, chosen = panels.best.metric(panels.metric).label, selections(panels.smallest)
         yield (
-            f"{panel_sentence(panels)} Each fold chooses its own features, so the scores belong to that "
-            "procedure. A fixed "
-            "list of the most frequent ones would need another cohort to confirm it."
+            f"{panel_sentence(panels)} Each fold chooses its own predictors, so the scores belong to that "
+            "procedure. A fixed list of the most frequent ones would need another cohort to confirm it."
         )
         rows = (
             row_start(each)
@@ -56,14 +56,18 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Table(
             "panels",
-            "Each panel's median number of predictors, its score, and its loss against the best with a 95% interval.",
+            "The median number of predictors that each panel needs, its score, and its loss against the best with a "
+            "95% interval.",
             rows,
         )
-        caption = f"{label} by the size of the panel, with 95% intervals. The grey band is the margin around the best."
+        caption = (
+            f"{label} by the size of the panel, with 95% intervals. The grey band is the margin within which a panel "
+            "counts as good as the best."
+        )
         yield Figure("panels", caption, partial(_by_size, panels))
         counts = Counter(name for each in chosen for name in sorted(each)).most_common()
         shares = {name: count / len(chosen) for name, count in counts}
-        caption = f"How often each predictor was in the panel of {panels.smallest.label}."
+        caption = f"How often each predictor was in the panel of {panels.smallest.in_prose}."
         yield Figure("panel_features", caption, partial(frequency_bars, {"": shares}))
         yield Table(
             "panel_features",
@@ -81,7 +85,8 @@ def _by_size(panels: Panels) -> Any:
     axis.vlines(
         positions, *np.transpose([each.interval(panels.metric) for each in results]), color=COLOURS[0], linewidth=0.8
     )
-    axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=4)
-    axis.set_xticks(positions, [f"{panel_size(each):g}" for each in results])
+    axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=3)
+    step = math.ceil(len(results) / MOST_TICKS)
+    axis.set_xticks(positions[::step], [f"{panel_size(each):g}" for each in results[::step]])
     axis.set(xlabel="Predictors", ylabel=metric.label)
     return figure
