@@ -31,7 +31,8 @@ def duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(
             "duplicate-rows",
             "warning",
-            f"{counted(surplus, 'row')} repeat another row exactly. In {pure} of the {len(sets)} sets of such rows, "
+            f"Another row is repeated exactly in {counted(surplus, 'row')}. In {pure} of the {len(sets)} sets of such "
+            "rows, "
             "all have one class.",
             "They were kept in one fold, so they cannot leak, but they count twice. Remove true copies.",
             {"groups": len(sets), "surplus": surplus, "pure_groups": pure},

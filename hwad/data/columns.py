@@ -65,7 +65,9 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
             columns.dates.append(name)
         elif kind == "site":
             columns.site, values = name, cells.labels(name)
-            columns.notes.append(f"'{name}' is taken as the site, and is no predictor (dataset.keep overrides).")
+            columns.notes.append(
+                f"'{name}' is taken as the site, and not used to predict unless it is in dataset.keep."
+            )
         if name in keep or (kind is None and name not in unused):
             _check_predictor(name, values, cells, asked=name in columns.asked or name in cells.categorical)
             columns.predictors[name] = values
@@ -74,9 +76,7 @@ def sort_columns(cells: Cells, target: str, options: TableOptions, known: list[s
     for what, found in (("identifiers", columns.identifiers), ("dates", columns.dates)):
         # The numbers that R and pandas put before the rows need no mention.
         if left_out := [name for name in found if name not in unused | keep | {ROW_NAMES}]:
-            columns.notes.append(
-                f"No predictors, because they are {what}: {listed(left_out)} (dataset.keep overrides)."
-            )
+            columns.notes.append(f"Set aside as {what}, unless named in dataset.keep: {listed(left_out)}.")
     if not any(pd.notna(values).any() for values in columns.predictors.values()):
         raise HwadError(f"{cells.source} has no predictor with values. Check the file, dataset.drop and dataset.keep.")
     return columns

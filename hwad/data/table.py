@@ -106,7 +106,7 @@ def build_dataset(
     people = find_people(dataset, cells, columns, options)
     notes += [*columns.notes, *people.notes]
     if personal := personal_text(columns, people.codes):
-        notes.append(f"No predictors, because they name people: {listed(personal)} (dataset.keep overrides).")
+        notes.append(f"Set aside as names of people, unless named in dataset.keep: {listed(personal)}.")
         columns.covariates |= {column: columns.predictors.pop(column) for column in personal}
     feature_groups, feature_types = numbered_groups(list(columns.predictors))
     if options.feature_groups:

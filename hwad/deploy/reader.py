@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
 BLOCK_ROWS = 4096
+FLAG_WORDS = {
+    "mostly_missing": "with most values missing",
+    "far_from_training": "unlike any in training",
+    "unknown_category": "with a category that training did not have",
+}
 FEWEST_TO_COMPARE, MOST_COMPARED = 5, 2000
 
 
@@ -135,7 +140,10 @@ class Reader:
             "Categories that training did not have, which are ignored, in": columns[
                 columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
             ],
-            "Flagged rows": [f"{count} {flag}" for flag, count in Counter(flags[flags != ""].tolist()).items()],
+            "Flagged": [
+                f"{counted(count, 'row')} {FLAG_WORDS[flag]}"
+                for flag, count in Counter(flags[flags != ""].tolist()).items()
+            ],
         }
         return [f"{problem}: {listed(names)}." for problem, names in found.items() if len(names)]
 

@@ -11,9 +11,10 @@ from hwad.data.names import names_an_id
 from hwad.stats.privacy import FEW
 
 # The folders of an absolute path, which may hold spaces, up to its last separator.
-FOLDERS = re.compile(r"""(?:^|(?<=[\s'"=(\[,]))(?:~|[A-Za-z]:|file://)?[/\\](?:[^/\\'",\n]+[/\\])+""")
+FOLDERS = re.compile(r"""(?:^|(?<=[\s'"=(\[,])|(?<=path:))(?:~|[A-Za-z]:|file://)?[/\\](?:[^/\\'",\n]+[/\\])+""")
 ABSOLUTE = re.compile(r"(~|[A-Za-z]:|file://)?[/\\][^/\\]+[/\\]")
 CONDITION_START = re.compile(r"(.+?)(\s*[=!<>:]=?\s*|\s+(not )?in\s*)")
+JOIN_FILTER = re.compile(r"(?<=where:)(?:\[[^]]*]|[^,}])+")
 PATH_KEY = re.compile(r"dataset|--?[\w-]+|.*(path|dir|folder|file)")
 # What notes and findings count. They are stored as sentences, which the terminal prints as they are.
 COUNTED = (
@@ -75,6 +76,8 @@ def shareable_command(command: str, id_columns: Collection[str] = ()) -> str:
             return without_ids(word, id_columns)
         if key.lstrip("+") in {"dataset.where", "cv.where", "--where"} and equals:
             return f"{key}={without_ids(value, id_columns)}"
+        if key.endswith(".join") and "{" in value:
+            return JOIN_FILTER.sub(lambda found: without_ids(found[0], id_columns), without_folders(word))
         if equals and (key.endswith("searchpath") or not PATH_KEY.fullmatch(key)) and not re.match(r"[/~.\\]", key):
             return without_folders(word)
         start, paths = (f"{key}=", value) if equals and PATH_KEY.fullmatch(key) else ("", word)

@@ -1,5 +1,6 @@
 """Tables of visits that would lose events or let the future in, if they were taken at face value."""
 
+import shlex
 import zipfile
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import hwad
 from hwad.leaks.guard import guarded
+from hwad.report.redaction import shareable_command
 from tests import visits
 
 VISITS = visits.cohort(200)
@@ -172,3 +174,14 @@ def test_a_joins_filter_needs_no_quotes_on_the_command_line(cli, tmp_path):
     result = cli(f"export {table} 'dataset.join=[{{path:mri.csv,where:volume >= 7}}]' --out built.csv")
     assert pd.read_csv(tmp_path / "built.csv")["volume"].count() == (VISITS["volume"] >= 7).sum()
     assert "have no record in mri" in " ".join(result.out.split())
+
+
+@pytest.mark.parametrize("where", ["'subject != S00163'", "volume > 1 and subject not in [S00007,S00163]"])
+def test_a_shared_command_has_neither_a_joins_folder_nor_its_ids(where):
+    entry = f"dataset.join=[{{path:/home/ann/mri.csv,where:{where},window:90}},/home/ann/csf.csv]"
+    shared = shareable_command(shlex.join(["run.py", entry]))
+    assert [each for each in ("ann", "S00163", "mri.csv", "window:90", "csf.csv") if each in shared] == [
+        "mri.csv",
+        "window:90",
+        "csf.csv",
+    ]

@@ -71,10 +71,12 @@ class People:
             # In a table of a few coarse columns different people match by chance, and nothing was copied.
             if chance_matches(X) < surplus / 4:
                 self.join(twins)
-                self.notes.append(f"{counted(surplus, 'row')} repeat another exactly, and stay with it in every split.")
+                self.notes.append(
+                    f"An exact repeat of another row stays with it in every split ({counted(surplus, 'row')})."
+                )
             else:
                 self.notes.append(
-                    f"{counted(surplus, 'row')} equal another, which is taken as chance since the values are so few."
+                    f"Equal values in {counted(surplus, 'row')} are taken as chance, since few values are possible."
                 )
         before = self.count
         if self.join(rounded_copies(X)):

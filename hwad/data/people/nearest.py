@@ -35,10 +35,12 @@ class NearestRows:
         scores = likeness.scores[:, fine] if self.by_fine_columns else likeness.scores
         sizes, nearest, squares = np.einsum("rc,rc->r", scores, scores), [], []
         kept = min(FAR_RANK, len(scores) - 1)
+        # Of equally near rows the file's first would win, and in a sorted file its values are extreme.
+        shuffled = np.random.default_rng(0).permutation(len(scores))
         for block in np.array_split(self.rows, len(self.rows) * len(scores) // 4_000_000 + 1):
             to_all = sizes[block, None] - 2 * scores[block] @ scores.T + sizes
             to_all[np.arange(len(block)), block] = np.inf
-            nearest.append(to_all.argmin(axis=1))
+            nearest.append(shuffled[to_all[:, shuffled].argmin(axis=1)])
             squares.append(np.sort(np.partition(to_all, kept - 1, axis=1)[:, :kept], axis=1))
         self.nearest = np.concatenate(nearest)
         # To each row's nearest rows, from the closest on.
