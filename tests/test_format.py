@@ -12,13 +12,15 @@ from hwad.results.versions import installed
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
+FORMAT_3 = FORMAT_1.with_name("format_3")
+SWEEPS = [FORMAT_1 / "sweep", FORMAT_2 / "sweep", FORMAT_3 / "sweep", FORMAT_3 / "sweep_of_scores"]
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", SWEEPS, ids=lambda folder: f"{folder.parent.name} {folder.name}")
 def test_a_stored_sweep_gives_its_stored_summaries(folder, cli):
-    result = cli(["compare", folder / "sweep"])
+    result = cli(["compare", folder])
     assert "These figures lack" not in result.out
-    for path in (folder / "sweep").glob("*.csv"):
+    for path in folder.glob("*.csv"):
         stored = pd.read_csv(path)
         found = pd.read_csv(result.folder / path.name)[stored.columns]
         # Intervals and tests are computed anew, by the current method.
@@ -78,6 +80,7 @@ def test_a_model_of_format_2_knows_rounded_rows_and_other_spellings_of_an_id(cli
         *(FORMAT_1 / f"{name}.hwad" for name in ("stacking", "auto", "boosting")),
         pytest.param(FORMAT_1 / "fnn.hwad", marks=pytest.mark.xdist_group("keras")),
         FORMAT_2 / "forest.hwad",
+        *(FORMAT_3 / f"{name}.hwad" for name in ("cox", "hazards", "score")),
     ],
     ids=lambda model: model.stem,
 )
