@@ -63,6 +63,10 @@ def _check_kind(node: Config, name: str, key: str, value: Any) -> None:
         )
 
 
+def _are_names(names: Any) -> bool:
+    return isinstance(names, dict) and all(isinstance(each, str | int | float) for each in names.values())
+
+
 def check_changes(config: Config, keys: list[str]) -> None:
     """Refuses changes that would be accepted and then have no effect."""
     for key in keys:
@@ -77,6 +81,8 @@ def check_changes(config: Config, keys: list[str]) -> None:
             )
         if key == "report" and not isinstance(config.get(key), dict):
             raise HwadError("Every run writes report.html, which a browser can print as PDF. Remove report=.")
+        if root == "report" and not _are_names(node.get("names") or {}):
+            raise HwadError("report.names gives each key one name, as in report.names={rf:Forest,P:Patient}.")
         if root not in ROOT_KEYS and "${" + root not in str(config):
             advice = key_route(key, "" if name else str(config.get(root))) or suggestion(root, ROOT_KEYS)
             raise HwadError(f"Nothing uses the key '{root}'. {advice}")

@@ -1,5 +1,6 @@
 """The commands that only read results, `compare` and `waterfall`, and the summary that ends every sweep."""
 
+import re
 import shutil
 import sys
 from argparse import Namespace
@@ -14,13 +15,16 @@ from hwad.report.page import REPORT, write_report
 from hwad.results.sweep import Sweep, check_any_finished, load_sweep
 from hwad.sweep.pool import own_pool
 
+# A key can be a setting such as selector=none, and a name can have one in brackets, as in Ridge (C=1).
+NAMING = re.compile(r"([^(]+)=(.+)")
+
 
 def compare(arguments: Namespace) -> None:
     sweeps = [load_sweep(path) for path in dict.fromkeys(arguments.sweeps)]
     check_any_finished(sweeps)
-    if malformed := [each for each in arguments.name if "=" not in each]:
+    if malformed := [each for each in arguments.name if not NAMING.fullmatch(each)]:
         raise HwadError(f"--name takes KEY=NAME, as in --name rf=Forest, and not '{malformed[0]}'.")
-    names = dict(each.rsplit("=", 1) for each in arguments.name)
+    names = {found[1]: found[2] for found in map(NAMING.fullmatch, arguments.name) if found}
     summarise(sweeps, output_folder(arguments.out, "compare"), title=arguments.title, names=names)
 
 
@@ -34,7 +38,8 @@ def summarise(
     comparison = Comparison(sweeps, names)
     known = sorted(set().union(*(each.nameable for each in comparison.configurations)))
     for key in (key for key in names or {} if key not in known):
-        say(f"! Nothing in these results is called '{key}'. {suggestion(key, known)}", hanging=True, style="yellow")
+        advice = suggestion(key, [each for each in known if ("=" in each) == ("=" in key)])
+        say(f"! Nothing in these results is called '{key}'. {advice}", hanging=True, style="yellow")
     write_report(comparison, out, own_pool(workers).run_all, title)
     brief = Brief.of(comparison)
     say("\n".join(["", *brief.tables]))

@@ -156,10 +156,10 @@ def inference_of(cv: Any, splits: Sequence[Split], dataset: Dataset) -> dict[str
         return {"untested": getattr(cv, "untested", None), "pooled": False}
     sites, people = dataset.sites, dataset.people
     if sites is not None and all(set(sites[each.train]).isdisjoint(sites[each.test]) for each in main):
-        return {"untested": "its folds are sites, which are no random parts of one cohort", "pooled": False}
+        return {"untested": "its folds are sites, which are not random parts of one cohort", "pooled": False}
     if np.median([len(np.unique(people[each.test])) for each in main]) <= 1:
         reason = "its folds hold one person each, so their predictions are pooled and no variance can be estimated"
         return {"untested": reason, "pooled": True}
     ordered = all(each.train.max() < each.test.min() for each in main)
-    reason = "its folds follow the order of the rows, and are no random parts of one cohort"
+    reason = "its folds follow the order of the rows, and are not random parts of one cohort"
     return {"untested": reason if ordered else None, "pooled": False}

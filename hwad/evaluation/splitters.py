@@ -112,7 +112,7 @@ class LeaveSiteOut(Splitter):
 
     inner_folds: Folds = 3
     evaluation: ClassVar = "leave_site_out"
-    untested: ClassVar = "its folds are sites, which are no random parts of one cohort"
+    untested: ClassVar = "its folds are sites, which are not random parts of one cohort"
 
     def split(self, X: Any, y: Any, groups: Any = None, sites: Any = None) -> Iterator[Fold]:
         if sites is None or len(set(sites)) < 2:

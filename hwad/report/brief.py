@@ -29,11 +29,10 @@ class Brief:
     @classmethod
     def of(cls, comparison: Comparison) -> "Brief":
         results, rows = comparison.results[:MOST_ROWS], []
+        interval = "" if all(each.untested for each in results) else " (95% CI)"
         for result in results:
             row = {"Model": result.label, "Evaluation": evaluation_name(result)}
-            row[f"{result.metric(result.scoring).label}{'' if result.untested else ' (95% CI)'}"] = str(
-                score(result, result.scoring)
-            )
+            row[result.metric(result.scoring).label + interval] = str(score(result, result.scoring))
             for name in result.outcome.report.terminal_metrics(result.outcome):
                 if name in result.scores and name != result.scoring:
                     row[result.metric(name).label] = number(result.mean(name), result.digits)

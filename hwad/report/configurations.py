@@ -121,7 +121,12 @@ class Configuration:
         """The table's stored description, with its readable names."""
         stored = self.sweep.datasets[self.manifest["data_digest"]]
         columns = {f"{key}_label": self.named(stored[key]) for key in ("target", "time") if stored.get(key)}
-        classes = list(map(self.named, stored["classes"]))
+        names = list(map(self.named, stored["classes"]))
+        # Two classes of one name would share their columns in a table.
+        classes = [
+            f"{name} ({own})" if names.count(name) > 1 else name
+            for name, own in zip(names, stored["classes"], strict=True)
+        ]
         return stored | columns | {"label": self.named(stored["name"]), "class_names": classes}
 
     @cached_property

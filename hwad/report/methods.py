@@ -85,7 +85,7 @@ def _validation(result: Result) -> str:
             " follows."
         )
     design, seeds, folds = result.description["methods"]["cv"], list(result.configuration.jobs), result.folds
-    if len(folds) == len(seeds):
+    if len(folds) == len(seeds) and result.evaluation != "external":
         # Whole people seldom make up the asked share exactly.
         share = np.mean(folds["n_test"] / result.configuration.data["rows"])
         design += f", with {share:.0%} of the rows set aside before any fitting"

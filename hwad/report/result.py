@@ -195,7 +195,9 @@ class Result:
 
     @property
     def scored_parts(self) -> list[Predictions]:
-        """The folds, or each seed's pooled ones where they are too small for a score."""
+        """The folds, or each seed's pooled ones where they are too small for a score. A small site has none."""
+        if self.by_site:
+            return [self.by_fold[position] for each in self.shareable_sites.values() for position in each]
         return [self.held_out.of_seed(seed)[0] for seed in self.configuration.jobs] if self.is_pooled else self.by_fold
 
     @cached_property

@@ -153,6 +153,7 @@ def test_an_adjusted_confounder_has_no_odds_ratio(tmp_path):
 
 def test_no_small_count_of_a_follow_up_follows_by_subtraction(tmp_path):
     table = cohorts.frame(200, 3).drop(columns="y").assign(status=[1] * 23 + [2] * 2 + [0] * 175)
+    table["x0"] += table["status"] == 1
     table["years"] = np.where(table["status"], np.linspace(0.1, 39, 200), 6)
     outcome = hwad.Progression(event=1, competing=2, horizon=5)
     found = hwad.evaluate(GaussianNB(), hwad.load_table(table, "status", time="years", outcome=outcome))

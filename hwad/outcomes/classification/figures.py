@@ -32,7 +32,7 @@ from hwad.report.words import evaluation_name, row_start
 from hwad.stats.calibration import calibration_line
 from hwad.stats.curves import ROC_GRID, roc_points
 from hwad.stats.metrics import binary_auc, confusion, per_class, ratio, roc_counts
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, shared_histogram
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, enough, is_few, shared_histogram
 from hwad.stats.resampled import Estimate, defined_mean
 
 FEW_CELLS = f"A cell marked {FEW} holds fewer than {FEWEST_PEOPLE} people."
@@ -201,6 +201,16 @@ def _matrix(result: Result) -> np.ndarray:
     return confusion(pooled.y, pooled.predicted, len(result.class_names), np.ones((1, len(pooled.y))))
 
 
+def _hidden_errors(people: np.ndarray, own: int) -> list[int]:
+    """Of one true class, the cells of the wrong decisions that get no count.
+
+    Its sensitivity gives their sum, so empty cells hide beside a small one, and else the next smallest does.
+    """
+    wrong = sorted((column for column in range(len(people)) if column != own), key=people.__getitem__)
+    small = [column for column in wrong if people[column] < FEWEST_PEOPLE]
+    return wrong[: max(2, len(small))] if any(people[small]) else []
+
+
 def _confusion(results: list[Result]) -> Any:
     names = [short(name, 16) for name in results[0].class_names]
     if len(names) == 2:
@@ -212,11 +222,18 @@ def _confusion(results: list[Result]) -> Any:
         counts = _matrix(result)[0]
         shares, edges = ratio(counts, counts.sum(axis=1, keepdims=True), 0.0), np.arange(len(names) + 1) - 0.5
         y, predicted, people = result.pooled.y, result.pooled.predicted, result.people[result.pooled.row]
+        sizes = np.array(
+            [len(set(people[(y == row) & (predicted == column)])) for row, column in np.ndindex(counts.shape)]
+        )
+        sizes = sizes.reshape(counts.shape)
+        hidden = [_hidden_errors(each, row) for row, each in enumerate(sizes)]
+        for row, columns in enumerate(hidden):
+            shares[row, columns] = shares[row, columns].sum() / max(1, len(columns))
         axis.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
         for (row, column), count in np.ndenumerate(counts):
             text = f"{count:.0f}" + f"\n{shares[row, column]:.0%}" * (len(names) == 2)
-            if count and not enough(people[(y == row) & (predicted == column)]):
-                text = FEW
+            if column in hidden[row] or is_few(int(sizes[row, column])):
+                text = FEW if sizes[row, column] < FEWEST_PEOPLE else f">{FEWEST_PEOPLE - 1}"
             shade = "white" if shares[row, column] > 0.6 else "black"
             axis.text(column, row, text, ha="center", va="center", color=shade, fontsize=min(8, 42 / len(names)))
         axis.set_xticks(range(len(names)), names, rotation=90 * slanted, fontsize=7)

@@ -68,6 +68,7 @@ def figure(comparison: Comparison) -> Figure:
     caption += f"Each model's {'held-out ' if all(each.results[0].holds_out for each in families) else ''}score"
     if not all(each.results[0].untested for each in families):
         caption += " with its 95% confidence interval"
+        caption += ", where the design gives one" if any(each.results[0].untested for each in families) else ""
     caption += "."
     if any(row.colour == GREY for each in rows.values() for row in each):
         caption += " Grey points are simpler predictions."

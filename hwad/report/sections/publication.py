@@ -79,8 +79,13 @@ def _known(result: Result) -> dict[str, str]:
     findings = [each for each in configuration.findings if each["severity"] != "note"]
     subgroups = [name.removeprefix("subgroup_") for name in result.participants if name.startswith("subgroup_")]
     by_subgroup = f"Performance is reported by {listed(subgroups)}." if subgroups else "No subgroups were analysed."
+    kind, sources = "Development, with internal validation.", "Training and evaluation rows came from one table."
+    if external:
+        kind, sources = "Evaluation of a saved model on another cohort.", "See the table of shift between cohorts."
+    elif result.evaluation == "external":
+        kind, sources = "Development, with external validation.", "The evaluation rows came from a second table."
     known = {
-        "4": "Evaluation of a saved model on another cohort." if external else "Development, with internal validation.",
+        "4": kind,
         "5a-b": f"The table '{data['label']}'{', which is synthetic' * data['synthetic']}.",
         "7": " ".join(
             [
@@ -97,15 +102,11 @@ def _known(result: Result) -> dict[str, str]:
         "12d": "Performance is reported by site." if "site" in subgroups else "No site was named.",
         "12f": "The model was not updated.",
         "14": by_subgroup,
-        "16": (
-            "See the table of shift between cohorts."
-            if external
-            else "Training and evaluation rows came from one table."
-        ),
+        "16": sources,
         "18f": f"{parts['software']} The command is under Provenance.",
         "20a-c": "See the section on the participants.",
         "21": f"{parts['data']} A split scored about {result.folds['n_test'].mean():.0f} rows.",
-        "22": "`fit` saves the model with its card.",
+        "22": "The command fit saves the model with its card.",
         "23a-b": (
             f"{result.metric(metric).label} "
             f"{with_interval(result.mean(metric), *result.interval(metric), result.digits)}. "
