@@ -7,6 +7,7 @@ import contextlib
 import gc
 import io
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -73,6 +74,8 @@ def process(tmp_path):
     def start(command, **options):
         arguments = [sys.executable, ROOT / "run.py", *_words(command)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A suite that runs in the background ignores Ctrl-C, and its children would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(arguments, cwd=tmp_path, start_new_session=True, **pipes, **options)
 
     return start

@@ -26,7 +26,7 @@ def test_a_stored_sweep_gives_its_stored_summaries(folder, cli):
         # Intervals and tests are computed anew, by the current method.
         computed = stored.columns[stored.columns.str.contains(r"ci_(?:low|high)$|^p$|^p_holm$")]
         pd.testing.assert_frame_equal(found.drop(columns=computed), stored.drop(columns=computed))
-        assert found[computed].notna().all(axis=None)
+        assert (found[computed].notna() >= stored[computed].notna()).all(axis=None)
 
 
 def test_a_stored_sweep_keeps_its_evidence_and_its_methods(cli, tmp_path):

@@ -81,11 +81,15 @@ def test_a_margin_serves_with_a_single_death():
     assert hwad.evaluate(RidgeClassifier(), ageing(table), workers=1).summary["roc_auc_mean"].iloc[0] > 0.6
 
 
-def test_the_network_of_a_hold_out_is_saved(cli):
-    pytest.importorskip("keras")
-    tuner = "model.tuner.trials=1 model.tuner.executions=1 model.max_epochs=2"
-    folder = cli(f"dataset=ageing_synthetic outcome=progression model=fnn {tuner} cv=holdout cv.nested=false").folder
-    assert next(folder.glob("0_*/network.keras")).stat().st_size > 1000
+def test_the_network_of_a_hold_out_is_saved(process, tmp_path):
+    """In a process of its own, since workers cannot be forked from one that has run TensorFlow."""
+    network = "model=fnn model.tuner.trials=1 model.tuner.executions=1 model.max_epochs=2"
+    running = process(
+        f"dataset=ageing_synthetic outcome=progression {network} cv=holdout cv.nested=false hydra.run.dir=s"
+    )
+    error = running.communicate()[1]
+    assert running.returncode == 0, error
+    assert next(tmp_path.glob("s/0_*/network.keras")).stat().st_size > 1000
 
 
 def test_what_cannot_serve_a_score_is_explained():
