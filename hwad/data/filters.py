@@ -37,17 +37,20 @@ def matching_rows(cells: Cells, where: str | Mapping[str, Any]) -> np.ndarray:
     return keep
 
 
+def is_id_column(name: str, id_columns: Collection[str]) -> bool:
+    return names_an_id(name) or folded(name) in map(folded, id_columns)
+
+
 def without_conditions_on_ids(
     where: str | dict[str, Any] | None, id_columns: Collection[str]
 ) -> str | dict[str, Any] | None:
     """What a saved model may keep of a filter. The rest names people, and means nothing in another cohort."""
-
-    def is_id(name: str) -> bool:
-        return names_an_id(name) or folded(name) in map(folded, id_columns)
-
     if isinstance(where, str):
-        return " and ".join(clause for clause in AND.split(where) if not is_id(_parse(clause)[0])) or None
-    return {name: values for name, values in (where or {}).items() if not is_id(name)} or None
+        return (
+            " and ".join(clause for clause in AND.split(where) if not is_id_column(_parse(clause)[0], id_columns))
+            or None
+        )
+    return {name: values for name, values in (where or {}).items() if not is_id_column(name, id_columns)} or None
 
 
 def _parse(clause: str) -> tuple[str, str, list[str]]:

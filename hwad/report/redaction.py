@@ -5,8 +5,7 @@ import shlex
 from collections.abc import Collection
 from typing import Any
 
-from hwad.data.dataset import folded
-from hwad.data.filters import AND
+from hwad.data.filters import AND, is_id_column
 from hwad.data.names import names_an_id
 from hwad.stats.privacy import FEW
 
@@ -42,8 +41,7 @@ def without_ids(where: str, id_columns: Collection[str]) -> str:
     def masked(clause: str) -> str:
         start = CONDITION_START.match(clause)
         column = start[1].strip("{'\"` ") if start else ""
-        hidden = names_an_id(column) or folded(column) in map(folded, id_columns)
-        return f"{start[0]}..." if start and hidden else clause
+        return f"{start[0]}..." if start and is_id_column(column, id_columns) else clause
 
     clauses = AND.split(where)
     return where if clauses == list(map(masked, clauses)) else " and ".join(map(masked, clauses))

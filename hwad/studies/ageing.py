@@ -9,6 +9,7 @@ import pandas as pd
 from hwad.data.dataset import Dataset
 from hwad.data.table import load_table
 from hwad.errors import HwadError
+from hwad.studies.sizes import check_synthetic
 
 STATUS, TIME, LATER = "status", "years", "memory_after_3_years"
 DEFAULT_HORIZON, LONGEST_FOLLOW_UP = 5.0, 12.0
@@ -60,8 +61,7 @@ def load_ageing_synthetic(participants: int = 800, seed: int = 0, outcome: Any =
     >>> hwad.load_ageing_synthetic(300, outcome="regression").X.shape
     (300, 8)
     """
-    if not 20 <= participants <= 200_000 or seed < 0:
-        raise HwadError("dataset.participants must be from 20 to 200,000, and dataset.seed at least 0.")
+    check_synthetic(participants, seed, 20, 200_000)
     table, kind = synthetic_ageing_table(participants, seed), getattr(outcome, "kind", outcome)
     if kind == "regression":
         dataset = load_table(table.drop(columns=[STATUS, TIME]), LATER, outcome=outcome)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hwad.data.dataset import Dataset
 from hwad.data.table import load_table
-from hwad.errors import HwadError
+from hwad.studies.sizes import check_synthetic
 
 SHARE_OF_PATIENTS = {"north": 0.35, "east": 0.4, "south": 0.45, "west": 0.4}
 # Left in the table on purpose, so that the tutorial's audit has something to find.
@@ -52,7 +52,6 @@ def load_clinic_synthetic(participants: int = 400, seed: int = 0) -> Dataset:
     >>> hwad.load_clinic_synthetic(100).classes
     ('control', 'AD')
     """
-    if not 20 <= participants <= 200_000 or seed < 0:
-        raise HwadError("dataset.participants must be from 20 to 200,000, and dataset.seed at least 0.")
+    check_synthetic(participants, seed, 20, 200_000)
     dataset = load_table(synthetic_clinic_table(participants, seed), "diagnosis", id="id", site="site")
     return replace(dataset, name="clinic_synthetic", synthetic=True)

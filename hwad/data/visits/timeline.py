@@ -36,6 +36,9 @@ class Timeline:
         positions[people] = order[first]
         return positions[self.person]
 
+    def last(self, rows: np.ndarray) -> np.ndarray:
+        return self.first(rows, by=-self.times.values)
+
     @staticmethod
     def at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """Empty where the position is -1."""
@@ -70,7 +73,7 @@ class Timeline:
 
     @property
     def is_last(self) -> np.ndarray:
-        return self.first(self.person >= 0, by=-self.times.values) == np.arange(len(self.person))
+        return self.last(self.person >= 0) == np.arange(len(self.person))
 
     def slopes(
         self, values: pd.DataFrame, rows: np.ndarray, recorded: Mapping[str, np.ndarray] | None = None

@@ -47,7 +47,7 @@ def _from_labels(
     """The first visit with the label of an event ends the follow-up, and otherwise the last visit with any label."""
     labels, statuses = cells.labels(target), statuses_in(cells, target, outcome)
     labelled = pd.notna(labels) & (timeline.person >= 0)
-    end, last = timeline.first(statuses > CENSORED), timeline.first(labelled, by=-timeline.times.values)
+    end, last = timeline.first(statuses > CENSORED), timeline.last(labelled)
     if (labels == timeline.at(labels, last))[labelled].all():
         raise HwadError(
             f"'{target}' never changes between a person's visits, so it cannot say when the event came. Name the "
@@ -60,8 +60,7 @@ def _from_labels(
         raise HwadError(
             f"{counted(lost.sum(), 'visit')} with an event had no '{options.visit_time}', first in row "
             f"{cells.lines[lost.argmax()]}, so those people would count as free of it. Fill in the time, or an "
-            "estimate of "
-            "it."
+            "estimate of it."
         )
     status = np.where(end >= 0, statuses[end], CENSORED)
     name = f"later_{target}"
@@ -83,7 +82,7 @@ def _refuse_labels_that_need_a_role(
             f"'{target}' is {listed(codes)} at some visits. If the diagnosis is unknown there, add "
             f"{option('missing_values', {target: codes})}. If the event had not come, add it to outcome.censored."
         )
-    first, last = (timeline.at(labels, timeline.first(labelled, by=sign * timeline.times.values)) for sign in (1, -1))
+    first, last = (timeline.at(labels, each) for each in (timeline.first(labelled), timeline.last(labelled)))
     never_first = undeclared & ~pd.Series(labels).isin(set(first[labelled])).to_numpy()
     stays = pd.Series(labels == last)[never_first].groupby(labels[never_first]).mean()
     if final := sorted(stays.index[stays >= 0.9]):
@@ -109,7 +108,7 @@ def _from_an_end_time(
     ended = (labelled >= 0) & (statuses_in(cells, target, outcome)[labelled] > CENSORED)
     found = Derived({target: timeline.on_index(status)}, used_up=[target, column])
     one_row_each = timeline.is_index[timeline.person >= 0].all()
-    last = timeline.at(timeline.times.values, timeline.first(timeline.person >= 0, by=-timeline.times.values))
+    last = timeline.at(timeline.times.values, timeline.last(timeline.person >= 0))
     untimed = timeline.is_index & (labelled >= 0) & (timed < 0)
     if (unknown := untimed & (ended | one_row_each)).any():
         raise HwadError(

@@ -24,6 +24,7 @@ from hwad.studies.adni.synthetic_parameters import (
     PROGRESSION,
 )
 from hwad.studies.adni.table import DIAGNOSES, STAGES, adni_dataset, adni_options
+from hwad.studies.sizes import check_synthetic
 
 PAPER_SIZE = 2399
 Columns = dict[str, Any]
@@ -36,8 +37,7 @@ def synthetic_adni_table(participants: int = PAPER_SIZE, seed: int = 0) -> pd.Da
 
 def synthetic_visits(participants: int, seed: int) -> pd.DataFrame:
     """With what only the separate tables have: the RAVLT's trials and plasma."""
-    if not 100 <= participants <= 28_000 or seed < 0:
-        raise HwadError("dataset.participants must be from 100 to 28,000, and dataset.seed at least 0.")
+    check_synthetic(participants, seed, 100, 28_000)
     random = np.random.default_rng(seed)
     cells = np.repeat(np.arange(np.size(ENROLLED)), np.ravel(ENROLLED))
     cells = cells[np.linspace(0, PAPER_SIZE - 1, participants).round().astype(int)]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from hwad.data.dataset import Dataset
 from hwad.data.reading.frames import cells_of_frame
-from hwad.errors import HwadError
 from hwad.studies.darwin.table import COLUMNS, FEATURES, TASKS, darwin_dataset
+from hwad.studies.sizes import check_synthetic
 
 # Typical size, spread on the log scale, and response to impairment. Times rise and speeds fall.
 SHAPES = {
@@ -70,7 +70,6 @@ def load_darwin_synthetic(participants: int = 174, seed: int = 0) -> Dataset:
     >>> hwad.load_darwin_synthetic(50).X.shape
     (50, 450)
     """
-    if not 20 <= participants <= 100_000 or seed < 0:
-        raise HwadError("dataset.participants must be from 20 to 100,000, and dataset.seed at least 0.")
+    check_synthetic(participants, seed, 20, 100_000)
     cells = cells_of_frame(synthetic_darwin_table(participants, seed), "the synthetic table")
     return replace(darwin_dataset("darwin_synthetic", cells), synthetic=True)
