@@ -102,7 +102,8 @@ def model_card(
         parts += [
             "## Equation",
             "Add each term's value times its coefficient to the intercept; a level is 1 or 0. "
-            f"{_plain(text)} This holds for a row without missing numbers or rare categories{unharmonised}.",
+            f"{_plain(text)} This holds for a row without missing numbers, and without values that only a few people "
+            f"had{unharmonised}.",
             "\n".join([f"| Term |{' Coefficient |' * width}", "|---" * (width + 1) + "|", *rows]),
         ]
     methods, chosen = paragraphs(main, with_warning=False), without_folders(chosen_in_prose(json.loads(params)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from hwad.data.dataset import Rows
 from hwad.evaluation.trained import Member
-from hwad.stats.privacy import enough
+from hwad.stats.privacy import commonest, enough, singles_out
 from hwad.steps.adapters import Adapter
 
 MOST_TERMS, CHECKED_ROWS = 2000, 20
@@ -22,7 +22,7 @@ Function = Callable[[np.ndarray], np.ndarray]
 class Equation:
     """It has an output for each class after the first, or else one."""
 
-    # By term. A category's level counts against its commonest one, and a rare level has no term of its own.
+    # By term. A category's level counts against its commonest one. What only a few people have gets no term.
     coefficients: dict[str, np.ndarray]
     intercept: np.ndarray
     # The standard deviation of each term that is a measurement.
@@ -80,6 +80,8 @@ def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | N
             label = f"{name}: {levels[code]} (against {levels[int(base[column])]})" if levels else ""
             terms.append((label if enough(people[X[:, column] == code]) else "", column, code, True))
         if not levels:
+            if singles_out(X[:, column], people):
+                name, base[column] = "", commonest(X[:, column])
             terms.append((name, column, base[column] + (np.nanstd(X[:, column]) or 1) / 4, False))
     if not 0 < len(terms) <= MOST_TERMS or len(terms) * X.shape[1] > 5 * MOST_TERMS**2:
         return None
@@ -88,6 +90,8 @@ def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | N
     points = np.vstack([moved, real])
     parts = [points[:, column] == value if is_level else points[:, column] for _, column, value, is_level in terms]
     design = np.column_stack(parts).astype(float)
+    # The intercept must hold the usual value's share of a term that is not shown.
+    design -= np.where([name == "" for name, *_ in terms], design[0], 0)
     with np.errstate(all="ignore"):
         found = output(points)
         slopes = (found[1 : len(moved)] - found[0]) / (np.diagonal(design[1:]) - design[0])[:, None]

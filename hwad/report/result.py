@@ -11,7 +11,7 @@ from hwad.data.dataset import outcome_of
 from hwad.report.configurations import Configuration
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import Metric
-from hwad.stats.privacy import FEWEST_PEOPLE, enough, withheld
+from hwad.stats.privacy import FEWEST_PEOPLE, shareable_levels, withheld
 from hwad.stats.resampled import defined_mean
 from hwad.studies import Study, study_named
 from hwad.wording import series
@@ -160,17 +160,33 @@ class Result:
         if self.is_pooled:
             by_seed = {seed: self._pooled_scores(seed) for seed in self.configuration.jobs}
             scores = {name: np.array([by_seed[seed][name] for seed, *_ in self.keys]) for name in names}
-        if self.small_sites:
-            # They would weigh as much as a large site, and subtraction would show their scores.
-            small = self.folds["site"].isin(self.small_sites).to_numpy()
-            scores = {name: np.where(small, np.nan, each) for name, each in scores.items()}
+        if self.by_site:
+            scores = self._site_scores(scores)
         hidden = [name for name in names if self.metric(name).of_stratum in self.small_strata]
         # A predictive value that few folds define rests on the handful of people who reached the cut.
         hidden += [name for name in names if self.metric(name).learned and np.isnan(scores[name]).mean() > 0.5]
         return scores | {name: np.full(len(self.folds), np.nan) for name in hidden}
 
+    def _site_scores(self, of_folds: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """A small site gets no score, which would weigh as much as a large one's. It can count within another's."""
+        scores = {name: np.full(len(self.folds), np.nan) for name in of_folds}
+        for positions in (each for by_seed in self.sites.values() for each in by_seed):
+            found = {name: each[positions[0]] for name, each in of_folds.items()}
+            if len(positions) > 1:
+                # A user's scorer cannot be run here, so its scores are weighted by their rows.
+                own, sizes = of_folds[self.scoring][positions], self.folds["n_test"].to_numpy()[positions]
+                defined = np.isfinite(own)
+                found[self.scoring] = np.average(own[defined], weights=sizes[defined]) if defined.any() else np.nan
+                found |= self._scores_together(positions)
+            for name in scores:
+                scores[name][positions[0]] = found[name]
+        return scores
+
+    def _scores_together(self, positions: np.ndarray) -> dict[str, float]:
+        return self.outcome.fold_scores(*self._held_out({}).of_folds(positions))
+
     def _pooled_scores(self, seed: int) -> dict[str, float]:
-        scores = self.outcome.fold_scores(*self._held_out({}).of_seed(seed))
+        scores = self._scores_together(np.flatnonzero(self.folds["seed"] == seed))
         if self.has("resamples.csv"):
             resamples = self.stored("resamples.csv")
             scores[self.scoring] = resamples.loc[resamples["seed"] == seed, "pooled"].iloc[0]
@@ -195,9 +211,9 @@ class Result:
 
     @property
     def scored_parts(self) -> list[Predictions]:
-        """The folds, or each seed's pooled ones where they are too small for a score. A small site has none."""
+        """The folds, or pooled ones where they are too small for a score."""
         if self.by_site:
-            return [self.by_fold[position] for each in self.shareable_sites.values() for position in each]
+            return [self.held_out.of_folds(each)[0] for by_seed in self.sites.values() for each in by_seed]
         return [self.held_out.of_seed(seed)[0] for seed in self.configuration.jobs] if self.is_pooled else self.by_fold
 
     @cached_property
@@ -210,14 +226,22 @@ class Result:
         return self.participants["group"].to_numpy()
 
     @cached_property
-    def shareable_sites(self) -> dict[str, np.ndarray]:
-        """The positions of each held-out site's folds, for the sites with enough people."""
-        sites = self.folds.groupby("site").indices
-        return {site: each for site, each in sites.items() if enough(self.people[self.by_fold[each[0]].row])}
+    def sites(self) -> dict[str, list[np.ndarray]]:
+        """For each held-out site that can be shown and each seed, the positions of its fold and of any that join it."""
+        names, seeds = self.folds["site"].to_numpy(), self.folds["seed"].to_numpy()
+        fold_of_row = np.repeat(np.arange(len(names)), self.folds["n_test"])
+        members = {name: names[fold_of_row] == name for name in sorted(set(names))}
+        sites = {}
+        for name, rows in shareable_levels(members, self.people[self.pooled.row], "with smaller sites").items():
+            positions = np.flatnonzero(np.bincount(fold_of_row[rows]))
+            positions = positions[np.argsort(-self.folds["n_test"].to_numpy()[positions], kind="stable")]
+            sites[name] = [positions[seeds[positions] == seed] for seed in np.unique(seeds)]
+        return sites
 
-    @cached_property
-    def small_sites(self) -> set[str]:
-        return set(self.folds["site"]) - set(self.shareable_sites) if self.by_site else set()
+    @property
+    def small_sites(self) -> int:
+        """How many have too few people for a score of their own."""
+        return self.folds["site"].nunique() - len(self.sites)
 
     @property
     def unconverged_fits(self) -> int:

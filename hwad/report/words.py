@@ -171,13 +171,16 @@ def _ranking(family: Family, inflated: bool) -> str:
     )
     sentences = [f"{subject} {achieves} {score}."]
     if best.by_site:
-        scores = np.array([defined_mean(best.scores[metric][each]) for each in best.shareable_sites.values()])
+        own = ([positions[0] for positions in by_seed] for by_seed in best.sites.values())
+        scores = np.array([defined_mean(best.scores[metric][each]) for each in own])
         if np.isfinite(scores).any():
             low, high = (number(each, best.digits) for each in (np.nanmin(scores), np.nanmax(scores)))
             sentences.append(f"Its sites range from {low} to {high}.")
         if best.small_sites:
+            joined = any(len(by_seed[0]) > 1 for by_seed in best.sites.values())
+            small = f"{counted(best.small_sites, 'site')} of under {FEWEST_PEOPLE} people"
             sentences.append(
-                f"The mean leaves out {counted(len(best.small_sites), 'site')} of under {FEWEST_PEOPLE} people."
+                f"The next smallest site stands together with {small}." if joined else f"The mean leaves out {small}."
             )
     if best.untested:
         sentences.append(f"These scores have no intervals or tests, because {best.untested}.")

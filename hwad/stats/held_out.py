@@ -64,8 +64,10 @@ class HeldOutScores:
         return self.outcome.metrics.get(name) or Metric(name, span=None)
 
     def of_seed(self, seed: int) -> tuple[Predictions, dict[str, np.ndarray]]:
-        """One seed's pooled folds, with what was learned for each row."""
-        positions = np.flatnonzero(self.seeds == seed)
+        return self.of_folds(np.flatnonzero(self.seeds == seed))
+
+    def of_folds(self, positions: np.ndarray) -> tuple[Predictions, dict[str, np.ndarray]]:
+        """Those folds pooled, with what was learned for each row."""
         folds = [self.folds[position] for position in positions]
         sizes = [len(fold.y) for fold in folds]
         return joined(folds), {name: np.repeat(each[positions], sizes) for name, each in self.learned.items()}

@@ -17,6 +17,16 @@ def is_few(count: int) -> bool:
     return 0 < count < FEWEST_PEOPLE
 
 
+def singles_out(values: np.ndarray, people: np.ndarray) -> bool:
+    """Whether all but a handful of people have the same value or none, so that its effect would be theirs."""
+    return not enough(people[np.isfinite(values) & (values != commonest(values))])
+
+
+def commonest(values: np.ndarray) -> float:
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    return float(distinct[counts.argmax()]) if len(distinct) else 0.0
+
+
 def rounded(count: int) -> int:
     return max(10, round(count, -1)) if count else 0
 
@@ -40,6 +50,20 @@ def shown_counts(rows: Sequence[int], people: Sequence[int]) -> list[str]:
     shown = [str(count) for count in rows]
     for index in withheld(people):
         shown[index] = FEW if is_few(people[index]) else f">{FEWEST_PEOPLE - 1}"
+    return shown
+
+
+def shareable_levels(members: dict[str, np.ndarray], people: np.ndarray, rarer: str) -> dict[str, np.ndarray]:
+    """Of the levels, each with a mask of its rows, those that can be shown.
+
+    Were a few people merely left out, subtraction from the whole cohort would show their scores. So they join the
+    smallest level, whose name gains the words `rarer`.
+    """
+    shown = {name: rows for name, rows in members.items() if enough(people[rows])}
+    rare = ~np.any([*shown.values(), np.zeros(len(people), dtype=bool)], axis=0)
+    if shown and rare.any() and not enough(people[rare]):
+        smallest = min(shown, key=lambda name: shown[name].sum())
+        shown[f"{smallest}, {rarer}"] = shown.pop(smallest) | rare
     return shown
 
 

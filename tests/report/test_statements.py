@@ -112,7 +112,7 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     table.loc[table.index.repeat([visits, *[1] * 119])].to_csv(private / "t.csv", index=False)
     options = [f"dataset.path={private / 't.csv'}", "dataset.target=dx", "model=gnb", "cv=nested,leave_site_out"]
     result = cli(["-m", "dataset=table", *options, "dataset.where=subject != S00007"])
-    assert "The mean leaves out 1 site of under 5 people" in result.out
+    assert "stands together with 1 site of under 5 people" in result.out
     folder = result.folder
     text = shared_text(folder)
     assert [
@@ -121,8 +121,7 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     assert "dataset.path=t.csv" in text
     subgroups = pd.read_csv(folder / "tables" / "subgroups.csv")["Subgroup"]
     assert subgroups.str.fullmatch("(site: [AB]|sex: [FM]), with rarer levels").sum() == 3
-    assert pd.read_csv(folder / "tables" / "sites.csv")["Rows"].isna().all()
-    assert (folder / "tables" / "sites.tex").read_text().count("& about 60 &") == 2
+    assert pd.read_csv(folder / "tables" / "sites.csv")["Rows"].sum() == 118 + visits
     # One row was filtered out, which neither a count nor a difference of counts may show.
     assert ("<5 rows left out" in html.unescape(text), f"{119 + visits} rows" in text) == (True, False)
     flow = pd.read_csv(folder / "tables" / "flow.csv")["Rows"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY, listing, short, title
 from hwad.report.importance import Explained, Profile, combined_profiles
 from hwad.report.words import row_start
-from hwad.stats.privacy import FEWEST_PEOPLE, enough
+from hwad.stats.privacy import FEWEST_PEOPLE, enough, singles_out
 from hwad.stats.resampled import defined_mean
 
 TOP, MOST_SHOWN, BEESWARM_TOP, MOST_POINTS = 20, 8, 10, 200
@@ -68,7 +68,7 @@ def blocks(explained: list[Explained]) -> Iterator[Block]:
             "selection_sensitivity", "How much the importance profile depends on the selector.", contrasts, detail=True
         )
     for each in explained[:MOST_SHOWN]:
-        if (len(each.classes) > 1 or each is explained[0]) and enough(each.people):
+        if (len(each.classes) > 1 or each is explained[0]) and len(_leading(each, each.values[:, :, 0])):
             caption = (
                 f"{each.result.label}: each point is the mean of {FEWEST_PEOPLE} or more held-out people with like "
                 f"{each.kind} values, from a low value of the predictor (dark) to a high one (yellow); grey is missing."
@@ -128,8 +128,15 @@ def _bars(tables: dict[str, pd.DataFrame], most: int = TOP) -> Any:
     return figure
 
 
+def _leading(explained: Explained, values: np.ndarray) -> np.ndarray:
+    """The direction of a predictor that only a few people have would show their outcome."""
+    ranked = np.argsort(-np.abs(values).mean(axis=0))
+    shareable = (column for column in ranked if not singles_out(explained.data[:, column], explained.people))
+    return np.fromiter(islice(shareable, BEESWARM_TOP), dtype=int)
+
+
 def _beeswarms(explained: Explained) -> Any:
-    order = [np.argsort(-np.abs(each).mean(axis=0))[:BEESWARM_TOP] for each in explained.values.transpose(2, 0, 1)]
+    order = [_leading(explained, each) for each in explained.values.transpose(2, 0, 1)]
     figure, axes = listing([list(explained.features[each]) for each in order])
     random = np.random.default_rng(0)
     # One row for each person, so that any few rows are as many people.

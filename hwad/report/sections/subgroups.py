@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Block, Table
-from hwad.report.cells import Cell, count, estimate
+from hwad.report.cells import Cell, estimate
 from hwad.report.cohort import open_ended
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
 from hwad.stats.intervals import Spread, metric_interval
-from hwad.stats.privacy import FEWEST_PEOPLE, about, enough, withheld
+from hwad.stats.privacy import FEWEST_PEOPLE, shareable_levels, withheld
 
 RESAMPLES = 500
 LEFT_OUT = (
@@ -25,21 +25,21 @@ def subgroup_table(results: list[Result], are_all: bool) -> Iterator[Block]:
     if rows := [row for each in results for row in _subgroups(each)]:
         which = "" if are_all else f" of the {len(results)} leading models"
         caption = f"Held-out predictions{which}, pooled within each subgroup, with 95% intervals. {LEFT_OUT}"
-        yield Table("subgroups", caption, rows, shown=10)
+        yield Table("subgroups", caption, rows, shown=16)
 
 
 def site_table(results: list[Result], shown: list[str]) -> Table:
     rows = []
     for result in results:
-        sites = result.shareable_sites
-        hidden = _hidden_strata(result, [result.by_fold[positions[0]] for positions in sites.values()])
-        for (site, positions), strata in zip(sites.items(), hidden, strict=True):
-            scores = _shareable(result, {name: float(result.folds[name][positions].mean()) for name in shown}, strata)
-            # Exact sizes would give those of the small sites away.
-            size = int(result.folds["n_test"][positions[0]])
+        parts = [result.held_out.of_folds(by_seed[0])[0] for by_seed in result.sites.values()]
+        for (site, by_seed), part, hidden in zip(
+            result.sites.items(), parts, _hidden_strata(result, parts), strict=True
+        ):
+            own = [positions[0] for positions in by_seed]
+            scores = _shareable(result, {name: float(result.scores[name][own].mean()) for name in shown}, hidden)
             rows.append(
                 row_start(result)
-                | {"Site": site, "Rows": count(about(size) if result.small_sites else str(size))}
+                | {"Site": site, "Rows": len(part.row)}
                 | {result.metric(name).label: scores[name] for name in shown}
             )
     caption = f"Each held-out site. A blank is a metric that the site's classes leave undefined. {LEFT_OUT}"
@@ -63,15 +63,8 @@ def _shareable(result: Result, scores: dict[str, float], hidden: set[int]) -> di
 
 
 def _levels(levels: np.ndarray, people: np.ndarray) -> dict[str, np.ndarray]:
-    """The rows of each level that can be shown. Levels of a few people join the smallest of those, unnamed."""
     rows = {name: levels == level for level, name in open_ended(sorted(set(levels))).items()}
-    shown = {name: each for name, each in rows.items() if enough(people[each])}
-    rare = ~np.any([*shown.values(), np.zeros(len(levels), dtype=bool)], axis=0)
-    # Were they merely left out, subtraction from the whole cohort would show their scores.
-    if shown and rare.any() and not enough(people[rare]):
-        smallest = min(shown, key=lambda name: shown[name].sum())
-        shown[f"{smallest}, with rarer levels"] = shown.pop(smallest) | rare
-    return shown
+    return shareable_levels(rows, people, "with rarer levels")
 
 
 def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
@@ -79,7 +72,7 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
     main, others = outcome.main_metric, outcome.report.subgroup_metrics(outcome)
     for column in (name for name in table if name.startswith("subgroup_")):
         if column == "subgroup_site" and result.by_site:
-            continue  # The table of sites has them, and the difference of the two would show a small one.
+            continue  # The table of sites has them.
         levels = _levels(table[column].to_numpy()[pooled.row], result.people[pooled.row])
         parts = [pooled.take(rows) for rows in levels.values()]
         for name, part, hidden in zip(levels, parts, _hidden_strata(result, parts), strict=True):
