@@ -108,7 +108,7 @@ class Evaluation:
         """What loading and fitting had to say."""
         notes = []
         for each in self._configurations:
-            notes += [people_sentence(each.data["rows"], each.data["participants"]), *each.manifest["notes"]]
+            notes += [people_sentence(each.data), *each.manifest["notes"]]
             notes.append(each.manifest.get("own_splits"))
         if unconverged := int(sum(self.folds.get("unconverged_fits", pd.Series()).dropna())):
             notes.append(unconverged_sentence(unconverged, "see `folds`"))

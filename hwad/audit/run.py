@@ -44,7 +44,8 @@ def audit_dataset(dataset: Dataset, stepwise_calibration: bool = False) -> list[
     with warnings.catch_warnings(action="ignore"):
         findings = stopping_findings(dataset) + [finding for check in CHECKS for finding in check(dataset)]
         measure_repairs(dataset, findings)
-    findings += columns.few_events(dataset, stepwise_calibration)
+    # An external cohort adds nobody to learn from.
+    findings += columns.few_events(dataset.cohorts[0] if dataset.cohorts else dataset, stepwise_calibration)
     remedies = study_named(dataset.study).remedies
     for finding in findings:
         finding.remedy = f"{finding.remedy} {remedies.get(finding.code, '')}".strip()

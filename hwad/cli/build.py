@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import hwad
 from hwad.cli.changes import Config
+from hwad.cli.routes import option_route
 from hwad.components import asks_for
 from hwad.data.advice import in_python
 from hwad.data.dataset import Dataset
@@ -70,7 +71,11 @@ def _instance(config: Any, group: str, **given: Any) -> Any:
         build = instantiate({key: config[key] for key in config if key not in literal}, _convert_="all", _partial_=True)
         with explained(group, set(config) - {"_target_"}):
             return build(**literal, **given)
-    except HwadError:
+    except HwadError as error:
+        for key, value in config.items():
+            refused = isinstance(value, str) and str(error).startswith(f"{group}.{key}={value!r}")
+            if refused and (route := option_route(group, value)):
+                raise HwadError(f"{error} {route}") from None
         raise
     except (InstantiationException, TypeError, ValueError) as error:
         raise HwadError(f"Cannot build the {group}: {' '.join(str(error.__cause__ or error).split())[:250]}") from None

@@ -205,6 +205,8 @@ class Dataset:
     screened: str | None = None
     # The outcome, unless it is the classes.
     predicts: "Outcome | None" = None
+    # The training and the external cohort, if the table stacks them. They are described apart.
+    cohorts: tuple["Dataset", ...] = ()
 
     @cached_property
     def schema(self) -> Schema:

@@ -1,5 +1,7 @@
 """A column of dates as days, however a spreadsheet wrote them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -39,3 +41,9 @@ def as_dates(values: np.ndarray, name: str) -> np.ndarray:
 
 def as_date(text: str, name: str) -> np.datetime64:
     return as_dates(np.array([text], dtype=object), name)[0]
+
+
+def unit_in(name: str) -> str | None:
+    """The unit of time that a column's name gives, such as years."""
+    found = set(re.findall("year|month|week|day", name.lower()))
+    return f"{found.pop()}s" if len(found) == 1 else None

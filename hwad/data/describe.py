@@ -12,6 +12,8 @@ from hwad.errors import HwadError
 
 DEMOGRAPHIC = re.compile(r"(pt)?(sex|gender)|male|female|age([\W_].*)?", re.IGNORECASE)
 MOST_LEVELS, MOST_RANKED = 12, 1000
+# A column of up to this many different numbers, such as a count of alleles, is described by its levels.
+MOST_CODES = 5
 # Which predictors matter shows only later, so many are described.
 FEWEST_DESCRIBED, MOST_DESCRIBED, DESCRIBED_CELLS = 40, 500, 2_000_000
 
@@ -20,11 +22,11 @@ def demographics(dataset: Dataset) -> list[str]:
     return [name for name in dataset.column_names if DEMOGRAPHIC.fullmatch(name)]
 
 
-def _as_levels(column: pd.Series, most_numbers: int) -> pd.Series | None:
+def _as_levels(column: pd.Series) -> pd.Series | None:
     """Text as it is, a few distinct numbers as text, and None for a measurement."""
     if column.dtype != "float64":
         return column
-    return column.map("{:g}".format, na_action="ignore") if column.nunique() <= most_numbers else None
+    return column.map("{:g}".format, na_action="ignore") if column.nunique() <= MOST_CODES else None
 
 
 def subgroups(dataset: Dataset, names: Sequence[str] | None) -> dict[str, np.ndarray]:
@@ -32,7 +34,7 @@ def subgroups(dataset: Dataset, names: Sequence[str] | None) -> dict[str, np.nda
     found = {} if dataset.sites is None or names is not None else {"site": dataset.sites}
     for name in demographics(dataset) if names is None else names:
         column = dataset.column(name)
-        levels = _as_levels(column, 5)
+        levels = _as_levels(column)
         if levels is None:
             thirds = pd.qcut(column, 3, duplicates="drop")
             levels = column.groupby(thirds).transform(lambda band: f"{band.min():.4g} to {band.max():.4g}")
@@ -76,7 +78,7 @@ def cohort_table(dataset: Dataset, names: Sequence[str]) -> dict[str, Any]:
     columns = dataset.measures | {name: dataset.column(name).to_numpy() for name in names}
     for name, values in columns.items():
         missing = pd.isna(values)
-        if values.dtype == float and len(np.unique(values[~missing])) > 2:
+        if name in dataset.measures or (values.dtype == float and len(np.unique(values[~missing])) > MOST_CODES):
             known = (values[part & ~missing] for part in parts)
             cells = [
                 "{:.4g} [{:.4g}, {:.4g}]".format(*np.quantile(each, [0.5, 0.25, 0.75])) if len(each) else ""
@@ -90,10 +92,23 @@ def cohort_table(dataset: Dataset, names: Sequence[str]) -> dict[str, Any]:
     return {"cohort": table, "cohort_people": counts, "cohort_variables": variables}
 
 
-def people_sentence(rows: int, people: int) -> str:
-    if people == rows:
-        return "Each row is taken as another person."
-    return f"The rows are taken as those of {people:,} people."
+def people_sentence(data: dict[str, Any]) -> str:
+    if data["participants"] < data["rows"]:
+        return f"The rows are taken as those of {data['participants']:,} people."
+    return "Each person has one row." if data.get("people_known") else "Each row is taken as another person."
+
+
+def _people_in(dataset: Dataset, described: Collection[str]) -> dict[str, Any]:
+    return {
+        "name": dataset.name,
+        "rows": len(dataset.y),
+        "class_counts": np.bincount(dataset.strata, minlength=len(dataset.classes))[: len(dataset.classes)].tolist(),
+        **dataset.outcome.labels().described(dataset),
+        "participants": len(dataset.first_rows),
+        "people_known": bool(dataset.reading.get("recipe", {}).get("index_visit")),
+        "flow": dataset.flow,
+        **cohort_table(dataset, [name for name in dataset.column_names if folded(name) in described]),
+    }
 
 
 def describe(dataset: Dataset, named: Collection[str] = ()) -> dict[str, Any]:
@@ -105,22 +120,17 @@ def describe(dataset: Dataset, named: Collection[str] = ()) -> dict[str, Any]:
     leading = leading_predictors(dataset)[:most]
     described = set(map(folded, [*demographics(dataset), *leading, *named]))
     return {
-        "name": dataset.name,
+        **_people_in(dataset, described),
+        "cohorts": [_people_in(each, described) for each in dataset.cohorts],
         "synthetic": dataset.synthetic,
         "study": dataset.study,
-        "rows": len(X),
         "classes": list(dataset.classes),
-        "class_counts": np.bincount(dataset.strata)[: len(dataset.classes)].tolist(),
         "outcome": dataset.outcome.stored,
         "target": dataset.reading.get("target"),
-        **dataset.outcome.labels().described(dataset),
-        "participants": len(dataset.first_rows),
         "predictors": X.shape[1],
         "missing_share": float(dataset.X.isna().to_numpy().mean()),
-        "flow": dataset.flow,
         "feature_groups": dataset.feature_groups,
         "feature_types": dataset.feature_types,
-        **cohort_table(dataset, [name for name in dataset.column_names if folded(name) in described]),
         "measures": list(dataset.measures),
         "demographics": demographics(dataset),
         "leading": leading,

@@ -95,6 +95,7 @@ class External:
             name=f"{table.name} and {other.name}",
             study=None,
             flow=(),
+            cohorts=(table, other),
             notes=(*table.notes, *notes),
             reading=table.reading
             | {

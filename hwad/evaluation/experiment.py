@@ -105,7 +105,7 @@ class Experiment:
         description = self.protocol.describe(
             config_of(model.estimator), model.grid, model.tuner, self.given.rows.continuous
         )
-        description["methods"]["outcome"] = self.outcome.training.model_sentence(model)
+        description["methods"]["outcome"] = self.outcome.training.model_sentence(model, self.given.y)
         description["methods"]["design"] = self.given.reading.get("design")
         return {
             "data_digest": self.given.digest,

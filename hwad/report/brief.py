@@ -12,9 +12,12 @@ from rich.text import Text
 
 from hwad.report.cells import number
 from hwad.report.comparison import Comparison
+from hwad.report.names import EVALUATIONS, label_without
 from hwad.report.words import cautions, dataset_sentence, evaluation_name, score, verdicts
 
-MOST_ROWS, MOST_VERDICTS, WIDEST = 24, 4, 240
+MOST_ROWS, MOST_VERDICTS = 24, 4
+# Plain text is laid out for the first of these widths, and long names may stretch it to the second.
+USUAL_WIDTH, WIDEST = 140, 240
 WORDS = ("Model", "Evaluation")
 
 
@@ -31,7 +34,8 @@ class Brief:
         results, rows = comparison.results[:MOST_ROWS], []
         interval = "" if all(each.untested for each in results) else " (95% CI)"
         for result in results:
-            row = {"Model": result.label, "Evaluation": evaluation_name(result)}
+            design = EVALUATIONS.get(result.description["evaluation"], "")
+            row = {"Model": label_without(result.label, design), "Evaluation": evaluation_name(result)}
             row[result.metric(result.scoring).label + interval] = str(score(result, result.scoring))
             for name in result.outcome.report.terminal_metrics(result.outcome):
                 if name in result.scores and name != result.scoring:
@@ -72,7 +76,10 @@ class Brief:
     def scores_text(self) -> str:
         """Without colour, and with no row wrapped."""
         console = Console(file=(text := io.StringIO()), width=WIDEST, force_jupyter=False, color_system=None)
-        console.print(self._table(list(self.scores)))
+        for position, table in enumerate(self.scores_within(USUAL_WIDTH)):
+            if position:
+                console.line()
+            console.print(table)
         return "\n".join([*(line.rstrip().replace("─", "-") for line in text.getvalue().splitlines()), *self.footnotes])
 
     def html(self) -> str:

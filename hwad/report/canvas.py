@@ -13,6 +13,7 @@ import matplotlib.backends.backend_svg
 import numpy as np
 from fontTools import subset
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 # Embedding a font in a PDF would spend half of a figure's time on layout tables that a PDF never reads.
 getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
@@ -21,10 +22,16 @@ getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDE
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255")
 GREY = "#8C8C8C"
 WIDTH = 7.5
+# Any of these that is installed draws the Chinese, Japanese and Korean characters, which matplotlib's font lacks.
+FURTHER_FONTS = {
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
+    *("Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+}
 STYLE: Any = {
     "text.parse_math": False,
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.family": ["sans-serif", *sorted(FURTHER_FONTS & set(fontManager.get_font_names()))],
     "axes.titlesize": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -111,6 +118,13 @@ def listing(labels: Sequence[Sequence[str]], columns: int = 2, right: float = 0.
         axis.set_ylim(len(each) - 0.4, -0.6)
         axis.locator_params(axis="x", nbins=4)
     return figure, axes
+
+
+def same_range(axes: Sequence[Any], direction: str) -> None:
+    """So that the panels can be compared by eye."""
+    ends = [getattr(axis, f"get_{direction}lim")() for axis in axes]
+    for axis in axes:
+        axis.set(**{f"{direction}lim": (np.min(ends), np.max(ends))})
 
 
 def _write_below(figure: Figure, text: str) -> None:

@@ -44,7 +44,7 @@ def estimate(value: float, low: float, high: float, digits: int = 3, **more: flo
 
 def quartiles(values: np.ndarray) -> Cell:
     middle, low, high = np.percentile(values, [50, 25, 75])
-    return Cell(number(middle), {"": middle, "Q1": low, "Q3": high}, interval(low, high))
+    return Cell(number(middle), {"": middle, "Q1": low, "Q3": high}, interval(low, high) if len(values) > 1 else "")
 
 
 def p_value(p: float) -> Cell:

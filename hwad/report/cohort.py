@@ -28,6 +28,15 @@ def _people(data: dict[str, Any]) -> list[list[int]]:
     return counts
 
 
+def cohorts_in(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The table's description, or those of the training and the external cohort that it stacks.
+
+    Their sums are never shown, since they would give either's small counts away.
+    """
+    roles = zip(data.get("cohorts", ()), ("trained", "scored"), strict=False)
+    return [data | {"label": own["name"]} | own | {"role": role} for own, role in roles] or [data]
+
+
 def class_sizes(data: dict[str, Any]) -> list[str]:
     return shown_counts(data["class_counts"], _people(data)[0][1:-1])
 

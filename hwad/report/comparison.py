@@ -1,5 +1,6 @@
 """Everything that a set of sweeps says, as results in families that can be compared."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import zip_longest
@@ -19,6 +20,26 @@ PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", 
 MOST_OVERLAID, MOST_FAMILIES = 8, 3
 
 
+def _tell_apart(families: list[Family]) -> None:
+    alike = defaultdict(list)
+    for family in families:
+        first = family.results[0]
+        alike[first.configuration.data["label"], first.evaluation, first.is_main, bool(first.exploratory)].append(
+            family
+        )
+    for twins in (each for each in alike.values() if len(each) > 1):
+        words = [_shared_words(family.results) for family in twins]
+        everywhere = _shared_words([result for family in twins for result in family.results])
+        names = ["; ".join(word for word in own if word not in everywhere) for own in words]
+        for number, (family, name) in enumerate(zip(twins, names, strict=True), start=1):
+            family.apart = name if name and names.count(name) == 1 else f"set {number}"
+
+
+def _shared_words(results: list[Result]) -> list[str]:
+    first, *others = (each.configuration.distinctions for each in results)
+    return [word for word in first if all(word in each for each in others)]
+
+
 class Comparison:
     def __init__(self, sweeps: list[Sweep], names: Mapping[str, str] | None = None) -> None:
         self.sweeps = sweeps
@@ -32,6 +53,7 @@ class Comparison:
                 self.families.append(Family([result]))
         for family in self.families:
             family.rank()
+        _tell_apart(self.families)
         self.results = [result for family in self.families for result in family.results + family.repeats]
 
     @cached_property

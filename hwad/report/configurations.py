@@ -1,6 +1,7 @@
 """Gathers jobs into configurations, and names each by the settings in which it differs."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from hwad.report.names import label_of, model_label
+from hwad.report.names import model_label, settings_in_words
 from hwad.report.redaction import shareable_config, without_small_counts
 from hwad.results.job import Job
 from hwad.results.sweep import Problem, Sweep
 from hwad.studies import study_named
-from hwad.wording import in_mid_sentence
+from hwad.wording import in_mid_sentence, series
 
 # Stands where a configuration has no such setting.
 ABSENT = "-"
+QUOTED_CLASS = re.compile(r"(?:(?<=class )|(?<=class, ))'([^']+)'")
 
 
 def _text(value: Any) -> str:
@@ -53,6 +55,8 @@ class Configuration:
     # The settings in which it differs from the others, and the same in plain words.
     name: str = ""
     label: str = ""
+    # The label's words for those settings, without the model's name.
+    distinctions: list[str] = field(default_factory=list)
     # The readable names that were given for this report.
     given_names: Mapping[str, str] = field(default_factory=dict)
     # Why it is kept apart from another configuration with the same settings.
@@ -91,6 +95,7 @@ class Configuration:
         """What a readable name can stand for."""
         data, outcome = self.data, self.data.get("outcome") or {}
         of_table = [data["name"], data.get("target"), data.get("time"), *data["classes"]]
+        of_table += [each["name"] for each in data["cohorts"]]
         statuses = [*outcome.get("event", ()), *outcome.get("competing", ())]
         settings = [f"{key}={value}" for key, value in self.settings.items()]
         return {self.name, self.choices["model"], *filter(None, of_table), *statuses, *settings}
@@ -127,12 +132,21 @@ class Configuration:
             f"{name} ({own})" if names.count(name) > 1 else name
             for name, own in zip(names, stored["classes"], strict=True)
         ]
-        return stored | columns | {"label": self.named(stored["name"]), "class_names": classes}
+        cohorts = [each | {"label": self.named(each["name"])} for each in stored.get("cohorts", ())]
+        label = series([each["label"] for each in cohorts]) or stored["name"]
+        return (
+            stored
+            | columns
+            | {"label": self.names.get(stored["name"], label), "class_names": classes, "cohorts": cohorts}
+        )
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
         stored = self.sweep.audits.get(self.manifest["data_digest"], {}).get("findings", [])
-        return [each | {"summary": without_small_counts(each["summary"])} for each in stored]
+        return [each | {"summary": self._with_class_names(without_small_counts(each["summary"]))} for each in stored]
+
+    def _with_class_names(self, text: str) -> str:
+        return QUOTED_CLASS.sub(lambda found: f"'{self.named(found[1])}'", text)
 
     @property
     def notes(self) -> list[str]:
@@ -262,7 +276,9 @@ def _name(alike: list[Configuration], keys: list[str], parts: list[tuple[str, st
             return
     for number, each in enumerate(alike, start=1):
         name = " ".join(f"{key}={value}" for key, value in parts) or f"model={each.choices['model']}"
-        label = label_of(each.model_name, parts, each.data["label"], each.choices["selector"], each.names)
+        each.distinctions = settings_in_words(parts, each.data["label"], each.choices["selector"], each.names)
+        # Such as "Random forest (10 predictors)".
+        label = f"{each.model_name} ({'; '.join(each.distinctions)})" if each.distinctions else each.model_name
         run = f" (run {number})" if len(alike) > 1 else ""
         each.name, each.label = name + run, each.names.get(name, label) + run
 

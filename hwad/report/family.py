@@ -32,6 +32,8 @@ class Family:
     results: list[Result]
     # Results that repeat a member's predictions with other explanations or evidence. They are no rivals.
     repeats: list[Result] = field(default_factory=list)
+    # What sets it apart from other families of the same table and design.
+    apart: str = ""
 
     def admit(self, result: Result) -> bool:
         first = self.results[0]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from hwad.errors import counted, listed
+from hwad.report.cohort import cohorts_in
 from hwad.report.inflation import inflation_sentences
 from hwad.report.panels import averaging_sentence
 from hwad.report.redaction import without_folders, without_small_counts
@@ -66,23 +67,28 @@ def paragraphs(result: Result, with_warning: bool = True) -> list[str]:
 
 
 def _data(result: Result) -> str:
-    data, people = result.configuration.data, "Each row was taken as another person."
-    if data["participants"] < data["rows"]:
-        people = f"The rows were taken as those of {data['participants']} people"
-        people += "." if result.is_external else ", and no fold parted a person."
-    counts = result.outcome.report.cohort_words(data, in_prose=True)[0]
-    return (
-        f"We analysed {data['rows']:,} rows ({counts}) of {dataset_name(data)}, with "
-        f"{counted(data['predictors'], 'candidate predictor')}. {people}"
-    )
+    sentences: list[str] = []
+    for data in cohorts_in(result.configuration.data):
+        counts, verb = result.outcome.report.cohort_words(data, in_prose=True)[0], "analysed"
+        if "role" in data:
+            verb = f"{data['role']} the model on"
+        predictors = "" if sentences else f", with {counted(data['predictors'], 'candidate predictor')}"
+        sentences.append(f"We {verb} {data['rows']:,} rows ({counts}) of {dataset_name(data)}{predictors}.")
+        if data["participants"] < data["rows"]:
+            whole = "" if result.is_external else ", and no fold parted a person"
+            sentences.append(f"The rows were taken as those of {data['participants']:,} people{whole}.")
+        else:
+            sentences.append(
+                "Each person had one row." if data.get("people_known") else "Each row was taken as another person."
+            )
+    return " ".join(sentences)
 
 
 def _validation(result: Result) -> str:
     if result.is_external:
         return (
-            "The rows were scored once by a saved model, without refitting. That model was developed on another cohort "
-            "as"
-            " follows."
+            "The rows were scored once by a saved model, without refitting. That model was developed on another "
+            "cohort as follows."
         )
     design, seeds, folds = result.description["methods"]["cv"], list(result.configuration.jobs), result.folds
     if len(folds) == len(seeds) and result.evaluation != "external":

@@ -1,5 +1,6 @@
 """Readable names for configurations, from the settings in which they differ."""
 
+import re
 from collections.abc import Mapping
 
 from hwad.wording import model_name, series
@@ -19,7 +20,18 @@ MODELS = {
     "auto": "Average of four models",
     "search_forest": "Small random forest",
 }
+EVALUATIONS = {
+    "nested": "nested cross-validation",
+    "holdout": "hold-out",
+    "frozen_cv": "cross-validation with frozen hyperparameters (optimistic)",
+    "same_cohort": "same-cohort scores",
+    "leave_site_out": "leave-site-out",
+    "external": "external validation",
+    "temporal": "temporal validation",
+    "predefined": "predefined folds",
+}
 SETTINGS = {
+    **{f"cv={option}": name for option, name in EVALUATIONS.items()},
     "selector=none": "no selection",
     "selector=anova": "ANOVA selection",
     "selector=mutual_info": "selection by mutual information",
@@ -49,6 +61,9 @@ PATTERNS = {
     "search": "{} search",
     "preprocessing": "{} preprocessing",
     "cv": "{} design",
+    "cv.outer_folds": "{} folds",
+    "cv.inner_folds": "{} inner folds",
+    "cv.path": "scored on {}",
     "selector.budget": "{} tasks",
     "selector.tasks": "{}",
     "dataset.drop": "without {}",
@@ -83,9 +98,13 @@ def model_label(option: str, kind: str = "") -> str:
     return MODELS.get(option, option)
 
 
-def label_of(model: str, parts: list[tuple[str, str]], dataset: str, selector: str, names: Mapping[str, str]) -> str:
-    """Such as "Random forest (10 predictors)"."""
-    settings = [
+def settings_in_words(parts: list[tuple[str, str]], dataset: str, selector: str, names: Mapping[str, str]) -> list[str]:
+    return [
         names.get(f"{key}={value}") or _setting(key, value, dataset, selector) for key, value in parts if key != "model"
     ]
-    return f"{model} ({'; '.join(settings)})" if settings else model
+
+
+def label_without(label: str, setting: str) -> str:
+    """For a table in which a column says that setting."""
+    words = re.escape(setting)
+    return re.sub(rf" \({words}\)|(?<=\(){words}; |; {words}(?=[;)])", "", label)

@@ -37,7 +37,8 @@ from hwad.results.files import write_bytes, write_csv, write_text
 
 REPORT = "report.html"
 FORMATS = ("svg", "pdf")
-MOST_PAGE_ROWS, MOST_VERDICTS, MOST_TABLES, PIXELS_PER_INCH = 500, 8, 4, 112
+MOST_PAGE_ROWS, MOST_PRINTED_ROWS = 500, 60
+MOST_VERDICTS, MOST_TABLES, PIXELS_PER_INCH = 8, 4, 112
 Sections = dict[str, list[Block]]
 RunAll = Callable[[Sequence[Callable[[], Any]]], list[Any]]
 
@@ -73,6 +74,7 @@ def write_report(comparison: Comparison, folder: Path, run_all: RunAll, title: s
         sections=sections,
         details=details,
         most_rows=MOST_PAGE_ROWS,
+        most_printed=MOST_PRINTED_ROWS,
         version=hwad.__version__,
     )
     write_text(folder / REPORT, page)

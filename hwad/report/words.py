@@ -9,31 +9,24 @@ from hwad.data.dataset import outcome_of
 from hwad.data.describe import people_sentence
 from hwad.errors import counted, listed, unconverged_sentence
 from hwad.report.cells import Cell, estimate, interval, number, p_clause, with_interval
+from hwad.report.cohort import cohorts_in
 from hwad.report.comparison import Comparison
 from hwad.report.family import ALPHA, Family, same_people
 from hwad.report.inflation import inflation_of, inflation_sentences
+from hwad.report.names import EVALUATIONS
 from hwad.report.panels import Gain, Panels, averaging_sentence, gains, panels_of
 from hwad.report.redaction import without_folders
 from hwad.report.result import Result
 from hwad.stats.privacy import FEWEST_PEOPLE
 from hwad.stats.resampled import defined_mean
 
-EVALUATION_NAMES = {
-    "nested": "nested cross-validation",
-    "holdout": "hold-out",
-    "frozen_cv": "cross-validation with frozen hyperparameters (optimistic)",
-    "same_cohort": "same-cohort scores",
-    "leave_site_out": "leave-site-out",
-    "external": "external validation",
-    "temporal": "temporal validation",
-    "predefined": "predefined folds",
-}
 # They judge only the order of the predictions, so one prediction for everyone has a fixed score in them.
 OF_ORDER = ("roc_auc", "c_index", "correlation")
 
 
 def evaluation_name(result: Result) -> str:
-    return EVALUATION_NAMES.get(result.evaluation, result.evaluation)
+    name = EVALUATIONS.get(result.evaluation, result.evaluation)
+    return name if result.is_main else f"{name} within the training part"
 
 
 def score(result: Result, metric: str) -> Cell:
@@ -53,10 +46,14 @@ def dataset_name(data: dict[str, Any]) -> str:
 
 
 def dataset_sentence(data: dict[str, Any]) -> str:
-    outcome, predictors = outcome_of(data), counted(data["predictors"], "predictor")
-    rows, people = data["rows"], people_sentence(data["rows"], data["participants"])
-    counts, remark = outcome.report.cohort_words(data)
-    return f"{dataset_name(data)}: {rows:,} rows ({counts}), {predictors}. {people} {remark}".strip()
+    return " ".join(map(_cohort_sentence, cohorts_in(data)))
+
+
+def _cohort_sentence(data: dict[str, Any]) -> str:
+    counts, remark = outcome_of(data).report.cohort_words(data)
+    name = dataset_name(data) + (f", on which the models were {data['role']}" if "role" in data else "")
+    size = f"{data['rows']:,} rows ({counts}), {counted(data['predictors'], 'predictor')}"
+    return f"{name}: {size}. {people_sentence(data)} {remark}".strip()
 
 
 def row_start(result: Result) -> dict[str, Any]:
@@ -66,6 +63,7 @@ def row_start(result: Result) -> dict[str, Any]:
 def family_title(family: Family) -> str:
     first = family.results[0]
     title = f"{dataset_name(first.configuration.data)}, {evaluation_name(first)}"
+    title += f" ({family.apart})" if family.apart else ""
     return title + (", exploratory" if first.exploratory else "")
 
 
@@ -151,7 +149,7 @@ def panel_sentence(panels: Panels) -> str:
         if not high <= panels.margin:
             sentences.append("A loss above the margin cannot be ruled out.")
     if averaging := averaging_sentence(chosen):
-        sentences += [averaging, "With calibration=pooled there is one model and one panel."]
+        sentences.append(averaging)
     return " ".join(sentences)
 
 
@@ -179,9 +177,7 @@ def _ranking(family: Family, inflated: bool) -> str:
         if best.small_sites:
             joined = any(len(by_seed[0]) > 1 for by_seed in best.sites.values())
             small = f"{counted(best.small_sites, 'site')} of under {FEWEST_PEOPLE} people"
-            sentences.append(
-                f"The next smallest site stands together with {small}." if joined else f"The mean leaves out {small}."
-            )
+            sentences.append(f"The smallest of them includes {small}." if joined else f"The mean leaves out {small}.")
     if best.untested:
         sentences.append(f"These scores have no intervals or tests, because {best.untested}.")
     if family.tested:
@@ -215,9 +211,9 @@ def _against_the_rest(family: Family) -> list[str]:
             f"The data {answer} ({closest['test']}, Holm-adjusted {p_clause(closest['p_holm'])}).",
         ]
     if len(others) > 1 and len(beaten):
-        sentences.append(f"It is clearly better than {len(beaten)} of the other {len(others)}: {listed(beaten, 4)}.")
+        sentences.append(f"It is clearly better than {len(beaten)} of the {len(others)} others: {listed(beaten, 4)}.")
     elif len(others) > 1:
-        sentences.append(f"It is not clearly better than any of the other {len(others)}.")
+        sentences.append("It is not clearly better than any of the others.")
     return sentences
 
 
@@ -263,22 +259,28 @@ def cautions(comparison: Comparison) -> list[str]:
     return lines + _gaps(comparison)
 
 
-def _undefined_folds(result: Result) -> int:
-    """Of the main metric, and of those that rest on a learned cut."""
+def _undefined_folds(result: Result) -> str:
+    """Of the main metric, or of one that rests on a learned cut: whichever has the most."""
     names = [name for name in result.scores if result.metric(name).learned and np.isfinite(result.mean(name))]
-    return max(int(np.isnan(result.scores[name]).sum()) for name in (result.outcome.main_metric, *names))
+    # The verdict speaks of the small sites.
+    expected = result.small_sites * len(result.configuration.jobs) if result.by_site else 0
+    undefined = {name: np.isnan(result.scores[name]).sum() - expected for name in (result.outcome.main_metric, *names)}
+    name = max(undefined, key=undefined.__getitem__)
+    if not undefined[name]:
+        return ""
+    return f"{undefined[name]} of {len(result.folds)} for the {result.metric(name).in_prose} of {result.in_prose}"
 
 
 def _gaps(comparison: Comparison) -> list[str]:
     lines = []
-    undefined = {each: _undefined_folds(each) for each in comparison.results}
-    if counts := [f"{count} of {len(each.folds)} for {each.in_prose}" for each, count in undefined.items() if count]:
-        lines.append(f"Folds that lack a class or enough people are left out of some means: {listed(counts, 3)}.")
+    if counts := [text for each in comparison.results if (text := _undefined_folds(each))]:
+        lines.append(f"Some means leave out folds that lack a class or enough people: {listed(counts, 3)}.")
     firsts: dict[str, Family] = {}
     for family in comparison.families:
         if family.tested and any(len(result.keys) > len(family.common) for result in family.results):
             lines.append("Not every configuration has every seed. Each test uses the folds that its pair shares.")
-        first = firsts.setdefault(family.evaluation, family) if not family.results[0].exploratory else family
+        design = evaluation_name(family.results[0])
+        first = firsts.setdefault(design, family) if not family.results[0].exploratory else family
         if first is not family:
             one, other = first.results[0], family.results[0]
             reason = "their folds differ" if same_people(one, other) else "their rows are different people or labels"

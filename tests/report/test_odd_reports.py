@@ -11,8 +11,12 @@ from scipy.special import expit
 from sklearn.naive_bayes import GaussianNB
 
 import hwad
-from hwad.outcomes.classification.figures import _hidden_errors
+from hwad.outcomes.classification.confusion_figure import _hidden_errors
+from hwad.report.comparison import Comparison
+from hwad.report.sections import overview
 from hwad.report.sections.subgroups import site_table
+from hwad.report.words import family_title
+from hwad.results.sweep import load_sweep
 from hwad.studies.clinic import synthetic_clinic_table
 from tests import cohorts
 
@@ -27,6 +31,41 @@ def test_a_second_file_is_described_as_an_external_validation(cli, tmp_path):
     assert "The last 60 rows come from second, and were only scored." in page
     assert "Development, with external validation." in page
     assert "set aside before any fitting" not in page
+    assert re.search(r"first, on which the models were trained: 120 rows.*second, on which.* scored: 60 rows", page)
+    assert "180 rows (" not in page
+    sizes = [pd.read_csv(run.folder / "tables" / f"{name}.csv")["All count"][0] for name in ("cohort", "cohort_2")]
+    assert sizes == [120, 60]
+
+
+def test_each_verdict_has_a_heading_of_its_own(cli):
+    folder = cli(f"-m {CLINIC} cv=nested,holdout cv.outer_folds=2,3").folder
+    comparison = Comparison([load_sweep(folder)])
+    headings = [family_title(each) for each in comparison.families]
+    assert len(set(headings)) == len(headings) == 5
+    assert sum(each.endswith("within the training part (3 folds)") for each in headings) == 1
+    assert len(overview.figure(comparison).draw().axes) == 3
+
+
+@pytest.mark.parametrize(
+    ("clock", "by", "axis"),
+    [("age", "by 3 years", "Follow-up (years)"), ("wave", "by a follow-up time of 3", "Follow-up time")],
+)
+def test_a_table_of_visits_is_described_in_its_own_unit(clock, by, axis, cli, tmp_path):
+    random, people = np.random.default_rng(0), np.repeat(np.arange(150), 6)
+    elapsed, marker = np.tile(np.arange(6), 150), random.normal(size=150)[people]
+    onset = (random.exponential(6, 150) + 0.1)[people] * np.exp(-marker / 2)
+    columns = {"id": people, clock: 70 + elapsed, "marker": marker, "dementia": (elapsed >= onset).astype(int)}
+    pd.DataFrame(columns).to_csv(tmp_path / "visits.csv", index=False)
+    folder = cli(
+        f"dataset=table dataset.path=visits.csv dataset.target=dementia dataset.visit_time={clock} "
+        "outcome=progression outcome.event=1 outcome.horizon=3 model=cox"
+    ).folder
+    page = (folder / "report.html").read_text()
+    assert f"estimate the risk of dementia {by}?" in page
+    assert "Each person has one row." in page
+    assert "competing" not in (folder / "methods.txt").read_text().partition("References")[0]
+    assert f">{axis}<" in (folder / "figures" / "incidence.svg").read_text()
+    assert pd.read_csv(folder / "tables" / "flow.csv").columns.tolist() == ["Step", "Rows"]
 
 
 @given(st.lists(st.integers(0, 12), min_size=3, max_size=6))

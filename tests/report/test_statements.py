@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sklearn.neural_network import MLPClassifier
 
 import hwad
-from hwad.outcomes.classification import figures
+from hwad.outcomes.classification.confusion_figure import draw_confusion
 from hwad.report.comparison import Comparison
 from hwad.report.redaction import shareable_command, without_folders, without_small_counts
 from hwad.report.words import verdict
@@ -112,7 +112,7 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     table.loc[table.index.repeat([visits, *[1] * 119])].to_csv(private / "t.csv", index=False)
     options = [f"dataset.path={private / 't.csv'}", "dataset.target=dx", "model=gnb", "cv=nested,leave_site_out"]
     result = cli(["-m", "dataset=table", *options, "dataset.where=subject != S00007"])
-    assert "stands together with 1 site of under 5 people" in result.out
+    assert "includes 1 site of under 5 people" in result.out
     folder = result.folder
     text = shared_text(folder)
     assert [
@@ -151,7 +151,7 @@ def test_a_confusion_cell_of_a_few_people_has_no_count(cli, table, tmp_path):
     folder = cli(f"{table} model=gnb").folder
     predictions = pd.read_csv(folder / "0_gnb" / "predictions.csv")
     cells = pd.crosstab(predictions["label"], predictions["predicted"]).to_numpy().ravel()
-    (axis,) = figures._confusion(Comparison([load_sweep(folder)]).results).axes
+    (axis,) = draw_confusion(Comparison([load_sweep(folder)]).results).axes
     assert ((cells > 0) & (cells < 5)).any()
     assert [text.get_text().split()[0] for text in axis.texts] == ["<5" if 0 < n < 5 else str(n) for n in cells]
 

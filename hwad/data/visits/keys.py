@@ -8,14 +8,14 @@ import pandas as pd
 
 from hwad.data.advice import option
 from hwad.data.cells import Cells
-from hwad.data.dates import as_dates
+from hwad.data.dates import as_dates, unit_in
 from hwad.data.ids import id_keys, joined_keys, row_ids
 from hwad.data.kinds import FEWEST_IDS, is_date, is_site
 from hwad.data.names import hint, names_a_person, names_an_id, words
 from hwad.data.options import TableOptions
 from hwad.errors import HwadError
 
-DAYS_A_YEAR = 365.25
+DAYS_A_YEAR, OLDEST = 365.25, 125
 # Times that differ by less are equal.
 TINY = 1e-9
 
@@ -25,6 +25,8 @@ class Times(NamedTuple):
 
     values: np.ndarray
     are_dates: bool
+    # None if neither the values nor the column's name give it.
+    unit: str | None = "years"
 
     def span(self, window: float | None) -> float:
         """A window is given in days for dates, and otherwise in the times' own unit."""
@@ -40,7 +42,8 @@ def times_in(cells: Cells, name: str) -> Times:
             f"'{name}' in {cells.source} must hold dates or numbers to serve as a time. Choose the visit's date, the "
             "age at it, or the time since the first visit."
         )
-    return Times(values, False)
+    is_age = words(name) == "age" and pd.Series(values).median() <= OLDEST
+    return Times(values, False, "years" if is_age else unit_in(name))
 
 
 def person_column(cells: Cells, remedy: str) -> str:

@@ -11,7 +11,7 @@ from hwad.outcomes.classification.figures import calibration_of, prediction_figu
 from hwad.outcomes.classification.outcome import Classification
 from hwad.report.blocks import Table
 from hwad.report.cells import Cell, estimate, quartiles
-from hwad.report.cohort import class_sizes
+from hwad.report.cohort import class_sizes, cohorts_in
 from hwad.report.result import Result
 from hwad.report.words import row_start, score, with_any_intervals
 from hwad.wording import series
@@ -49,7 +49,7 @@ def subgroup_metrics(outcome: Classification) -> tuple[str, ...]:
 def terminal_metrics(outcome: Classification) -> tuple[str, ...]:
     if outcome.binary:
         return "roc_auc", "accuracy", "sensitivity", "specificity", "brier", *OF_TWO_CUTOFFS
-    return "roc_auc", "accuracy", "balanced_accuracy", "macro_f1", "brier"
+    return "roc_auc", "accuracy", "balanced_accuracy", "weighted_f1", "brier"
 
 
 def predicted(result: Result) -> str:
@@ -68,7 +68,7 @@ def cohort_words(data: dict[str, Any], in_prose: bool = False) -> tuple[str, str
     names = data.get("class_names", data["classes"])
     sizes = zip(names, class_sizes(data), strict=True)
     counts = [f"{size} of the class {name}" if in_prose else f"{name}: {size}" for name, size in sizes]
-    remark = f"The positive class is {names[1]}." if len(names) == 2 else ""
+    remark = f"The positive class is {names[1]}." if len(names) == 2 and data.get("role") != "trained" else ""
     return series(counts) if in_prose else ", ".join(counts), remark
 
 
@@ -103,7 +103,7 @@ def methods(result: Result) -> dict[str, str]:
 
 def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     """Items of TRIPOD+AI, given the parts of the methods."""
-    data, weights = result.configuration.data, result.description["facts"]["class_weight"]
+    data, weights = cohorts_in(result.configuration.data)[0], result.description["facts"]["class_weight"]
     return {
         "8a-c": f"The classes were {listed(result.class_names, 20)}.",
         "10": f"The smallest class has {class_sizes(data)[np.argmin(data['class_counts'])]} rows.",

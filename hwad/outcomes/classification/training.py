@@ -78,7 +78,7 @@ def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
     return replace(model, estimator=configured(estimator, fixed), grid={**model.grid, **tuned} if tuned else model.grid)
 
 
-def model_sentence(model: Model) -> str:
+def model_sentence(model: Model, y: np.ndarray) -> str:
     return ""
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from hwad.data.dates import unit_in
 from hwad.outcomes.progression.outcome import Progression
 from hwad.report.blocks import Block, Figure, Table
-from hwad.report.canvas import colour, legend_beside, overlay, panels, short, title
+from hwad.report.canvas import colour, legend_beside, overlay, panels, same_range, title
 from hwad.report.cells import Cell
 from hwad.report.comparison import Comparison
 from hwad.report.curves import about, calibration_figure, decision_figure
@@ -86,9 +87,14 @@ def auc_over_time(result: Result) -> dict[float, float]:
     }
 
 
+def unit_of(data: dict[str, Any]) -> str | None:
+    """Of the follow-up time, if its name or the one that the user gave it says so."""
+    return unit_in(data.get("time_label", data["time"]))
+
+
 def _time_label(result: Result) -> str:
-    name = result.configuration.data["time_label"]
-    return "Follow-up time" if name == "time" else f"Follow-up ({short(name, 24)})"
+    unit = unit_of(result.configuration.data)
+    return f"Follow-up ({unit})" if unit else "Follow-up time"
 
 
 def _auc_over_time(curves: dict[Result, dict[float, float]]) -> Any:
@@ -133,7 +139,6 @@ def _incidence(results: list[Result]) -> Any:
         axis.set(xlabel=_time_label(result), ylabel="Cumulative incidence", title=title(result.label))
         axis.set_xlim(-0.05 * horizon, 1.05 * horizon)
         axis.locator_params(axis="y", nbins=4)
-    top = max(axis.get_ylim()[1] for axis in axes)
-    for axis in axes:
-        axis.set_ylim(0, top)
+        axis.set_ylim(bottom=0)
+    same_range(axes, "y")
     return figure

@@ -1,6 +1,5 @@
 """What a report says about follow-up and absolute risks."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -10,11 +9,12 @@ import numpy as np
 from hwad.errors import counted
 from hwad.outcomes.classification import report as of_classes
 from hwad.outcomes.classification.report import OF_TWO_CUTOFFS
-from hwad.outcomes.progression.figures import cases_of, prediction_figures
+from hwad.outcomes.progression.figures import cases_of, prediction_figures, unit_of
 from hwad.outcomes.progression.outcome import Progression
+from hwad.outcomes.progression.visits import LATER
 from hwad.report.blocks import Block, Table
 from hwad.report.cells import estimate
-from hwad.report.cohort import class_sizes
+from hwad.report.cohort import class_sizes, cohorts_in
 from hwad.report.result import Result
 from hwad.report.words import row_start
 from hwad.stats.calibration import calibration_line, observed_risk
@@ -46,21 +46,33 @@ def subgroup_metrics(outcome: Progression) -> tuple[str, ...]:
     return MAIN[1:]
 
 
+def _status_column(result: Result) -> str:
+    """A status that hwad derived from visits goes by the name of the column that it came from."""
+    configuration, target = result.configuration, result.configuration.data["target"]
+    return configuration.named(target if target in configuration.names else target.removeprefix(LATER))
+
+
 def _statuses(result: Result, role: str) -> str:
     """A status that is only a number needs its column's name."""
-    configuration = result.configuration
-    names = map(configuration.named, configuration.data["outcome"][role])
-    return series([f"{configuration.target} {name}" if name.lstrip("-").isdigit() else name for name in names], "or")
+    names = map(result.configuration.named, result.configuration.data["outcome"][role])
+    return series(
+        [f"{_status_column(result)} = {name}" if name.lstrip("-").isdigit() else name for name in names], "or"
+    )
 
 
 def _horizon(data: dict[str, Any]) -> str:
-    unit = re.search(r"(year|month|week|day)s?", data.get("time_label", data["time"]).lower())
-    horizon = f"{data['outcome']['horizon']:.10g}"
-    return f"{horizon} {unit[1]}{'' if horizon == '1' else 's'}" if unit else f"a follow-up time of {horizon}"
+    horizon, unit = f"{data['outcome']['horizon']:.10g}", unit_of(data)
+    return (
+        f"{horizon} {unit.removesuffix('s') if horizon == '1' else unit}" if unit else f"a follow-up time of {horizon}"
+    )
 
 
 def predicted(result: Result) -> str:
-    return f"the risk of {_statuses(result, 'event')}"
+    event, column = _statuses(result, "event"), _status_column(result)
+    if event == f"{column} = 1" and not _statuses(result, "competing"):
+        # The column only flags the event, so its name says it all.
+        event = "the event" if column.lower() in {"status", "event", "outcome", "the outcome"} else column
+    return f"the risk of {event}"
 
 
 def question(result: Result) -> str:
@@ -119,7 +131,7 @@ def methods(result: Result) -> dict[str, str]:
 
 def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     """Items of TRIPOD+AI, given the parts of the methods."""
-    data = result.configuration.data
+    data = cohorts_in(result.configuration.data)[0]
     return {
         "8a-c": parts["outcome"],
         "10": f"There were {data['rows']} rows, {cohort_words(data)[0]}.",

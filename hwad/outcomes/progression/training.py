@@ -63,13 +63,13 @@ def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
     return model
 
 
-def model_sentence(model: Model) -> str:
+def model_sentence(model: Model, y: np.ndarray) -> str:
     final = members_of(model.estimator)[-1]
     if isinstance(final, Cox):
-        return (
-            "It had a cause-specific hazard for the event and another for any competing event, with Efron's rule for "
-            "ties, from which the absolute risk followed."
-        )
+        hazards = "one hazard for the event"
+        if COMPETING in y["status"]:
+            hazards = "a cause-specific hazard for the event and another for the competing event"
+        return f"It had {hazards}, with Efron's rule for ties, from which the absolute risk followed."
     if is_classifier(final):
         return (
             f"It modelled discrete-time hazards in up to {MOST_INTERVALS} intervals, with a row for each person and "

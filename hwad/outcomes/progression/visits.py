@@ -15,7 +15,7 @@ from hwad.outcomes.progression.labels import check_event, status_names, statuses
 from hwad.outcomes.progression.outcome import Progression
 from hwad.stats.follow_up import CENSORED
 
-FOLLOW_UP = "follow_up"
+FOLLOW_UP, LATER = "follow_up", "later_"
 NO_DIAGNOSIS = re.compile(rf"-\d+|88+|99+|{NO_ANSWER.pattern}", re.IGNORECASE)
 
 
@@ -26,7 +26,7 @@ def derived(outcome: Progression, cells: Cells, timeline: Timeline, options: Tab
         found, time, ended = _from_an_end_time(outcome, cells, timeline, target, cells.find(options.time))
     else:
         found, time, ended = _from_labels(outcome, cells, timeline, target, options)
-    name = f"{FOLLOW_UP}_years" if timeline.times.are_dates else FOLLOW_UP
+    name = f"{FOLLOW_UP}_{timeline.times.unit}" if timeline.times.unit else FOLLOW_UP
     at_risk = time > timeline.reach + TINY
     # Without the rounding, a visit that lies at the horizon can fall a hair beyond it.
     found.columns[name], found.options["time"] = time.round(9), name
@@ -63,7 +63,7 @@ def _from_labels(
             "estimate of it."
         )
     status = np.where(end >= 0, statuses[end], CENSORED)
-    name = f"later_{target}"
+    name = f"{LATER}{target}"
     found = Derived({name: timeline.on_index(status_names(outcome)[status])}, {"target": name})
     # The label at the index visit is a predictor if it differs between those at risk.
     if pd.Series(labels[timeline.is_index & (statuses <= CENSORED)]).nunique() < 2:

@@ -8,7 +8,7 @@ from hwad.outcomes.regression.figures import prediction_figures
 from hwad.outcomes.regression.metrics import METRICS
 from hwad.outcomes.regression.outcome import Regression
 from hwad.report.blocks import Block, Table
-from hwad.report.cohort import shareable_cohort
+from hwad.report.cohort import cohorts_in, shareable_cohort
 from hwad.report.result import Result
 from hwad.report.words import row_start
 
@@ -62,7 +62,7 @@ def methods(result: Result) -> dict[str, str]:
 
 def checklist(result: Result, parts: dict[str, str]) -> dict[str, str]:
     """Items of TRIPOD+AI, given the parts of the methods."""
-    data = result.configuration.data
+    data = cohorts_in(result.configuration.data)[0]
     return {
         "8a-c": f"The outcome was the value of {data['target']}.",
         "10": f"There were {data['participants']} people for {data['predictors']} candidate predictors.",

@@ -56,7 +56,7 @@ def checked_model(dataset: Dataset, model: Model, protocol: Protocol) -> Model:
     return model
 
 
-def model_sentence(model: Model) -> str:
+def model_sentence(model: Model, y: np.ndarray) -> str:
     return ""
 
 

@@ -14,7 +14,8 @@ from hwad.outcomes.regression.outcome import Regression
 def derived(outcome: Regression, cells: Cells, timeline: Timeline, options: TableOptions) -> Derived:
     """From the visit nearest to that time, within the window or else within a quarter of the time."""
     assert outcome.after is not None
-    target, after, unit = cells.find(options.target), outcome.after, " years" if timeline.times.are_dates else ""
+    target, after = cells.find(options.target), outcome.after
+    unit = timeline.times.unit or f"units of {options.visit_time}"
     if after <= timeline.reach:
         raise HwadError("outcome.after must lie beyond dataset.window, or predictors could come from that same visit.")
     scores, distance = scores_in(cells, target), np.abs(timeline.elapsed - after).round(9)
@@ -26,10 +27,11 @@ def derived(outcome: Regression, cells: Cells, timeline: Timeline, options: Tabl
         {"target": name},
         kept={
             f"no {target} at the index visit": np.isfinite(scores),
-            f"no {target} about {after:g}{unit} later": visit >= 0,
+            f"no {target} about {after:g} {unit.removesuffix('s') if after == 1 else unit} later": visit >= 0,
         },
         notes=[
-            f"{name} is from the nearest visit between {after - tolerance:.3g} and {after + tolerance:.3g}{unit} later."
+            f"{name} is from the nearest visit between {after - tolerance:.3g} and {after + tolerance:.3g} {unit} "
+            "later."
         ],
         reading={"unchanged": target},
     )

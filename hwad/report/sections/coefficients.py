@@ -18,17 +18,24 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
     linear = [each for each in comparison.results if each.is_main and each.has("coefficients.csv")]
     for report in dict.fromkeys(each.outcome.report for each in linear):
         alike = [each for each in linear if each.outcome.report is report][:MOST_RESULTS]
-        caption = (
-            f"{report.COEFFICIENT}s for one unit more of a predictor, with the others held fixed: the median, lowest "
-            "and highest over the folds whose model has it, and the median for one standard deviation more. They come "
-            "from the model before any calibration. Any penalty shrinks them, and their range is no confidence "
-            "interval."
-        )
+        over_folds = any(len(each.folds) > 1 for each in alike)
+        caption = f"{report.COEFFICIENT}s for one unit more of a predictor, with the others held fixed"
+        if over_folds:
+            caption += (
+                ": the median, lowest and highest over the folds whose model has it, and the median for one standard "
+                "deviation more. Their range is no confidence interval."
+            )
+        else:
+            caption += ", and for one standard deviation more."
+        caption += " They come from the model before any calibration, and any penalty shrinks them."
         if any(each.config.get("confounders", {}).get("use") == "adjust" for each in alike):
             caption += " Confounders that were adjusted for are no part of the model, and have no row."
         name = f"{report.COEFFICIENT}s".lower().replace(" ", "_")
         leads = any(family.results[0] in alike for family in comparison.families)
-        yield Table(name, caption, (row for each in alike for row in _rows(each)), shown=12, detail=not leads)
+        table = Table(name, caption, (row for each in alike for row in _rows(each)), shown=12, detail=not leads)
+        if not over_folds:
+            table.data = table.data.drop(columns=["Lowest", "Highest", "Folds"])
+        yield table
 
 
 def _plain(coefficient: float) -> Cell:

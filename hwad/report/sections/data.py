@@ -14,7 +14,7 @@ from hwad.errors import listed
 from hwad.report.blocks import Block, Figure, Heading, Items, Table
 from hwad.report.canvas import COLOURS, GREY, short
 from hwad.report.cells import count
-from hwad.report.cohort import shareable_cohort, shareable_flow, variables_in
+from hwad.report.cohort import cohorts_in, shareable_cohort, shareable_flow, variables_in
 from hwad.report.comparison import Comparison
 from hwad.report.configurations import Configuration
 from hwad.report.importance import Explained
@@ -38,21 +38,10 @@ def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block
         yield dataset_sentence(data)
         if notes:
             yield Items(list(map(without_small_counts, notes)))
-        classes = [f"Class {each}" if each in OWN_COLUMNS or each.isdigit() else each for each in data["class_names"]]
-        if len(data["flow"]) > 2:
-            steps = shareable_flow(data)
-            yield Figure("flow", f"The flow of participants in {dataset_name(data)}.", partial(_flow, steps, data))
-            rows = [[step, *map(count, sizes)] for step, *sizes in steps]
-            caption = f"The rows of {dataset_name(data)} at each step."
-            yield Table("flow", caption, pd.DataFrame(rows, columns=["Step", "Rows", *classes]), detail=True)
         variables, which = _variables(configuration, comparison, explained)
-        caption = (
-            f"The participants in {dataset_name(data)}, as the median with its quartiles or as the count with its "
-            f"share.{which} Figures for fewer than {FEWEST_PEOPLE} people are left out, with any that would give them "
-            "away."
-        )
-        titles = ["Variable", "All", *classes, "Missing"]
-        yield Table("cohort", caption, pd.DataFrame(shareable_cohort(data, variables), columns=titles), shown=30)
+        for cohort in cohorts_in(data):
+            yield from _flow_blocks(cohort)
+            yield _cohort_table(cohort, variables, which)
         if data["feature_groups"] and not data["feature_types"]:
             groups = (
                 {"Group": group, "Predictors": len(each), "Names": listed(each, 20)}
@@ -68,6 +57,31 @@ def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block
             yield Table("audit", f"What the audit found in {name}. It was evaluated as given.", found, detail=True)
         elif configuration.manifest["data_digest"] in configuration.sweep.audits:
             yield "The audit found no defect in this table."
+
+
+def _class_titles(data: dict[str, Any]) -> list[str]:
+    return [f"Class {each}" if each in OWN_COLUMNS or each.isdigit() else each for each in data["class_names"]]
+
+
+def _flow_blocks(data: dict[str, Any]) -> Iterator[Block]:
+    if len(data["flow"]) <= 2:
+        return
+    steps = shareable_flow(data)
+    yield Figure("flow", f"The flow of participants in {dataset_name(data)}.", partial(_flow, steps, data))
+    # Only a class is known of a row that was left out.
+    classes = [] if data.get("outcome") else _class_titles(data)
+    rows = [[step, *map(count, sizes[: 1 + len(classes)])] for step, *sizes in steps]
+    caption = f"The rows of {dataset_name(data)} at each step."
+    yield Table("flow", caption, pd.DataFrame(rows, columns=["Step", "Rows", *classes]), detail=True)
+
+
+def _cohort_table(data: dict[str, Any], variables: list[str], which: str) -> Table:
+    caption = (
+        f"The participants in {dataset_name(data)}, as the median with its quartiles or as the count with its "
+        f"share.{which} Figures for fewer than {FEWEST_PEOPLE} people are left out, with any that would give them away."
+    )
+    titles = ["Variable", "All", *_class_titles(data), "Missing"]
+    return Table("cohort", caption, pd.DataFrame(shareable_cohort(data, variables), columns=titles), shown=30)
 
 
 def _variables(first: Configuration, comparison: Comparison, explained: list[Explained]) -> tuple[list[str], str]:

@@ -1,6 +1,5 @@
 """Differences between configurations, and the tests on them."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -16,6 +15,7 @@ from hwad.report.comparison import Comparison
 from hwad.report.configurations import ABSENT, differing_keys
 from hwad.report.curves import about
 from hwad.report.family import ALPHA, Family
+from hwad.report.names import label_without
 from hwad.report.result import Result
 from hwad.report.words import row_start, score
 from hwad.stats import ranks
@@ -51,8 +51,7 @@ def _tests(family: Family) -> Iterator[Block]:
     leading = leading.assign(**{name: family.sign * leading[name] for name in ("difference", "ci_low", "ci_high")})
     caption = (
         f"How far {results[0].in_prose} leads each other model in {metric}, with unadjusted 95% intervals. A filled "
-        "point "
-        "is a difference that holds after Holm's correction."
+        "point is a difference that holds after Holm's correction."
     )
     caption += f" The closest {MOST_PLOTTED} are shown." if len(results) - 1 > MOST_PLOTTED else ""
     labels = [each.label for each in results[1 : len(leading) + 1]]
@@ -114,7 +113,7 @@ def _contrast(family: Family, key: str, what: str, start: str) -> Iterator[Block
     rows = []
     for twin in (each for each in twins.values() if len(each) == 2):
         having, lacking = family.results[twin["true"]], family.results[twin["false"]]
-        name = re.sub(rf" \(with {key}\)|with {key}; |; with {key}", "", having.label)
+        name = label_without(having.label, f"with {key}")
         for metric in family.shown[:3]:
             rows.append(
                 row_start(having)

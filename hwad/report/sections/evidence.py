@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hwad.report.blocks import Block, Figure, Table
-from hwad.report.canvas import COLOURS, GREY, panels, title
+from hwad.report.canvas import COLOURS, GREY, panels, same_range, title
 from hwad.report.cells import Cell, count, number
 from hwad.report.comparison import Comparison
 from hwad.report.result import Result
@@ -88,7 +88,9 @@ def _null_plot(permuted: dict[Result, np.ndarray]) -> Any:
     figure, axes = panels(len(permuted), 2, height=1.5)
     for axis, (result, null) in zip(axes, permuted.items(), strict=True):
         metric = result.scoring
-        axis.hist(null, 50, (0, 1) if result.metric(metric).span == (0, 1) else None, color=GREY)
+        scores = np.append(null, result.mean(metric))
+        axis.hist(null, np.histogram_bin_edges(scores[np.isfinite(scores)], 30), color=GREY)
+        axis.locator_params(axis="y", integer=True, nbins=4)
         axis.axvline(result.mean(metric), color=COLOURS[1])
         axis.set(xlabel=result.metric(metric).label, ylabel="Permutations", title=title(result.label))
     return figure
@@ -120,4 +122,6 @@ def _curve_plot(curves: dict[Result, pd.DataFrame]) -> Any:
             elinewidth=0.7,
         )
         axis.set(xlabel="Training rows", ylabel=result.metric(result.scoring).label, title=title(result.label))
+    if len({each.scoring for each in curves}) == 1:
+        same_range(axes, "y")
     return figure

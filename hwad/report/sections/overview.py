@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hwad.report.blocks import Figure
-from hwad.report.canvas import COLOURS, GREY, listing, short
+from hwad.report.canvas import COLOURS, GREY, listing, same_range, short
 from hwad.report.cells import number
 from hwad.report.comparison import Comparison
 from hwad.report.curves import about
@@ -16,7 +16,7 @@ from hwad.report.inflation import inflation_of
 from hwad.report.words import OF_ORDER, dataset_name, family_title
 from hwad.wording import series
 
-MOST_MODELS, MOST_FAMILIES = 16, 4
+MOST_MODELS, MOST_FAMILIES, MOST_ROWS = 16, 8, 40
 
 
 def _chosen(comparison: Comparison, key: str) -> str | None:
@@ -46,11 +46,9 @@ class _Row:
     colour: str
 
 
-def _rows(family: Family) -> list[_Row]:
+def _rows(family: Family, most: int) -> list[_Row]:
     first, metric = family.results[0], family.metric
-    rows = [
-        _Row(each.label, each.mean(metric), each.interval(metric), COLOURS[0]) for each in family.results[:MOST_MODELS]
-    ]
+    rows = [_Row(each.label, each.mean(metric), each.interval(metric), COLOURS[0]) for each in family.results[:most]]
     for rival in first.rivals.values():
         # The dashed line already stands for chance.
         if rival.role != "naive" or metric not in OF_ORDER:
@@ -63,7 +61,8 @@ def _rows(family: Family) -> list[_Row]:
 
 def figure(comparison: Comparison) -> Figure:
     families = [each for each in comparison.families if each.results[0].is_main][:MOST_FAMILIES]
-    rows = {each: _rows(each) for each in families}
+    most = min(MOST_MODELS, MOST_ROWS // len(families))
+    rows = {each: _rows(each, most) for each in families}
     caption = about(families[0], titled=len(families) == 1)
     caption += f"Each model's {'held-out ' if all(each.results[0].holds_out for each in families) else ''}score"
     if not all(each.results[0].untested for each in families):
@@ -76,7 +75,7 @@ def figure(comparison: Comparison) -> Figure:
         caption += " The orange point comes from the audit of the table."
     if any(each.metric == "roc_auc" for each in families):
         caption += " The dashed line is chance."
-    if (shown := sum(len(each.results[:MOST_MODELS]) for each in families)) < len(comparison.configurations):
+    if (shown := sum(len(each.results[:most]) for each in families)) < len(comparison.configurations):
         caption += f" These are the leading {shown} of {len(comparison.configurations)}; summary.csv has all."
     return Figure("overview", caption, partial(_draw, rows))
 
@@ -98,4 +97,6 @@ def _draw(rows: dict[Family, list[_Row]]) -> Any:
         axis.set_xlabel(f"{metric.label} ({'higher' if metric.sign > 0 else 'lower'} is better)")
         if len(rows) > 1:
             axis.set_title(short(family_title(family), 70))
+    if len({family.metric for family in rows}) == 1 and family.metric == "roc_auc":
+        same_range(axes, "x")
     return canvas

@@ -13,7 +13,7 @@ from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import COLOURS, GREY
 from hwad.report.cells import Cell, estimate, p_value
 from hwad.report.comparison import Comparison
-from hwad.report.panels import Panels, gains, panel_size, panels_of, selections
+from hwad.report.panels import Panels, averaging_sentence, gains, panel_size, panels_of, selected_size, selections
 from hwad.report.sections.tuning import frequency_bars
 from hwad.report.words import panel_sentence, row_start
 
@@ -45,9 +45,12 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             f"{panel_sentence(panels)} Each fold chooses its own predictors, so the scores belong to that "
             "procedure. A fixed list of the most frequent ones would need another cohort to confirm it."
         )
+        if averaging_sentence(panels.smallest):
+            yield "A run with pooled calibration (calibration=pooled) has one model, and so one panel."
         rows = (
             row_start(each)
             | {
+                "Selected": Cell(f"{selected_size(each):g}", {"": selected_size(each)}),
                 "Predictors": Cell(f"{panel_size(each):g}", {"": panel_size(each)}),
                 label: each.mean(panels.metric),
                 "Loss": estimate(loss, low, high, each.digits),
@@ -56,8 +59,8 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         yield Table(
             "panels",
-            "The median number of predictors that each panel needs, its score, and its loss against the best with a "
-            "95% interval.",
+            "The median numbers of predictors that one model selects and that a prediction needs, each panel's score, "
+            "and its loss against the best with a 95% interval.",
             rows,
         )
         caption = (
@@ -78,7 +81,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _by_size(panels: Panels) -> Any:
-    figure, (axis,) = canvas.panels(1, height=1.9, left=0.65, widest=4.2)
+    figure, (axis,) = canvas.panels(1, height=1.9, left=0.65, bottom=0.62, widest=4.2)
     results, metric, best = list(panels.losses), panels.best.metric(panels.metric), panels.best.mean(panels.metric)
     positions = np.arange(len(results))
     axis.axhspan(best, best - metric.sign * panels.margin, color=GREY, alpha=0.25, linewidth=0)
@@ -87,6 +90,10 @@ def _by_size(panels: Panels) -> Any:
     )
     axis.plot(positions, [each.mean(panels.metric) for each in results], "o-", color=COLOURS[0], markersize=3)
     step = math.ceil(len(results) / MOST_TICKS)
-    axis.set_xticks(positions[::step], [f"{panel_size(each):g}" for each in results[::step]])
-    axis.set(xlabel="Predictors", ylabel=metric.label)
+    label, ticks = "Predictors", [f"{selected_size(each):g}" for each in results]
+    if any(map(averaging_sentence, results)):
+        label = "Predictors selected (and needed by the averaged models together)"
+        ticks = [f"{tick}\n({panel_size(each):g})" for tick, each in zip(ticks, results, strict=True)]
+    axis.set_xticks(positions[::step], ticks[::step])
+    axis.set(xlabel=label, ylabel=metric.label)
     return figure

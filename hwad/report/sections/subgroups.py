@@ -32,11 +32,9 @@ def site_table(results: list[Result], shown: list[str]) -> Table:
     rows = []
     for result in results:
         parts = [result.held_out.of_folds(by_seed[0])[0] for by_seed in result.sites.values()]
-        for (site, by_seed), part, hidden in zip(
-            result.sites.items(), parts, _hidden_strata(result, parts), strict=True
-        ):
+        for (site, by_seed), part, hidden in zip(result.sites.items(), parts, _hidden(result, parts), strict=True):
             own = [positions[0] for positions in by_seed]
-            scores = _shareable(result, {name: float(result.scores[name][own].mean()) for name in shown}, hidden)
+            scores = {name: np.nan if hidden else float(result.scores[name][own].mean()) for name in shown}
             rows.append(
                 row_start(result)
                 | {"Site": site, "Rows": len(part.row)}
@@ -46,20 +44,16 @@ def site_table(results: list[Result], shown: list[str]) -> Table:
     return Table("sites", caption, rows, 24)
 
 
-def _hidden_strata(result: Result, parts: list[Predictions]) -> list[set[int]]:
-    """For each part of the cohort, the strata that have a metric of their own and get no figure in it."""
-    hidden: list[set[int]] = [set() for _ in parts]
+def _hidden(result: Result, parts: list[Predictions]) -> list[bool]:
+    """Whether each part of the cohort gets no scores, for having only a few people of a class.
+
+    The other class's score would give its own size away, and so theirs.
+    """
+    hidden: set[int] = set()
     for code in {metric.of_stratum for metric in result.outcome.metrics.values() if metric.of_stratum is not None}:
         rows = (part.row[result.outcome.strata(part.y) == code] for part in parts)
-        for index in withheld([len(np.unique(result.people[each])) for each in rows]):
-            hidden[index].add(code)
-    return hidden
-
-
-def _shareable(result: Result, scores: dict[str, float], hidden: set[int]) -> dict[str, float]:
-    """Without the metrics that describe a hidden stratum, or from which its results follow."""
-    unsafe = {None, *hidden} if hidden else set()
-    return {name: np.nan if result.metric(name).of_stratum in unsafe else score for name, score in scores.items()}
+        hidden |= withheld([len(np.unique(result.people[each])) for each in rows])
+    return [index in hidden for index in range(len(parts))]
 
 
 def _levels(levels: np.ndarray, people: np.ndarray) -> dict[str, np.ndarray]:
@@ -75,8 +69,8 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
             continue  # The table of sites has them.
         levels = _levels(table[column].to_numpy()[pooled.row], result.people[pooled.row])
         parts = [pooled.take(rows) for rows in levels.values()]
-        for name, part, hidden in zip(levels, parts, _hidden_strata(result, parts), strict=True):
-            scores = _shareable(result, outcome.fold_scores(part, {}), hidden)
+        for name, part, hidden in zip(levels, parts, _hidden(result, parts), strict=True):
+            scores = dict.fromkeys([main, *others], np.nan) if hidden else outcome.fold_scores(part, {})
             yield (
                 row_start(result)
                 | {"Subgroup": f"{column.removeprefix('subgroup_')}: {name}", "Rows": len(set(part.row))}
