@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hwad.report.cells import Cell, number
+from hwad.report.names import EVALUATIONS
 
 MOST_INLINE_INTERVALS = 4
 
@@ -59,7 +60,9 @@ class Table:
         """Without the configuration's key, and without the evaluation unless the table mixes several."""
         mixed = "evaluation" in self.data and self.data["evaluation"].nunique() > 1
         table = self.data.drop(columns=["Configuration", *([] if mixed else ["evaluation"])], errors="ignore")
-        return table.rename(columns={"evaluation": "Evaluation"})
+        return (
+            table.replace({"evaluation": EVALUATIONS}).rename(columns={"evaluation": "Evaluation"}) if mixed else table
+        )
 
     def cells(self, most: int | None = None) -> list[list[Cell]]:
         return [list(map(self._as_cell, row)) for row in self.visible.iloc[:most].to_numpy(object).tolist()]

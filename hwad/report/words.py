@@ -81,10 +81,11 @@ def incomparable_sentence(result: Result) -> str:
 
 def verdicts(families: list[Family], most: int) -> list[str]:
     """Of the first families, and of any later one with a warning. A warning that several share is spelt out once."""
-    said: set[str] = {""}
+    said: set[Any] = {None}
     texts = []
     for position, family in enumerate(families):
-        warning = inflation_sentences(family.results[0])
+        inflation = inflation_of(family.results[0])
+        warning = inflation and (inflation.causes, inflation.forest, inflation.repaired)
         if position >= most and warning in said and not incomparable_sentence(family.results[0]):
             continue
         texts.append(verdict(family, len(families) > 1, repeated=warning in said))
@@ -268,7 +269,10 @@ def _undefined_folds(result: Result) -> str:
     name = max(undefined, key=undefined.__getitem__)
     if not undefined[name]:
         return ""
-    return f"{undefined[name]} of {len(result.folds)} for the {result.metric(name).in_prose} of {result.in_prose}"
+    return (
+        f"{undefined[name]} of {len(result.folds) - expected} for the {result.metric(name).in_prose} of "
+        f"{result.in_prose}"
+    )
 
 
 def _gaps(comparison: Comparison) -> list[str]:

@@ -65,7 +65,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
         )
         caption = (
             f"{label} by the size of the panel, with 95% intervals. The grey band is the margin within which a panel "
-            "counts as good as the best."
+            f"counts as good as the best, {panels.best.in_prose}."
         )
         yield Figure("panels", caption, partial(_by_size, panels))
         counts = Counter(name for each in chosen for name in sorted(each)).most_common()
