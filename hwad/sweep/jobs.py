@@ -1,11 +1,13 @@
 """A job that is ready to run: one configuration under one seed."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from hwad.audit.run import audit_record
+from hwad.data.dataset import digest_of
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS
 from hwad.sweep.pool import Work
@@ -35,6 +37,14 @@ class PlannedJob:
         entry = {"index": index, "folder": folder, **given, "choices": given["choices"] | unnamed}
         entry["choices"].setdefault("outcome", experiment.outcome.kind)
         return cls(entry | experiment.account(entry["seed"]), experiment)
+
+    def identity(self) -> str:
+        """All that decides its results. The table's digest leaves out the columns that only split or adjust it."""
+        experiment = self.experiment
+        tables = [each.dataset.digest for each in (experiment, experiment.baseline) if each]
+        parts = [part for split in experiment.splits(self.entry["seed"]) for part in (split.train, split.test)]
+        folds = digest_of(*parts, [len(part) for part in parts])
+        return json.dumps([*(self.entry[key] for key in ("seed", "config", "versions")), tables, folds])
 
 
 def audits_of(jobs: Iterable[PlannedJob]) -> list[Work]:

@@ -2,9 +2,11 @@
 
 import logging
 import shutil
+import time
 import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from hwad.errors import counted
 from hwad.evaluation.experiment import Piece
+from hwad.results.checkpoints import Checkpoints
 from hwad.results.job import ERROR, Job, finished_job, write_failure
 from hwad.results.records import Records
 from hwad.results.sweep import write_audit
@@ -24,12 +28,22 @@ from hwad.sweep.pool import Pool, Work
 from hwad.sweep.progress import Progress
 
 log = logging.getLogger("hwad")
+KILLED_WORKER = "A worker was killed, perhaps for lack of memory"
 
 
 @dataclass
 class Failure:
     message: str
     traceback: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        first_line = next(iter(str(error).strip().splitlines()), "")
+        message = f"{type(error).__name__}: {first_line[:300]}"
+        return cls(
+            KILLED_WORKER if isinstance(error, BrokenProcessPool) else message,
+            "".join(traceback.format_exception(error)),
+        )
 
 
 @dataclass(eq=False)
@@ -41,6 +55,14 @@ class _Running:
     # Where the jobs of one seed share their costly fits, if there are several.
     shared: Path | None
     records: dict[int, Records] = field(default_factory=dict)
+    checkpoints: Checkpoints | None = None
+
+    def __post_init__(self) -> None:
+        if self.folder:
+            self.checkpoints = Checkpoints(self.folder, self.planned.identity)
+            self.records = self.checkpoints.load()
+            if len(self.records) == len(self.pieces):
+                self.records.popitem()  # Only a piece that ends can end the job.
 
     def run(self, number: int, ticks: Any, slot: int) -> Records:
         def tick() -> None:
@@ -72,7 +94,7 @@ def _in_order(jobs: Sequence[PlannedJob], folder: Path | None, scratch: Path) ->
         running.append(
             _Running(job, job.experiment.pieces(seed), own, scratch / str(seed) if seeds[seed] > 1 else None)
         )
-    owners = [(job, number) for job in running for number in range(len(job.pieces))]
+    owners = [(job, number) for job in running for number in range(len(job.pieces)) if number not in job.records]
     return sorted(owners, key=lambda each: -each[0].pieces[each[1]].trials)
 
 
@@ -111,8 +133,12 @@ def _attempt(work: Work, folder: Path | None = None) -> Any:
     except Exception as error:
         if folder:
             log.exception("The job failed.")
-        first_line = next(iter(str(error).strip().splitlines()), "")
-        return Failure(f"{type(error).__name__}: {first_line[:300]}", traceback.format_exc())
+        return Failure.of(error)
+
+
+def _timed(work: Work) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
 
 
 def run_into(folder: Path, jobs: Sequence[PlannedJob], audits: Sequence[Work], pool: Pool) -> None:
@@ -129,13 +155,15 @@ def _run_into(folder: Path, owners: list[tuple[_Running, int]], audits: Sequence
     ticks = RawArray("i", len(pieces)) if pool.fork else [0] * len(pieces)
     work = [partial(_attempt, each) for each in audits]
     work += [
-        partial(_attempt, partial(job.run, number, ticks, slot), job.folder)
+        partial(_attempt, partial(_timed, partial(job.run, number, ticks, slot)), job.folder)
         for slot, (job, number) in enumerate(owners)
     ]
     tuning, done, audited = any(piece.trials for piece in pieces), 0, {}
     total = sum(piece.folds + piece.trials for piece in pieces)
     results: Iterator[Any] = pool.results(work)
     with closing(results), closing(Progress(total, "folds and trials" if tuning else "folds")) as progress:  # type: ignore[type-var]
+        if kept := sum(job.pieces[number].folds for job in {job for job, _ in owners} for number in job.records):
+            progress.say(f"Continuing after {counted(kept, 'finished fold')}")
         for finished in _clearing(results, owners, len(audits)):
             if finished is None:
                 import_module("hwad.report.page")  # Loads matplotlib while the workers fit.
@@ -152,13 +180,19 @@ def _run_into(folder: Path, owners: list[tuple[_Running, int]], audits: Sequence
             progress.show(done + (sum(ticks) if tuning else 0))
 
 
-def _keep(job: _Running, number: int, result: Records | Failure | None, progress: Progress) -> None:
+def _keep(job: _Running, number: int, result: tuple[Records, float] | Failure | None, progress: Progress) -> None:
     assert job.folder is not None
+    assert job.checkpoints is not None
     if result is None or (job.folder / ERROR).exists():
         return
-    finished = result if isinstance(result, Failure) else _attempt(partial(job.take, number, result))
+    finished = result if isinstance(result, Failure) else _attempt(partial(job.take, number, result[0]))
     if isinstance(finished, Failure):
         write_failure(job.folder, job.planned.entry, finished.message, finished.traceback)
         progress.say(f"Job {job.folder.name} failed: {finished.message}\n  Traceback: {job.folder / ERROR}")
     elif finished:
         finished.write(job.folder)
+    if finished:
+        # A failed job's too: its remedy may change the user's own code, which no version records.
+        job.checkpoints.remove()
+    elif isinstance(result, tuple):
+        job.checkpoints.add(number, *result)
