@@ -72,6 +72,8 @@ exploratory: null
 
 # How many processor cores to use; by default all.
 workers: null
+# On Slurm, how many jobs share a task; by default ten, if they are short.
+jobs_per_task: null
 
 # An experiment's runs: a list of blocks, each swept like a command line.
 sweep: []

@@ -154,7 +154,14 @@ def parser_of(command: str | None) -> Parser:
         )
     elif command == "resume":
         add("sweep", type=path, metavar="SWEEP", help="the folder of the interrupted sweep")
-        add("overrides", nargs="*", metavar="KEY=VALUE", help="workers=N, or another hydra/launcher and its settings")
+        add(
+            "overrides",
+            nargs="*",
+            metavar="KEY=VALUE",
+            help="workers=N, the settings of a cluster, or where a table now lies, as in dataset.path=NEW",
+        )
+        add("-cd", "--config-dir", type=path, metavar="DIR", help="where the folder with your own options now lies")
+        add("-cp", "--config-path", type=path, metavar="DIR", help="where the primary config's folder now lies")
     elif command == "waterfall":
         add("job", type=path, metavar="JOB", help="a job's folder in a sweep that ran with explainer=shap")
         add("participant", metavar="ID", help="the participant, as named in the job's predictions.csv")

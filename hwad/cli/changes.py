@@ -14,7 +14,10 @@ Config = dict[str, Any]
 # Mappings whose keys are the user's own, and keys that need no + even where the option's file lacks them.
 OPEN = re.compile(r"\w+\.grid|dataset\.(classes|missing_values|feature_groups|where|modalities)|report\.names")
 ALWAYS_KNOWN = {"cv.inner_folds", "selector.always", *(f"dataset.{name}" for name in LOADER_OPTIONS)}
-ROOT_KEYS = (*GROUPS, "evidence", "report", "scoring", "decision", "seed", "workers", "exploratory", "study", "sweep")
+ROOT_KEYS = (
+    *GROUPS,
+    *("evidence", "report", "scoring", "decision", "seed", "workers", "jobs_per_task", "exploratory", "study", "sweep"),
+)
 
 
 def plain_overrides(config: Config, prefix: str, key: str, value: Any) -> list[str] | None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import hydra
 
 from hwad.cli.composing import Request, use_folders
+from hwad.cli.moving import names_a_location
 from hwad.cli.plan import Plan, make_plan
 from hwad.errors import HwadError
 
@@ -18,8 +19,8 @@ SWITCHES, VALUES = ("resolve", "shell_completion", "hydra_help"), ("cfg", "packa
 
 def request_of(arguments: Namespace) -> Request:
     config_dir, config_path = (each and str(each) for each in (arguments.config_dir, arguments.config_path))
-    multirun = getattr(arguments, "multirun", False)
-    return Request(arguments.overrides, multirun, config_dir, config_path, arguments.config_name)
+    multirun, name = getattr(arguments, "multirun", False), getattr(arguments, "config_name", Request.config_name)
+    return Request(arguments.overrides, multirun, config_dir, config_path, name)
 
 
 def planned(request: Request, resolve: bool = True) -> Plan:
@@ -61,11 +62,15 @@ def _ask_hydra(request: Request, flags: list[str]) -> int:
 
 
 def resume(arguments: Namespace) -> int:
-    if other := [each for each in arguments.overrides if not each.lstrip("+").startswith(("workers=", "hydra"))]:
-        raise HwadError(f"`resume` cannot change '{other[0]}'. It takes only workers=N and launcher settings.")
+    for each in arguments.overrides:
+        if not (each.lstrip("+").startswith(("workers=", "jobs_per_task=", "hydra")) or names_a_location(each)):
+            raise HwadError(
+                f"`resume` cannot change '{each}'. It takes only workers=N, the settings of a cluster, and new paths"
+                " such as dataset.path=NEW."
+            )
     from hwad.cli.execution import run_rest
 
-    return 0 if run_rest(arguments.sweep, arguments.overrides) else 1
+    return 0 if run_rest(arguments.sweep, request_of(arguments)) else 1
 
 
 def fit(arguments: Namespace) -> int:

@@ -39,6 +39,10 @@ class Request:
     cwd: str = field(default_factory=lambda: str(Path.cwd()))
 
     @property
+    def sweeps(self) -> bool:
+        return self.multirun or "hydra.mode=MULTIRUN" in self.overrides
+
+    @property
     def code_folders(self) -> list[str]:
         """Where a user's own classes may lie."""
         return [each for each in (self.config_dir, self.config_path, self.cwd) if each]
@@ -104,7 +108,7 @@ class Composer:
     def options(self, key: str) -> list[str]:
         """Empty unless the key is a config group."""
         group = key.partition("@")[0]
-        if group not in self._options and "." not in group and group not in {"seed", "workers"}:
+        if group not in self._options and "." not in group and group not in {"seed", "workers", "jobs_per_task"}:
             searched = [each for each in self.hydra_overrides if each.lstrip("+").startswith("hydra.searchpath=")]
             self._options[group] = self.loader.get_group_options(
                 group, config_name=self.request.config_name, overrides=searched

@@ -13,7 +13,7 @@ from hwad.cli.composing import resolved, without_hydra
 from hwad.cli.overrides import override_text
 
 # These keys steer the sweep, and are no part of any job's settings.
-STEERING = {"seed", "workers", "sweep", "study"}
+STEERING = {"seed", "workers", "jobs_per_task", "sweep", "study"}
 
 
 def escaped(path: Path | str) -> str:

@@ -39,12 +39,16 @@ class Plan:
     jobs: list[JobConfig] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     workers: int | None = None
+    jobs_per_task: int | None = None
+
+    def overrides_of(self, entry: dict[str, Any], folder: Path) -> list[str]:
+        """For a launcher, given a job's entry and its sweep's folder."""
+        return self.jobs[entry["index"]].overrides(folder / entry["folder"])
 
 
 def make_plan(request: Request, resolve: bool = True) -> Plan:
     """Without `resolve`, required values may be missing and the jobs have no `config`."""
-    multirun = request.multirun or "hydra.mode=MULTIRUN" in request.overrides
-    axes = [parse_override(argument, multirun) for argument in request.overrides]
+    axes = [parse_override(argument, request.sweeps) for argument in request.overrides]
     for key, count in Counter(axis.key for axis in axes).items():
         if count > 1:
             raise HwadError(f"'{key}' is given twice. Give it once, or sweep with -m {key}=a,b.")
@@ -101,9 +105,8 @@ class _Planner:
         distinct: dict[str, JobConfig] = {}
         for job in jobs:
             distinct.setdefault(repr([job.seed, job.config or job.plain, job.choices]), job)
-        plan.jobs, plan.workers = list(distinct.values()), jobs[0].cfg.get("workers")
-        if plan.workers is not None and (type(plan.workers) is not int or plan.workers < 1):
-            raise HwadError(f"workers must be a whole number of 1 or more, not {plan.workers}.")
+        plan.jobs = list(distinct.values())
+        plan.workers, plan.jobs_per_task = _count(jobs[0].cfg, "workers"), _count(jobs[0].cfg, "jobs_per_task")
         return plan
 
     def _pass_to_hydra(self, axis: Axis) -> None:
@@ -214,6 +217,13 @@ class _Planner:
         for job in jobs:
             job.config = config
             job.plain = [*(each for each in job.plain if not each.startswith(tuple(added))), *added.values()]
+
+
+def _count(cfg: DictConfig, key: str) -> int | None:
+    value = cfg.get(key)
+    if value is not None and (type(value) is not int or value < 1):
+        raise HwadError(f"{key} must be a whole number of 1 or more, not {value}.")
+    return value
 
 
 def _is_hydras(axis: Axis) -> bool:

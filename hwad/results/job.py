@@ -17,6 +17,7 @@ from hwad.results.records import Records
 from hwad.results.upgrades import check_format, upgrade_entry
 
 MANIFEST, ERROR = "manifest.json", "error.txt"
+UNFINISHED = "not finished"
 
 
 def _checksum(content: bytes) -> str:
@@ -62,6 +63,17 @@ def write_failure(folder: Path, entry: dict[str, Any], error: str, traceback: st
     write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "status": "failed", "error": error, **entry})
 
 
+def write_cause(folder: Path, cause: str) -> None:
+    """For a job that was ended from outside. A shared disk may show its manifest late, so that is never replaced."""
+    write_text(folder / ERROR, f"{cause}\n")
+
+
+def forget_attempt(folder: Path) -> None:
+    """Of a failed or damaged job, so that the next attempt's ending is not mistaken for it."""
+    for name in (MANIFEST, ERROR):
+        (folder / name).unlink(missing_ok=True)
+
+
 @dataclass(eq=False)
 class Job:
     folder: Path
@@ -99,7 +111,8 @@ class Job:
 def open_job(folder: Path) -> Job | str:
     """The finished job, or what is wrong with it."""
     if not (folder / MANIFEST).exists():
-        return "not finished"
+        cause = (folder / ERROR).read_text(errors="replace").splitlines() if (folder / ERROR).exists() else []
+        return f"failed: {cause[-1]}" if cause else UNFINISHED
     try:
         manifest = read_json(folder / MANIFEST)
         check_format(manifest, folder)

@@ -106,6 +106,13 @@ def read_plan(folder: Path) -> dict[str, Any]:
     return plan
 
 
+def update_plan(folder: Path, **origin: Any) -> None:
+    """Changes how the jobs are planned again. Their entries stay as they were stored."""
+    plan = read_json(folder / PLAN)
+    if any(plan.get(key) != value for key, value in origin.items()):
+        write_json(folder / PLAN, plan | origin)
+
+
 def check_any_finished(sweeps: list[Sweep]) -> None:
     if not any(sweep.jobs for sweep in sweeps):
         problems = [problem for sweep in sweeps for problem in sweep.problems]

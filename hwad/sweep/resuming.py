@@ -48,4 +48,7 @@ def check_unchanged(saved: dict[str, Any], job: PlannedJob) -> None:
             )
     if job.entry["data_digest"] != saved["data_digest"]:
         name = job.experiment.given.name
-        raise HwadError(f"The data of '{name}' changed since the sweep began. Restore it, or start a new sweep.")
+        raise HwadError(
+            f"The data of '{name}' changed since the sweep began, or it is another table. Restore it, give `resume` the"
+            " path of the original, as in dataset.path=FILE, or start a new sweep."
+        )
