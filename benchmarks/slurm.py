@@ -1,6 +1,6 @@
 """Tries hwad on a real Slurm node, which this script starts on the loopback address and stops again.
 
-python -m benchmarks.slurm                every trial; about ten minutes
+python -m benchmarks.slurm                every trial; some minutes
 python -m benchmarks.slurm cores queued   those trials
 
 It needs root, two cores, and Debian's slurm-wlm and munge. Use a spare machine whose own name stands for 127.0.0.1.
@@ -19,6 +19,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
+from unittest import mock
 
 from sklearn.naive_bayes import GaussianNB
 
@@ -202,7 +203,9 @@ def queued() -> None:
 
 def cores() -> None:
     Path("pace1").write_text("0.2")
-    said = ended(start(f"{SWEEP} seed=1..3 {SLURM} hydra.launcher.cpus_per_task=2 hydra.sweep.dir=s"), 0)
+    # As in a shell that itself runs on one of a cluster's cores.
+    with mock.patch.dict(os.environ, SLURM_CPU_BIND="quiet,mask_cpu:0x1", SLURM_CPUS_PER_TASK="1"):
+        said = ended(start(f"{SWEEP} seed=1..3 {SLURM} hydra.launcher.cpus_per_task=2 hydra.sweep.dir=s"), 0)
     assert "3 jobs as 1 Slurm task" in said
     assert len({process for process, _, _ in fits(1)}) == 2
     assert {count for _, count, _ in fits(1)} == {"2"}

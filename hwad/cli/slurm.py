@@ -28,7 +28,7 @@ from hwad.sweep.packing import even_parts, packed
 from hwad.sweep.slurm_queue import ArrayTask, array_limit, cancel_command, note_submission
 
 GRANT_CORES = [
-    # From Slurm 22.05 to 23.02, srun would otherwise give the job one core.
+    # From Slurm 22.05 to 23.02, srun does not inherit --cpus-per-task.
     'if [ -n "$SLURM_CPUS_PER_TASK" ]; then export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK; fi',
     # A command that is typed inside another Slurm job passes that job's binding to cores on.
     "unset SLURM_CPU_BIND SLURM_CPU_BIND_LIST SLURM_CPU_BIND_TYPE",
