@@ -52,7 +52,7 @@ def _one_core_matrices(name):
 
 def tuner(trials):
     from hwad.models.keras_training import build_model, keras
-    from hwad.models.tuning import keras_tuner, network_params, sampling_seed, search_space, tune
+    from hwad.models.tuning import architectures, keras_tuner, mean_score, network_params, sampling_seed, search_space
 
     train, watch = _one_core_matrices("adni")
     options, network, scores = hwad.Tuner(trials=int(trials)), hwad.Network(random_state=42), {}
@@ -86,7 +86,11 @@ def tuner(trials):
     def accuracy(outputs):
         return float((outputs(watch.X).argmax(axis=1) == watch.y).mean())
 
-    ours, _ = timed(lambda: tune(network, options, train, watch, accuracy, scores, lambda _: None))
+    def own():
+        for number, key in enumerate(architectures(options, 42)):
+            scores[key] = mean_score(network, json.loads(key), number, options.executions, train, watch, accuracy)
+
+    ours, _ = timed(own)
     theirs, expected = timed(stock)
     assert scores.keys() == expected.keys(), "the two searches ran other trials"
     return (

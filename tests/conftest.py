@@ -30,7 +30,10 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def figures_only_where_tested(request, monkeypatch):
     """Drawing takes most of a small run's time, and the tests of reading, components and settings look at none."""
-    folders, files = {"data", "components", "leaks", "steps"}, {"test_config", "test_wishes", "test_help"}
+    folders, files = (
+        {"data", "components", "leaks", "steps"},
+        {"test_config", "test_wishes", "test_help", "test_shared_work"},
+    )
     if request.path.parent.name in folders or request.path.stem in files:
         monkeypatch.setattr("hwad.report.page._save_figures", lambda *_: None)
 

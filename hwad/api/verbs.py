@@ -19,6 +19,7 @@ from hwad.data.table import load_table
 from hwad.errors import HwadError, suggestion
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
+from hwad.evaluation.spare_cores import helped_by
 from hwad.models.base import Model
 from hwad.models.network import DenseNetwork
 from hwad.results.sweep import Sweep, check_any_finished, job_folder_name, load_sweep
@@ -126,7 +127,9 @@ def fit(
         raise HwadError("`fit` trains one model. Choose one of these.")
     jobs = _planned(estimator, data, y, **options)
     check_savable(jobs[0].experiment, coverage)
-    return train_final(jobs[0].experiment, _run(jobs, workers).comparison.results, coverage, intended_use)
+    results = _run(jobs, workers).comparison.results
+    with helped_by(Pool(workers or available_cores())):
+        return train_final(jobs[0].experiment, results, coverage, intended_use)
 
 
 def _run(jobs: list[PlannedJob], workers: int | None) -> Evaluation:

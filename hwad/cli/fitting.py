@@ -15,8 +15,10 @@ from hwad.deploy.card import privacy_sentence
 from hwad.deploy.storage import card_path
 from hwad.deploy.training import check_savable, train_final
 from hwad.errors import HwadError
+from hwad.evaluation.spare_cores import helped_by
 from hwad.report.comparison import Comparison
 from hwad.results.sweep import load_sweep
+from hwad.sweep.pool import own_pool
 from hwad.sweep.progress import Progress
 
 
@@ -43,7 +45,8 @@ def fit_and_save(plan: Plan, arguments: Namespace) -> int:
     print("\nTraining on all rows", file=sys.stderr)
     tuner, trials = experiment.model.tuner, count(1)
     results = Comparison([load_sweep(execution.folder)]).results
-    with closing(Progress(tuner.trials if tuner else 1, "trials" if tuner else "fit")) as progress:
+    progress = Progress(tuner.trials if tuner else 1, "trials" if tuner else "fit")
+    with closing(progress), helped_by(own_pool(plan.workers)):
         model = train_final(
             experiment, results, arguments.coverage, arguments.intended_use, lambda: progress.show(next(trials))
         )

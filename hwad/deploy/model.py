@@ -14,7 +14,7 @@ from hwad.data.dataset import Rows
 from hwad.data.ids import row_ids
 from hwad.deploy.reader import BLOCK_ROWS, Reader, Source, in_threads
 from hwad.errors import HwadError, listed
-from hwad.evaluation.training import fitting_context
+from hwad.evaluation.context import fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.explain.values import Explainer
 

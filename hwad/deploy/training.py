@@ -21,8 +21,8 @@ from hwad.deploy.reader import table_about
 from hwad.deploy.reference import Reference
 from hwad.deploy.storage import extra_types
 from hwad.errors import HwadError, listed
+from hwad.evaluation.context import fitting_context
 from hwad.evaluation.experiment import Experiment, params_text
-from hwad.evaluation.training import fitting_context
 from hwad.explain.by_source import Explanations
 from hwad.explain.values import Explainer, explainer_kind
 from hwad.report.redaction import shareable_config

@@ -18,12 +18,13 @@ from hwad.data.dataset import Dataset, find_name
 from hwad.data.describe import participants_table
 from hwad.errors import HwadError
 from hwad.evaluation.checks import checked_estimators
+from hwad.evaluation.context import fitting_context
 from hwad.evaluation.controls import Confounders, permuted_labels, smaller_training_part, with_confounders
 from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
 from hwad.evaluation.trained import Choice, plain_predictions
-from hwad.evaluation.training import Procedure, fitting_context
+from hwad.evaluation.training import Procedure
 from hwad.explain.by_source import Explanations
 from hwad.leaks.guard import guarded
 from hwad.models.base import Model
@@ -35,6 +36,7 @@ from hwad.results.records import HeldOut, Records
 from hwad.results.versions import library_versions
 from hwad.stats.held_out import Predictions, joined
 from hwad.steps.preprocessing import Preprocessing
+from hwad.steps.sharing import work_clock
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -73,6 +75,8 @@ class Experiment:
         self.scorer = scorer_of(protocol.scoring, self.outcome)
         self._as_given, self._estimators = model, checked_estimators(self.dataset, self.model, protocol)
         self.exploratory = getattr(protocol.cv, "selects_on_all_rows", False)
+        # A sweep sets it for experiments whose searches are the same.
+        self.search_key: str | None = None
         self.baseline = self._of_baseline() if protocol.evidence.baseline else None
 
     def _of_baseline(self) -> "Experiment":
@@ -170,7 +174,7 @@ class Experiment:
         return records
 
     def procedure(self, seed: int) -> Procedure:
-        return Procedure(self.model, self.protocol, self.outcome, self.scorer, seed, self.always)
+        return Procedure(self.model, self.protocol, self.outcome, self.scorer, seed, self.always, self.search_key)
 
     def _evaluate(self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]) -> Records:
         rows, records, main = self.dataset.rows, Records(), self._main_splits(seed)
@@ -182,11 +186,11 @@ class Experiment:
                 explained = is_main and self.protocol.explainer is not None
                 saved = is_main and len(main) == 1 and isinstance(self.model.estimator, DenseNetwork)
                 trials_file = folder and folder / f"trials_{split.evaluation}_{split.fold}.json"
-                started = time.perf_counter()
+                started = work_clock()
                 trained, choice = procedure.train(
                     rows.take(split.train), explained or saved, layouts, points, trials_file
                 )
-                self._record(records, trained, choice, split, seed, time.perf_counter() - started)
+                self._record(records, trained, choice, split, seed, work_clock() - started)
                 records.folds[-1]["unconverged_fits"] = len(unconverged)
                 key = {"evaluation": split.evaluation, "seed": seed, "fold": split.fold}
                 records.coefficients += [

@@ -3,16 +3,17 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from hwad.data.dataset import Rows
 from hwad.errors import HwadError
+from hwad.evaluation.inner_folds import Entry, FoldModel, InnerFold, fit_ahead, models_of
 from hwad.evaluation.scoring import Scorer
-from hwad.evaluation.trained import Member
+from hwad.evaluation.spare_cores import cores
 from hwad.models.base import Fitter
 from hwad.models.race import Race
 from hwad.steps.step import Layout, NoColumns, Stage, Step
@@ -20,35 +21,8 @@ from hwad.steps.step import Layout, NoColumns, Stage, Step
 log = logging.getLogger("hwad")
 # A model at one point of its grid: the steps inside it, if it is a pipeline, and its final estimator.
 Candidate = tuple[list[Step], Any]
-
-
-class FoldModel:
-    """A candidate fitted on an inner fold, with that fold's validation rows as it sees them.
-
-    It answers as its model does on those rows, and computes each answer once for the search and the calibration.
-    """
-
-    def __init__(self, member: Member, validation: Rows) -> None:
-        self.member, self.validation = member, validation
-        for name in ("predict", "predict_proba", "decision_function"):
-            if hasattr(member.fitted, name):
-                answer = cache(partial(getattr(member.fitted, name), validation.X))
-                setattr(self, name, lambda _, answer=answer: answer())
-
-
-@dataclass
-class _Fold:
-    stage: Stage
-    fitter: Fitter
-    last: tuple[float, FoldModel] | None = None
-
-    def run(self, estimator: Any, scorer: Scorer) -> tuple[float, FoldModel]:
-        fitted, validation = self.fitter.fit(estimator), self.stage.validation
-        # A shortcut returns the very same model for candidates that come out equal.
-        if self.last is None or self.last[1].member.fitted is not fitted:
-            model = FoldModel(Member(self.stage.transform, fitted), validation)
-            self.last = scorer.of_model(fitted if scorer.external else model, validation.X, validation.y), model
-        return self.last
+# With spare cores, so many sets of candidates are fitted at a time. Each holds a copy of the rows.
+HEATS_AT_ONCE = 8
 
 
 def search(
@@ -62,25 +36,43 @@ def search(
 
     Ties go to the earlier of each.
     """
-    race: Race[FoldModel] = Race(len(folds), scorer.perfect)
-    sharing: dict[Any, list[int]] = defaultdict(list)
-    for index, (steps, estimator) in enumerate(candidates):
-        sharing[repr([getattr(step, "key", step) for step in steps]), type(estimator)].append(index)
+    race: Race[Entry] = Race(len(folds), scorer.perfect)
     errors: list[NoColumns] = []
-    for position, prepared in _distinct(layouts, folds, errors):
-        for indices in sharing.values():
-            estimators = [candidates[index][1] for index in indices]
-            if not (stages := _after(prepared, candidates[indices[0]][0], errors)):
-                continue
-            ready = [_Fold(stage, fitter_for(estimators[0], stage.rows)) for stage in stages]
-            for next_one in ready[0].fitter.order(estimators):
-                run_fold = partial(_run_fold, ready, estimators[next_one], scorer)
-                race.enter(position * len(candidates) + indices[next_one], run_fold)
+    heats = _heats(layouts, candidates, folds, scorer, fitter_for, errors)
+    while batch := list(islice(heats, HEATS_AT_ONCE if cores() > 1 else 1)):
+        if cores() > 1:
+            fit_ahead([fold for _, ready in batch for fold in ready])
+        for ranks, ready in batch:
+            for number, rank in enumerate(ranks):
+                race.enter(rank, partial(_run_fold, ready, number))
     if not race.kept and errors:
         raise errors[0]
     if not race.kept:
         raise HwadError("No candidate has a defined inner score. Check that the model gives one score for each class.")
-    return race.best, *divmod(race.rank, len(candidates)), race.kept
+    return race.best, *divmod(race.rank, len(candidates)), models_of(race.kept)
+
+
+def _heats(
+    layouts: Sequence[Layout],
+    candidates: Sequence[Candidate],
+    folds: list[Stage],
+    scorer: Scorer,
+    fitter_for: Callable[[Any, Rows], Fitter],
+    errors: list[NoColumns],
+) -> Iterator[tuple[list[int], list[InnerFold]]]:
+    """Each set of candidates that come after the same steps: their ranks among all, and their folds."""
+    sharing: dict[Any, list[int]] = defaultdict(list)
+    for index, (steps, estimator) in enumerate(candidates):
+        sharing[repr([getattr(step, "key", step) for step in steps]), type(estimator)].append(index)
+    for position, prepared in _distinct(layouts, folds, errors):
+        for indices in sharing.values():
+            own_steps, first = candidates[indices[0]]
+            if stages := _after(prepared, own_steps, errors):
+                order = fitter_for(first, stages[0].rows).order([candidates[index][1] for index in indices])
+                ordered = [indices[each] for each in order]
+                estimators = [candidates[index][1] for index in ordered]
+                ready = [InnerFold(stage, estimators, scorer, fitter_for) for stage in stages]
+                yield [position * len(candidates) + index for index in ordered], ready
 
 
 def _distinct(
@@ -114,5 +106,5 @@ def _same_rows(one: Stage, other: Stage) -> bool:
     return all(np.array_equal(*pair) for pair in pairs)
 
 
-def _run_fold(folds: list[_Fold], estimator: Any, scorer: Scorer, fold: int) -> tuple[float, FoldModel]:
-    return folds[fold].run(estimator, scorer)
+def _run_fold(folds: list[InnerFold], number: int, fold: int) -> tuple[float, Entry]:
+    return folds[fold].run(number)

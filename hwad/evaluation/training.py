@@ -1,49 +1,40 @@
 """The whole training procedure. It is handed training rows only, so nothing it fits can see another row."""
 
-import json
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
-import sklearn
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from hwad.components import seeded
 from hwad.data.dataset import Rows
 from hwad.data.splits import Fold, stratified_folds
 from hwad.errors import HwadError
+from hwad.evaluation.context import count_unconverged
+from hwad.evaluation.inner_folds import FoldModel
+from hwad.evaluation.network_search import best_architecture
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.evaluation.scoring import Scorer
-from hwad.evaluation.search import Candidate, FoldModel, search
+from hwad.evaluation.search import Candidate, search
+from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Choice, Member
-from hwad.models.base import Fitter, Model
+from hwad.models.base import Model
 from hwad.models.grids import configured, distribution_of
-from hwad.results.files import write_json
 from hwad.steps.adapters import layouts_of, unpacked
 from hwad.steps.always import Beside
-from hwad.steps.step import Layout, NoColumns, Setting, Stage
+from hwad.steps.sharing import packed, shared
+from hwad.steps.step import Layout, NoColumns, Setting, Stage, Step
 
 if TYPE_CHECKING:
     from hwad.outcomes import Outcome, Trained
 
 
-@contextmanager
-def fitting_context() -> Iterator[list[Any]]:
-    """Gives a list that gains an entry for each fit that does not converge. Other warnings would repeat in every fold.
-
-    Parameters and values were checked before fitting.
-    """
-    with (
-        warnings.catch_warnings(record=True, action="ignore") as unconverged,
-        sklearn.config_context(skip_parameter_validation=True, assume_finite=True, working_memory=64),
-    ):
-        warnings.simplefilter("always", ConvergenceWarning)
-        yield unconverged
+Value = TypeVar("Value")
 
 
 class Winner(NamedTuple):
@@ -62,14 +53,18 @@ class Procedure:
     scorer: Scorer
     seed: int
     always: tuple[str, ...] = ()
+    # Equal for procedures that differ only in what follows the search, which they then share.
+    search_key: str | None = None
     # Called after each trial of the network's tuner.
     tick: Callable[[], None] = lambda: None
 
     def _inner_folds(self, rows: Rows) -> list[Fold]:
         return stratified_folds(rows, self.protocol.inner_folds, self.seed)
 
-    def _fitter_for(self, estimator: Any, rows: Rows) -> Fitter:
-        return self.outcome.training.fitter_for(self.outcome, estimator, rows)
+    def _once(self, part: str, rows: Rows, compute: Callable[[], Value]) -> Value:
+        if self.search_key is None:
+            return compute()
+        return shared((self.search_key, self.seed, part), [rows.X, rows.y, rows.people, rows.sites], compute)
 
     def layouts(self, rows: Rows, point: dict[str, Any] | None = None) -> list[Layout]:
         """Every combination of the steps' alternatives, or those at one `point` of their grids.
@@ -101,14 +96,13 @@ class Procedure:
             layout.places["selector"] = [Beside(self.always, layout.places.get("selector", []))]
         return layouts
 
-    def _best(
-        self, layouts: list[Layout], points: list[dict[str, Any]], folds: list[Stage], scored: bool = False
-    ) -> Winner:
-        candidates = [unpacked(self.model.candidate(params, self.seed), self.seed) for params in points]
-        alone = len(layouts) * len(points) == 1 and not scored
-        if alone and not self.outcome.training.needs_fold_models(self.outcome, self.protocol):
-            return Winner(np.nan, layouts[0], points[0], candidates[0], [])
-        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer, self._fitter_for)
+    def _candidate(self, params: dict[str, Any]) -> Candidate:
+        return unpacked(self.model.candidate(params, self.seed), self.seed)
+
+    def _best(self, layouts: list[Layout], points: list[dict[str, Any]], folds: list[Stage]) -> Winner:
+        candidates = list(map(self._candidate, points))
+        fitter_for = partial(self.outcome.training.fitter_for, self.outcome)
+        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer, fitter_for)
         return Winner(score, layouts[position], points[index], candidates[index], fold_models)
 
     def _sampled(self, rows: Rows, folds: list[Stage], layouts: list[Layout] | None, fixed: dict[str, Any]) -> Winner:
@@ -119,7 +113,7 @@ class Procedure:
         def attempt(point: dict[str, Any]) -> float:
             params = fixed | {key: point[key] for key in self.model.grid}
             try:
-                found = self._best(layouts or self.layouts(rows, point), [params], folds, scored=True)
+                found = self._best(layouts or self.layouts(rows, point), [params], folds)
             except NoColumns as error:
                 errors.append(error)
                 return -np.inf
@@ -149,17 +143,29 @@ class Procedure:
         `layouts` and `points` replace the steps' and the model's grid.
         """
         training = self.outcome.training
-        folds = [Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows)]
+        stages = [Stage(rows), *(Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows))]
+        sampled = (
+            points is None and self.protocol.search is not None and bool(self.model.grid or self.protocol.step_grid)
+        )
+        if not sampled:
+            layouts = layouts or self.layouts(rows)
+            stages = _prepared_ahead(stages, layouts[-1].steps)
+        whole, *folds = stages
         fixed: dict[str, Any] = {}
         if self.model.tuner is not None and points is None:
-            fixed = self._tune_network(folds[0].after((layouts or self.layouts(rows))[-1].steps), trials_file)
-        if points is None and self.protocol.search is not None and (self.model.grid or self.protocol.step_grid):
-            winner = self._sampled(rows, folds, layouts, fixed)
+            first = folds[0].after((layouts or self.layouts(rows))[-1].steps)
+            fixed = self._once("tuner", rows, partial(self._tune_network, first, trials_file))
+        if sampled:
+            winner = self._once("search", rows, partial(self._sampled, rows, folds, layouts, fixed))
         else:
+            assert layouts is not None
             points = points or [fixed | params for params in ParameterGrid(dict(self.model.grid))]
-            winner = self._best(layouts or self.layouts(rows), points, folds)
+            if len(layouts) * len(points) == 1 and not training.needs_fold_models(self.outcome, self.protocol):
+                winner = Winner(np.nan, layouts[0], points[0], self._candidate(points[0]), [])
+            else:
+                winner = self._once("search", rows, partial(self._best, layouts, points, folds))
         _, layout, params, (own_steps, estimator), fold_models = winner
-        stage = Stage(rows).after([*layout.steps, *own_steps])
+        stage = whole.after([*layout.steps, *own_steps])
         tuned = Member(stage.transform, None)
         if refit or training.needs_refit(self.protocol, estimator) or hasattr(estimator, "get_support"):
             # Another explainer than hwad's expects the stock class.
@@ -170,19 +176,25 @@ class Procedure:
         return training.finish(self.outcome, self.protocol, fold_models, tuned, rows.y, self.seed), choice
 
     def _tune_network(self, stage: Stage, trials_file: Path | None) -> dict[str, Any]:
-        from hwad.models.tuning import tune
-
-        def on_trial(trials: dict[str, float]) -> None:
-            if trials_file:
-                write_json(trials_file, trials)
-            self.tick()
-
-        train, watch, as_model = self.outcome.training.for_network(self.outcome, stage.rows, stage.validation)
-
-        def score(outputs: Callable[[np.ndarray], np.ndarray]) -> float:
-            return self.scorer.of_model(as_model(outputs), stage.validation.X, stage.validation.y)
-
         assert self.model.tuner is not None
-        finished = json.loads(trials_file.read_bytes()) if trials_file and trials_file.exists() else {}
         network = self.model.candidate({}, self.seed)
-        return tune(network, self.model.tuner, train, watch, score, finished, on_trial)
+        return best_architecture(network, self.model.tuner, self.outcome, self.scorer, stage, trials_file, self.tick)
+
+
+def _prepared_ahead(stages: list[Stage], steps: list[Step]) -> list[Stage]:
+    """With spare cores, the stages fit those steps side by side, and remember them for when they are asked."""
+    stages = list(stages)
+    work = [partial(_remembering, stage, steps) for stage in stages] if cores() > 1 else []
+    for position, content, unconverged in side_by_side(work):
+        if content:
+            stages[position] = pickle.loads(content)
+            count_unconverged(unconverged)
+    return stages
+
+
+def _remembering(stage: Stage, steps: list[Step]) -> bytes | None:
+    # An error is met again by whatever needs those steps.
+    with suppress(Exception):
+        stage.after(steps)
+        return packed(stage)
+    return None

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,6 @@ from hwad.settings import Tuner
 
 # After keras_training, which configures TensorFlow before its first import.
 import keras_tuner  # isort: skip
-
-Trials = dict[str, float]
 
 
 def search_space(tuner: Tuner) -> Any:
@@ -44,48 +42,40 @@ def sampling_seed(seed: int) -> int:
     return int(np.random.default_rng(seed).integers(1, 2**30))
 
 
-def tune(
-    network: Any,
-    tuner: Tuner,
-    train: Rows,
-    watch: Rows,
-    score: Callable[[Callable[[np.ndarray], np.ndarray]], float],
-    finished: Trials,
-    on_trial: Callable[[Trials], None],
-) -> dict[str, Any]:
-    """The parameters with the best mean `score`, which gets a trained network as a function from rows to outputs.
-
-    The seed fixes the candidates, so a search continues by replaying its `finished` trials.
-    """
-    trials: Trials = {}
-    outputs = 1 if train.continuous else int(train.y.max()) + 1
-
-    def execute(params: dict[str, Any]) -> float:
-        trainer = Trainer(clone(network).set_params(**params), train, watch, outputs)
-        random = np.random.default_rng([network.random_state, len(trials)])
-        return float(np.mean([score(partial(outputs_of, trainer.train(random))) for _ in range(tuner.executions)]))
+@lru_cache(maxsize=4)
+def architectures(tuner: Tuner, seed: int) -> list[str]:
+    """The different ones that the search tries, in its order, as JSON. A random search draws them without scores."""
+    drawn: dict[str, None] = {}
 
     class Search(keras_tuner.RandomSearch):
         def run_trial(self, trial: Any, *_: Any, **__: Any) -> dict[str, float]:
-            params = network_params(trial.hyperparameters)
-            key = json.dumps(params)
-            try:
-                if key not in trials and key not in finished:
-                    finished[key] = execute(params)
-                    keras.backend.clear_session()
-                trials[key] = finished[key]
-                on_trial(finished)
-            except Exception as error:
-                # keras-tuner would swallow any other kind and carry on with the next trial.
-                raise keras_tuner.errors.FatalError(f"{type(error).__name__}: {error}") from error
-            return {"score": trials[key]}
+            drawn[json.dumps(network_params(trial.hyperparameters))] = None
+            return {"score": 0.0}
 
     with tempfile.TemporaryDirectory() as folder:
         Search(
             hyperparameters=search_space(tuner),
             objective=keras_tuner.Objective("score", "max"),
             max_trials=tuner.trials,
-            seed=sampling_seed(network.random_state),
+            seed=sampling_seed(seed),
             directory=folder,
         ).search(verbose=0)
-    return json.loads(max(trials, key=trials.__getitem__))
+    return list(drawn)
+
+
+def mean_score(
+    network: Any,
+    params: dict[str, Any],
+    number: int,
+    executions: int,
+    train: Rows,
+    watch: Rows,
+    score: Callable[[Callable[[np.ndarray], np.ndarray]], float],
+) -> float:
+    """Of the architecture with that `number`. `score` gets a trained network as a function from rows to outputs."""
+    outputs = 1 if train.continuous else int(train.y.max()) + 1
+    trainer = Trainer(clone(network).set_params(**params), train, watch, outputs)
+    random = np.random.default_rng([network.random_state, number])
+    scores = [score(partial(outputs_of, trainer.train(random))) for _ in range(executions)]
+    keras.backend.clear_session()
+    return float(np.mean(scores))

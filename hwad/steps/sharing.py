@@ -22,6 +22,24 @@ Value = TypeVar("Value")
 SHORTEST_SECONDS, BYTES_PER_SECOND = 0.01, 50e6
 
 _folder: ContextVar[Path | None] = ContextVar("shared fits", default=None)
+_borrowed: ContextVar[float] = ContextVar("seconds of work that was done elsewhere", default=0.0)
+
+
+def work_clock() -> float:
+    """Seconds as they would pass if this process did all of its work itself, on one core."""
+    return time.perf_counter() + _borrowed.get()
+
+
+def add_to_clock(seconds: float) -> None:
+    _borrowed.set(_borrowed.get() + seconds)
+
+
+def packed(value: Any) -> bytes | None:
+    """For another process. None if it cannot be pickled, as a user's model may not be."""
+    try:
+        return cloudpickle.dumps(value)
+    except Exception:
+        return None
 
 
 @contextmanager
@@ -42,22 +60,21 @@ def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[],
         digest.update(
             repr(array.tolist()).encode() if array.dtype == object else array.tobytes() + repr(array.shape).encode()
         )
-    path = folder / digest.hexdigest()
+    path, asked = folder / digest.hexdigest(), work_clock()
     with FileLock(path.with_suffix(".lock")):
         if path.exists():
-            value, raised = pickle.loads(path.read_bytes())
+            value, raised, seconds = pickle.loads(path.read_bytes())
         else:
-            started = time.perf_counter()
+            started = work_clock()
             with warnings.catch_warnings(record=True) as caught:
                 value = compute()
-            seconds, raised = time.perf_counter() - started, [each.category for each in caught]
-            # Without room on the disk, the next job computes it again.
-            with suppress(OSError):
-                if (
-                    seconds > SHORTEST_SECONDS
-                    and len(content := cloudpickle.dumps((value, raised))) < seconds * BYTES_PER_SECOND
-                ):
+            seconds, raised = work_clock() - started, [each.category for each in caught]
+            content = packed((value, raised, seconds)) if seconds > SHORTEST_SECONDS else None
+            if content and len(content) < seconds * BYTES_PER_SECOND:
+                # Without room on the disk, the next job computes it again.
+                with suppress(OSError):
                     write_bytes(path, content)
+    add_to_clock(seconds - (work_clock() - asked))
     # Each job counts the fits that did not converge, whoever made them.
     for category in raised:
         warnings.warn("In a shared fit.", category, stacklevel=1)

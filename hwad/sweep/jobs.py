@@ -1,6 +1,7 @@
 """A job that is ready to run: one configuration under one seed."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,8 @@ from hwad.data.dataset import digest_of
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS
 from hwad.sweep.pool import Work
+
+AFTER_THE_SEARCH = {"calibration", "threshold", "decision", "explainer", "evidence", "report"}
 
 
 @dataclass
@@ -45,6 +48,19 @@ class PlannedJob:
         parts = [part for split in experiment.splits(self.entry["seed"]) for part in (split.train, split.test)]
         folds = digest_of(*parts, [len(part) for part in parts])
         return json.dumps([*(self.entry[key] for key in ("seed", "config", "versions")), tables, folds])
+
+
+def share_searches(jobs: Iterable[PlannedJob]) -> None:
+    """Lets the jobs that differ only in what follows the search make it once."""
+    alike = defaultdict(set)
+    for job in jobs:
+        config = json.dumps({key: each for key, each in job.entry["config"].items() if key not in AFTER_THE_SEARCH})
+        # What is still an interpolation can differ from job to job.
+        if "${" not in config:
+            alike[digest_of(job.entry["choices"]["model"], config)].add(job.experiment)
+    for key, experiments in alike.items():
+        for experiment in experiments:
+            experiment.search_key = key if len(experiments) > 1 else None
 
 
 def audits_of(jobs: Iterable[PlannedJob]) -> list[Work]:

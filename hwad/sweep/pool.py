@@ -19,6 +19,8 @@ from threadpoolctl import threadpool_limits
 Work = Callable[[], Any]
 # Fresh processes take about this long to start, so less work than this stays in the caller's process.
 START_SECONDS = 4.0
+# After more rounds than this, the cores that idle in the last one cost little.
+FEW_ROUNDS = 4
 
 _inherited: dict[str, Sequence[Work]] = {}
 
@@ -41,6 +43,14 @@ class Pool:
         Raises BrokenProcessPool if a worker is killed.
         """
         return self._forked(work) if self.fork and work else self._fresh(work)
+
+    def helpers(self, pieces: int) -> list["Pool"]:
+        """For each of so many pieces, the pool that it can use itself. The last ones get the cores that would idle."""
+        if not self.fork:
+            # `_fresh` runs so few pieces one after the other.
+            return [self if pieces <= 2 else Pool(1)] * pieces
+        last = pieces % self.workers if pieces < FEW_ROUNDS * self.workers else 0
+        return [Pool(1)] * (pieces - last) + [Pool(self.workers // max(1, last), fork=True)] * last
 
     def run_all(self, work: Sequence[Work]) -> list[Any]:
         """For short work, which is not worth fresh processes."""

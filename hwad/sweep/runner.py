@@ -18,12 +18,13 @@ from typing import Any
 
 from hwad.errors import counted
 from hwad.evaluation.experiment import Piece
+from hwad.evaluation.spare_cores import helped_by
 from hwad.results.checkpoints import Checkpoints
 from hwad.results.job import ERROR, Job, finished_job, write_failure
 from hwad.results.records import Records
 from hwad.results.sweep import write_audit
 from hwad.steps.sharing import sharing
-from hwad.sweep.jobs import PlannedJob
+from hwad.sweep.jobs import PlannedJob, share_searches
 from hwad.sweep.pool import Pool, Work
 from hwad.sweep.progress import Progress
 
@@ -64,13 +65,13 @@ class _Running:
             if len(self.records) == len(self.pieces):
                 self.records.popitem()  # Only a piece that ends can end the job.
 
-    def run(self, number: int, ticks: Any, slot: int) -> Records:
+    def run(self, number: int, helpers: Pool, ticks: Any, slot: int) -> Records:
         def tick() -> None:
             ticks[slot] += 1
 
         if self.planned.enter:
             self.planned.enter(number)
-        with sharing(self.shared):
+        with sharing(self.shared), helped_by(helpers):
             return self.pieces[number].run(self.folder, tick)
 
     def take(self, number: int, records: Records) -> Job | None:
@@ -88,6 +89,7 @@ def _in_order(jobs: Sequence[PlannedJob], folder: Path | None, scratch: Path) ->
 
     The longest pieces start first, or one of them would end the sweep alone.
     """
+    share_searches(jobs)
     seeds, running = Counter(job.entry["seed"] for job in jobs), []
     for job in sorted(jobs, key=lambda job: job.entry["seed"]):
         seed, own = job.entry["seed"], folder and folder / job.entry["folder"]
@@ -116,7 +118,8 @@ def run_in_memory(jobs: Sequence[PlannedJob], pool: Pool) -> list[Job]:
 
 
 def _run_in_memory(owners: list[tuple[_Running, int]], pool: Pool) -> list[Job]:
-    work = [partial(job.run, number, [0], 0) for job, number in owners]
+    helpers = pool.helpers(len(owners))
+    work = [partial(job.run, number, helpers[slot], [0], 0) for slot, (job, number) in enumerate(owners)]
     finished = [
         owners[position][0].take(owners[position][1], each)
         for position, each in filter(None, _clearing(pool.results(work), owners))
@@ -153,9 +156,9 @@ def _run_into(folder: Path, owners: list[tuple[_Running, int]], audits: Sequence
     pieces = [job.pieces[number] for job, number in owners]
     # Forked workers count their tuner's trials here.
     ticks = RawArray("i", len(pieces)) if pool.fork else [0] * len(pieces)
-    work = [partial(_attempt, each) for each in audits]
+    work, helpers = [partial(_attempt, each) for each in audits], pool.helpers(len(owners))
     work += [
-        partial(_attempt, partial(_timed, partial(job.run, number, ticks, slot)), job.folder)
+        partial(_attempt, partial(_timed, partial(job.run, number, helpers[slot], ticks, slot)), job.folder)
         for slot, (job, number) in enumerate(owners)
     ]
     tuning, done, audited = any(piece.trials for piece in pieces), 0, {}

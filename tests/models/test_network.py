@@ -6,6 +6,10 @@ from sklearn.linear_model import LogisticRegression
 
 from hwad import Network, Tuner
 from hwad.data.dataset import Rows
+from hwad.evaluation.network_search import best_architecture
+from hwad.evaluation.scoring import Scorer
+from hwad.outcomes.classification.outcome import Classification
+from hwad.steps.step import Stage
 
 # One process imports TensorFlow for all of these.
 pytestmark = pytest.mark.xdist_group("keras")
@@ -60,27 +64,31 @@ def test_scores_like_stock_fit_across_seeds():
     assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.03)
 
 
-def searched(seed, finished, score=lambda network: float(network(np.zeros((1, 2)))[0, 0])):
-    from hwad.models.tuning import tune
-
+def searched(seed, file, score=lambda model, X, y: float(model.predict_proba(np.zeros((1, 2)))[0, 0])):
     tuner, network = Tuner(trials=3, executions=1, layers=(1, 2)), Network(max_epochs=2, random_state=seed)
-    return tune(network, tuner, rings(0, 40), rings(1, 20), score, finished, lambda _: None), finished
+    stage, scorer = Stage(rings(0, 40), rings(1, 20)), Scorer("own", score, 1.0)
+    winner = best_architecture(network, tuner, Classification(("a", "b")), scorer, stage, file, lambda: None)
+    return winner, json.loads(file.read_text())
 
 
-def test_the_search_repeats_resumes_and_differs_between_neighbouring_seeds():
-    winner, trials = searched(0, {})
+def test_the_search_repeats_resumes_and_differs_between_neighbouring_seeds(tmp_path):
+    winner, trials = searched(0, tmp_path / "whole.json")
     assert winner == json.loads(max(trials, key=trials.get))
     scored = []
-    partial = dict(list(trials.items())[:2])
-    assert searched(0, partial, lambda network: scored.append(1) or float(network(np.zeros((1, 2)))[0, 0])) == (
-        winner,
-        trials,
-    )
+
+    def counting(model, X, y):
+        scored.append(1)
+        return float(model.predict_proba(np.zeros((1, 2)))[0, 0])
+
+    (tmp_path / "part.json").write_text(json.dumps(dict(list(trials.items())[:2])))
+    assert searched(0, tmp_path / "part.json", counting) == (winner, trials)
     assert len(scored) == 1
-    rates = [{json.loads(key)["learning_rate"] for key in each} for each in (trials, searched(1, {})[1])]
+    rates = [
+        {json.loads(key)["learning_rate"] for key in each} for each in (trials, searched(1, tmp_path / "1.json")[1])
+    ]
     assert not rates[0] & rates[1]
 
 
-def test_a_failing_trial_stops_the_search():
-    with pytest.raises(Exception, match="ZeroDivisionError"):
-        searched(0, {}, lambda _: 1 / 0)
+def test_a_failing_trial_stops_the_search(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        searched(0, tmp_path / "trials.json", lambda *_: 1 / 0)

@@ -14,9 +14,9 @@ from hwad.components import call, seeded
 from hwad.data.cells import label_text
 from hwad.data.dataset import Dataset, Rows, find_name
 from hwad.errors import HwadError
+from hwad.evaluation.inner_folds import FoldModel
 from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.scoring import scorer_of
-from hwad.evaluation.search import FoldModel
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter, Model, is_linear, response
 from hwad.models.grids import configured

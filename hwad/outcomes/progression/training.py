@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from hwad.components import asks_for
 from hwad.data.dataset import Dataset, Rows
 from hwad.errors import HwadError
+from hwad.evaluation.inner_folds import FoldModel
 from hwad.evaluation.protocol import Protocol
-from hwad.evaluation.search import FoldModel
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter, Model
 from hwad.models.cox import Cox, CoxRisk

@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 
 from hwad.data.dataset import Dataset, Rows
 from hwad.errors import HwadError
+from hwad.evaluation.inner_folds import FoldModel
 from hwad.evaluation.protocol import Protocol
-from hwad.evaluation.search import FoldModel
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter, Model, is_linear, response
 from hwad.models.grids import parts_of

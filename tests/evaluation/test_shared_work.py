@@ -1,0 +1,109 @@
+"""Spare cores and shared searches change how long a sweep takes, and nothing else."""
+
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from xgboost import XGBClassifier
+
+import hwad
+from hwad.evaluation import inner_folds
+from hwad.steps import sharing
+from hwad.sweep import pool
+from tests import cohorts
+
+HOLDOUT = "cv=holdout cv.nested=false"
+TIMES = ["train_seconds", "inference_ms"]
+
+
+class Logged(LogisticRegression):
+    """Writes a line with its process for each fit."""
+
+    def fit(self, X, y):
+        with Path("fits.log").open("a") as log:
+            log.write(f"{os.getpid()}\n")
+        return super().fit(X, y)
+
+
+class Unpicklable(LogisticRegression):
+    def fit(self, X, y):
+        self.lock_ = threading.Lock()
+        return super().fit(X, y)
+
+
+class FailsWhenStrong(LogisticRegression):
+    def fit(self, X, y):
+        if self.tol > 1:
+            raise ValueError("too strong")
+        return super().fit(X, y)
+
+
+def own(kind):
+    return f"model=lr model._target_={__name__}.{kind.__name__} model.grid={{tol:[0.001,0.1]}}"
+
+
+def results(folder):
+    jobs = sorted(each.parent for each in folder.glob("*/folds.csv"))
+    return [
+        ((job / "predictions.csv").read_text(), pd.read_csv(job / "folds.csv").drop(columns=TIMES).to_csv())
+        for job in jobs
+    ]
+
+
+def fits(folder):
+    log = folder / "fits.log"
+    processes = log.read_text().split()
+    log.unlink()
+    return processes
+
+
+@pytest.mark.parametrize("returned", [32, 0])
+@pytest.mark.parametrize(
+    "options",
+    ["model=rf model.n_estimators=20 preprocessing=knn", "model=mlp model.max_iter=5 selector=pca", own(Unpicklable)],
+)
+def test_a_hold_out_is_the_same_on_any_number_of_cores(options, returned, cli, table, monkeypatch):
+    monkeypatch.setattr(inner_folds, "MOST_RETURNED", returned)
+    monkeypatch.setattr("hwad.evaluation.spare_cores.HANG_IF_FORKED", set())
+    alone, helped = (results(cli(f"{table} {HOLDOUT} {options} workers={count}").folder) for count in (1, 3))
+    assert alone == helped
+
+
+def test_a_hold_outs_fits_are_spread_and_its_errors_still_fail_it(cli, table, tmp_path, monkeypatch):
+    monkeypatch.setattr("hwad.evaluation.spare_cores.HANG_IF_FORKED", set())
+    cli(f"{table} {HOLDOUT} {own(Logged)} workers=2")
+    # Two helpers, and the piece's own process for the final fit.
+    assert len(set(fits(tmp_path))) >= 2
+    failing = own(FailsWhenStrong).replace("0.1]", "2]")
+    assert "too strong" in cli(f"{table} {HOLDOUT} {failing} workers=2", code=1).err
+
+
+def test_fresh_processes_help_a_hold_out_from_python(monkeypatch):
+    monkeypatch.setattr(pool, "START_SECONDS", 0)
+    options = {"grid": {"max_depth": [1, 2, 3]}, "cv": hwad.Holdout(nested=False), "selector": None}
+    for model in (XGBClassifier(n_estimators=5), MLPClassifier(max_iter=3)):
+        grid = {} if isinstance(model, XGBClassifier) else {"grid": {"alpha": [0.1, 1]}}
+        alone, helped = (hwad.evaluate(model, cohorts.dataset(), **options | grid, workers=each) for each in (1, 2))
+        pd.testing.assert_frame_equal(alone.predictions, helped.predictions, check_exact=True)
+        pd.testing.assert_frame_equal(alone.folds.drop(columns=TIMES), helped.folds.drop(columns=TIMES))
+
+
+def test_jobs_that_differ_only_after_the_search_make_it_once(cli, table, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharing, "SHORTEST_SECONDS", 0)
+    monkeypatch.setattr(sharing, "BYTES_PER_SECOND", np.inf)
+    start, variants = f"-m {table} {own(Logged)} workers=1", ["threshold=guarded", "threshold=two_cutoffs"]
+    apart = [
+        results(cli(f"{start} calibration={how} {rule}").folder)[0] for how in ("sigmoid", "none") for rule in variants
+    ]
+    each_alone = len(fits(tmp_path)) / 4
+    together = results(cli(f"{start} calibration=sigmoid,none threshold=guarded,two_cutoffs").folder)
+    assert together == apart
+    # The winner's own fit in each of five folds is no part of the search.
+    assert len(fits(tmp_path)) == each_alone + 3 * 5
+    cli(f"{start} scoring=roc_auc,brier")
+    assert len(fits(tmp_path)) > 1.5 * each_alone
