@@ -41,6 +41,7 @@ PARAMETERS = {
     "hidden_layer_sizes": "hidden layers",
     "C": "inverse penalty C",
     "cv": "internal folds",
+    "most_rows": "a limit on the training rows of",
     "class_weight": "class weights",
 }
 SYMBOLS = ("alpha", "gamma")

@@ -7,10 +7,13 @@ defaults:
 model:
   _target_: hwad.models.portfolio.Portfolio
   weights: [2, 1, 1, 1]
+  most_rows: {svm: 3000}
   estimators:
     et:
       _target_: sklearn.ensemble.ExtraTreesClassifier
       n_estimators: 300
+      # One row in a leaf up to 2,000 training rows. Beyond that, the trees grow no larger.
+      min_samples_leaf: 0.0005
     svm:
       _target_: sklearn.pipeline.make_pipeline
       _args_:

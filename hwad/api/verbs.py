@@ -1,5 +1,6 @@
 """`evaluate`, `compare` and `fit`."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from numbers import Integral
@@ -24,7 +25,7 @@ from hwad.models.base import Model
 from hwad.models.network import DenseNetwork
 from hwad.results.sweep import Sweep, check_any_finished, job_folder_name, load_sweep
 from hwad.settings import LOADER_OPTIONS, Tuner
-from hwad.sweep.jobs import PlannedJob, audits_of
+from hwad.sweep.jobs import PlannedJob, audits_of, slow_warnings
 from hwad.sweep.pool import Pool, available_cores
 from hwad.sweep.runner import run_in_memory
 
@@ -135,6 +136,8 @@ def fit(
 def _run(jobs: list[PlannedJob], workers: int | None) -> Evaluation:
     datasets = [job.experiment.given for job in jobs]
     sweep = Sweep.planned([job.entry for job in jobs], datasets, command="")
+    for warning in slow_warnings(jobs):
+        warnings.warn(warning, stacklevel=3)
     sweep.jobs = run_in_memory(jobs, Pool(workers or available_cores()))
     return Evaluation([sweep], audits_of(jobs))
 

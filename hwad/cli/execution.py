@@ -33,7 +33,7 @@ from hwad.cli.plan import Plan, make_plan
 from hwad.data.location import data_folder
 from hwad.errors import HwadError, counted
 from hwad.results.sweep import AUDIT, Sweep, claim_folder, job_folder_name, load_sweep, update_plan
-from hwad.sweep.jobs import PlannedJob, audits_of
+from hwad.sweep.jobs import PlannedJob, audits_of, slow_warnings
 from hwad.sweep.pool import own_pool
 from hwad.sweep.resuming import LOCK, check_same_config, check_unchanged, exclusive
 from hwad.sweep.runner import KILLED_WORKER, run_into
@@ -89,6 +89,8 @@ class Execution:
         told: dict[str, Any] = {"config": master, "config_name": plan.request.config_name}
         (self.callbacks.on_run_start if single else self.callbacks.on_multirun_start)(**told)
         resume = f"To finish the sweep, run: {program()} resume {shlex.quote(str(folder))}"
+        for warning in slow_warnings(left):
+            print(f"! {warning}", file=sys.stderr)
         try:
             launched = self._run(left, queued)
             sweep = load_sweep(folder)

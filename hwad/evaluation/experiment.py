@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 
 from hwad.components import config_of, in_words, seeded
-from hwad.data.dataset import Dataset, find_name
+from hwad.data.dataset import Dataset, digest_of, find_name
 from hwad.data.describe import participants_table
 from hwad.errors import HwadError
 from hwad.evaluation.checks import checked_estimators
 from hwad.evaluation.context import fitting_context
 from hwad.evaluation.controls import Confounders, permuted_labels, smaller_training_part, with_confounders
+from hwad.evaluation.cost import slow_sentence
 from hwad.evaluation.protocol import Protocol
 from hwad.evaluation.scoring import scorer_of
 from hwad.evaluation.splits import Split, can_train, inference_of, outer_splits
@@ -99,8 +100,19 @@ class Experiment:
         return other
 
     @cached_property
+    def slow(self) -> str | None:
+        """A warning, if it will take far longer than the table's size suggests."""
+        return slow_sentence(self.dataset, self._estimators)
+
+    @cached_property
     def participants(self) -> pd.DataFrame:
         return participants_table(self.given, self.protocol.evidence.subgroups)
+
+    @cached_property
+    def columns_digest(self) -> str:
+        """Of every column that it uses, where the table's own digest covers only the predictors."""
+        tables = [each.dataset.digest for each in (self, self.baseline) if each]
+        return digest_of(tables, self.participants.filter(like="subgroup_").to_numpy())
 
     @cached_property
     def _account(self) -> dict[str, Any]:

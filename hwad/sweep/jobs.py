@@ -39,15 +39,18 @@ class PlannedJob:
         }
         entry = {"index": index, "folder": folder, **given, "choices": given["choices"] | unnamed}
         entry["choices"].setdefault("outcome", experiment.outcome.kind)
-        return cls(entry | experiment.account(entry["seed"]), experiment)
+        entry |= experiment.account(entry["seed"])
+        return cls(entry | {"design_digest": _design_digest(experiment, entry["seed"])}, experiment)
 
     def identity(self) -> str:
-        """All that decides its results. The table's digest leaves out the columns that only split or adjust it."""
-        experiment = self.experiment
-        tables = [each.dataset.digest for each in (experiment, experiment.baseline) if each]
-        parts = [part for split in experiment.splits(self.entry["seed"]) for part in (split.train, split.test)]
-        folds = digest_of(*parts, [len(part) for part in parts])
-        return json.dumps([*(self.entry[key] for key in ("seed", "config", "versions")), tables, folds])
+        """All that decides its results."""
+        return json.dumps([self.entry[key] for key in ("seed", "config", "versions", "data_digest", "design_digest")])
+
+
+def _design_digest(experiment: Experiment, seed: int) -> str:
+    """Of what the columns that are no predictors decide: the folds, the adjustment, the baseline and the subgroups."""
+    parts = [part for split in experiment.splits(seed) for part in (split.train, split.test)]
+    return digest_of(*parts, [len(part) for part in parts], experiment.columns_digest)
 
 
 def share_searches(jobs: Iterable[PlannedJob]) -> None:
@@ -61,6 +64,10 @@ def share_searches(jobs: Iterable[PlannedJob]) -> None:
     for key, experiments in alike.items():
         for experiment in experiments:
             experiment.search_key = key if len(experiments) > 1 else None
+
+
+def slow_warnings(jobs: Iterable[PlannedJob]) -> list[str]:
+    return list(dict.fromkeys(job.experiment.slow for job in jobs if job.experiment.slow))
 
 
 def audits_of(jobs: Iterable[PlannedJob]) -> list[Work]:

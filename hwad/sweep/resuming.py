@@ -46,7 +46,8 @@ def check_unchanged(saved: dict[str, Any], job: PlannedJob) -> None:
             raise HwadError(
                 f"The sweep began with {library} {then}, and this is {version}. Restore it, or start a new sweep."
             )
-    if job.entry["data_digest"] != saved["data_digest"]:
+    # Earlier formats have no digest of the design.
+    if any(job.entry[key] != saved.get(key, job.entry[key]) for key in ("data_digest", "design_digest")):
         name = job.experiment.given.name
         raise HwadError(
             f"The data of '{name}' changed since the sweep began, or it is another table. Restore it, give `resume` the"
