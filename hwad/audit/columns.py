@@ -60,7 +60,7 @@ def constant_columns(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(
             "constant-columns",
             "note",
-            f"{len(names)} columns are empty or have one value: {listed(names)}.",
+            f"The values never differ in {counted(len(names), 'column')}: {listed(names)}.",
             "They carry nothing; name them in dataset.drop.",
             {"columns": names},
         )

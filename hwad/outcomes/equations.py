@@ -72,6 +72,10 @@ def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | N
     base = np.where(known, X, 0).sum(axis=0) / known.sum(axis=0).clip(1)
     for name in schema.categories:
         base[schema.columns.index(name)] = np.bincount(X[:, schema.columns.index(name)].astype(int)).argmax()
+    # What only a few people have is held at its usual value, or left empty, and so becomes a part of the intercept.
+    numeric = (each for each in columns if schema.columns[each] not in schema.categories)
+    rare = [each for each in numeric if singles_out(X[:, each], people)]
+    base[rare] = [commonest(X[:, each]) if enough(people[known[:, each]]) else np.nan for each in rare]
     # Each term's name, its column, the value that it is moved to, and whether it is a level.
     terms: list[tuple[str, int, float, bool]] = []
     for column in columns:
@@ -79,19 +83,16 @@ def _read_off(output: Function, columns: list[int], table: Rows) -> Equation | N
         for code in np.setdiff1d(X[:, column], base[column]).astype(int) if levels else ():
             label = f"{name}: {levels[code]} (against {levels[int(base[column])]})" if levels else ""
             terms.append((label if enough(people[X[:, column] == code]) else "", column, code, True))
-        if not levels:
-            if singles_out(X[:, column], people):
-                name, base[column] = "", commonest(X[:, column])
+        if not levels and column not in rare:
             terms.append((name, column, base[column] + (np.nanstd(X[:, column]) or 1) / 4, False))
     if not 0 < len(terms) <= MOST_TERMS or len(terms) * X.shape[1] > 5 * MOST_TERMS**2:
         return None
     moved, real = np.tile(base, (len(terms) + 1, 1)), np.where(known, X, base)[:CHECKED_ROWS]
+    real[:, rare] = base[rare]
     moved[np.arange(len(terms)) + 1, [term[1] for term in terms]] = [term[2] for term in terms]
     points = np.vstack([moved, real])
     parts = [points[:, column] == value if is_level else points[:, column] for _, column, value, is_level in terms]
     design = np.column_stack(parts).astype(float)
-    # The intercept must hold the usual value's share of a term that is not shown.
-    design -= np.where([name == "" for name, *_ in terms], design[0], 0)
     with np.errstate(all="ignore"):
         found = output(points)
         slopes = (found[1 : len(moved)] - found[0]) / (np.diagonal(design[1:]) - design[0])[:, None]

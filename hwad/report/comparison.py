@@ -20,24 +20,41 @@ PAIRWISE_COLUMNS += ["test", "p", "p_holm", "n_folds", "n_seeds", "wilcoxon_p", 
 MOST_OVERLAID, MOST_FAMILIES = 8, 3
 
 
-def _tell_apart(families: list[Family]) -> None:
+def _shared_words(configurations: list[Configuration]) -> list[str]:
+    first, *others = (each.distinctions for each in configurations)
+    return [word for word in first if all(word in each for each in others)]
+
+
+def _words_apart(sets: list[list[Configuration]]) -> list[str]:
+    """For each set of configurations, the settings that it alone has throughout."""
+    if len(sets) == 1:
+        return [""]
+    everywhere = _shared_words([each for own in sets for each in own])
+    names = ["; ".join(word for word in _shared_words(own) if word not in everywhere) for own in sets]
+    return [name if name and names.count(name) == 1 else f"set {number}" for number, name in enumerate(names, start=1)]
+
+
+def _tell_families_apart(families: list[Family]) -> None:
     alike = defaultdict(list)
     for family in families:
         first = family.results[0]
         alike[first.configuration.data["label"], first.evaluation, first.is_main, bool(first.exploratory)].append(
             family
         )
-    for twins in (each for each in alike.values() if len(each) > 1):
-        words = [_shared_words(family.results) for family in twins]
-        everywhere = _shared_words([result for family in twins for result in family.results])
-        names = ["; ".join(word for word in own if word not in everywhere) for own in words]
-        for number, (family, name) in enumerate(zip(twins, names, strict=True), start=1):
-            family.apart = name if name and names.count(name) == 1 else f"set {number}"
+    for twins in alike.values():
+        sets = [[result.configuration for result in family.results] for family in twins]
+        for family, words in zip(twins, _words_apart(sets), strict=True):
+            family.apart = words
 
 
-def _shared_words(results: list[Result]) -> list[str]:
-    first, *others = (each.configuration.distinctions for each in results)
-    return [word for word in first if all(word in each for each in others)]
+def _tell_tables_apart(configurations: list[Configuration]) -> None:
+    alike: dict[str, dict[str, list[Configuration]]] = defaultdict(dict)
+    for each in configurations:
+        alike[each.data["label"]].setdefault(each.manifest["data_digest"], []).append(each)
+    for sets in (list(by_digest.values()) for by_digest in alike.values()):
+        for own, words in zip(sets, _words_apart(sets), strict=True):
+            for each in own:
+                each.data["apart"] = words
 
 
 class Comparison:
@@ -53,7 +70,8 @@ class Comparison:
                 self.families.append(Family([result]))
         for family in self.families:
             family.rank()
-        _tell_apart(self.families)
+        _tell_families_apart(self.families)
+        _tell_tables_apart(self.configurations)
         self.results = [result for family in self.families for result in family.results + family.repeats]
 
     @cached_property

@@ -10,7 +10,7 @@ from hwad.report.inflation import inflation_sentences
 from hwad.report.panels import averaging_sentence
 from hwad.report.redaction import without_folders, without_small_counts
 from hwad.report.result import Result
-from hwad.report.words import dataset_name, incomparable_sentence
+from hwad.report.words import cohort_name, incomparable_sentence, small_sites_sentence
 from hwad.wording import series
 
 # The parts that begin a paragraph.
@@ -36,7 +36,11 @@ def methods(result: Result) -> dict[str, str]:
         "warning": [incomparable_sentence(result), inflation_sentences(result)],
         "data": [_data(result)],
         "outcome": [of_outcome.pop("outcome", None)],
-        "validation": [_validation(result), without_small_counts(said.get("design") or "")],
+        "validation": [
+            _validation(result),
+            without_small_counts(said.get("design") or ""),
+            small_sites_sentence(result),
+        ],
         "preprocessing": [said["preprocessing"], said["confounders"], said.get("harmonisation")],
         "selection": [said.get("selector") or "No selector came before the model.", averaging_sentence(result)],
         "resampling": [said.get("resampling")],
@@ -73,7 +77,7 @@ def _data(result: Result) -> str:
         if "role" in data:
             verb = f"{data['role']} the model on"
         predictors = "" if sentences else f", with {counted(data['predictors'], 'candidate predictor')}"
-        sentences.append(f"We {verb} {data['rows']:,} rows ({counts}) of {dataset_name(data)}{predictors}.")
+        sentences.append(f"We {verb} {data['rows']:,} rows ({counts}) of {cohort_name(data)}{predictors}.")
         if data["participants"] < data["rows"]:
             whole = "" if result.is_external else ", and no fold parted a person"
             sentences.append(f"The rows were taken as those of {data['participants']:,} people{whole}.")

@@ -24,7 +24,8 @@ SMALL_COUNT = re.compile(rf"(?<![\w.,-])[1-4](?= (?:{COUNTED})|\) stay)")
 
 def without_small_counts(text: str) -> str:
     """Also without the total from which rows were left out, since subtraction would show a small count."""
-    return SMALL_COUNT.sub(FEW, re.sub(r" of [\d,]+ (?=rows left out)", " ", text))
+    text = SMALL_COUNT.sub(FEW, re.sub(r" of [\d,]+ (?=rows left out)", " ", text))
+    return re.sub(rf"(?<={FEW} )(row|participant)\b", r"\1s", text)
 
 
 def without_folders(text: str) -> str:

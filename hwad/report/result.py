@@ -9,9 +9,10 @@ import pandas as pd
 
 from hwad.data.dataset import outcome_of
 from hwad.report.configurations import Configuration
+from hwad.report.names import EVALUATIONS, label_without
 from hwad.stats.held_out import HeldOutScores, Predictions, joined
 from hwad.stats.metrics import Metric
-from hwad.stats.privacy import FEWEST_PEOPLE, shareable_levels, withheld
+from hwad.stats.privacy import FEWEST_PEOPLE, enough, shareable_levels, withheld
 from hwad.stats.resampled import defined_mean
 from hwad.studies import Study, study_named
 from hwad.wording import series
@@ -47,12 +48,16 @@ class Result:
         """The name for a reader. A baseline's begins with the name of a column, which stays as it is."""
         if self.role:
             return self.name if self.role == "baseline" else self.name[0].upper() + self.name[1:]
-        return self.configuration.label
+        return self._without_design(self.configuration.label)
 
     @property
     def in_prose(self) -> str:
         """The label in mid-sentence."""
-        return self.name if self.role else self.configuration.in_prose
+        return self.name if self.role else self._without_design(self.configuration.in_prose)
+
+    def _without_design(self, label: str) -> str:
+        """The folds that accompany a hold-out must not go by its name."""
+        return label if self.is_main else label_without(label, EVALUATIONS.get(self.description["evaluation"], ""))
 
     @property
     def class_names(self) -> list[str]:
@@ -168,7 +173,7 @@ class Result:
         return scores | {name: np.full(len(self.folds), np.nan) for name in hidden}
 
     def _site_scores(self, of_folds: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """A small site gets no score, which would weigh as much as a large one's. It can count within another's."""
+        """A small site gets no score, which would weigh as much as a large one's. It counts within a pooled one."""
         scores = {name: np.full(len(self.folds), np.nan) for name in of_folds}
         for positions in (each for by_seed in self.sites.values() for each in by_seed):
             found = {name: each[positions[0]] for name, each in of_folds.items()}
@@ -232,16 +237,17 @@ class Result:
         fold_of_row = np.repeat(np.arange(len(names)), self.folds["n_test"])
         members = {name: names[fold_of_row] == name for name in sorted(set(names))}
         sites = {}
-        for name, rows in shareable_levels(members, self.people[self.pooled.row], "with smaller sites").items():
+        for name, rows in shareable_levels(members, self.people[self.pooled.row], "smaller sites").items():
             positions = np.flatnonzero(np.bincount(fold_of_row[rows]))
             positions = positions[np.argsort(-self.folds["n_test"].to_numpy()[positions], kind="stable")]
             sites[name] = [positions[seeds[positions] == seed] for seed in np.unique(seeds)]
         return sites
 
     @property
-    def small_sites(self) -> int:
-        """How many have too few people for a score of their own."""
-        return self.folds["site"].nunique() - len(self.sites)
+    def small_sites(self) -> set[str]:
+        """Those with too few people for a score of their own."""
+        by_site = zip(self.folds["site"], self.by_fold, strict=True)
+        return {site for site, fold in by_site if not enough(self.people[fold.row])}
 
     @property
     def unconverged_fits(self) -> int:

@@ -45,13 +45,18 @@ def dataset_name(data: dict[str, Any]) -> str:
     return data.get("label", data["name"]) + (" (synthetic data)" if data["synthetic"] else "")
 
 
+def cohort_name(data: dict[str, Any]) -> str:
+    """With what sets it apart from the report's other tables of that name, such as a filter."""
+    return dataset_name(data) + (f" ({data['apart']})" if data.get("apart") else "")
+
+
 def dataset_sentence(data: dict[str, Any]) -> str:
     return " ".join(map(_cohort_sentence, cohorts_in(data)))
 
 
 def _cohort_sentence(data: dict[str, Any]) -> str:
     counts, remark = outcome_of(data).report.cohort_words(data)
-    name = dataset_name(data) + (f", on which the models were {data['role']}" if "role" in data else "")
+    name = cohort_name(data) + (f", on which the models were {data['role']}" if "role" in data else "")
     size = f"{data['rows']:,} rows ({counts}), {counted(data['predictors'], 'predictor')}"
     return f"{name}: {size}. {people_sentence(data)} {remark}".strip()
 
@@ -142,7 +147,9 @@ def panel_sentence(panels: Panels) -> str:
     chosen, best = panels.smallest, panels.best
     loss, low, high = panels.losses[chosen]
     sentences = [f"No smaller panel is within {panels.margin:g} of the best, {best.in_prose}."]
-    if chosen is not best:
+    if next(iter(panels.losses)) is best:
+        sentences = [f"The smallest panel is also the best: {best.in_prose}."]
+    elif chosen is not best:
         sentences = [
             f"The smallest panel within {panels.margin:g} of the best is {chosen.in_prose}, which loses "
             f"{with_interval(loss, low, high, best.digits)} against {best.in_prose}."
@@ -152,6 +159,14 @@ def panel_sentence(panels: Panels) -> str:
     if averaging := averaging_sentence(chosen):
         sentences.append(averaging)
     return " ".join(sentences)
+
+
+def small_sites_sentence(result: Result) -> str:
+    if not result.by_site or not (small := result.small_sites):
+        return ""
+    pooled = next(by_seed[0] for by_seed in result.sites.values() if len(by_seed[0]) > 1)
+    host, sites = result.folds["site"][pooled[0]], f"{counted(len(small), 'site')} of under {FEWEST_PEOPLE} people"
+    return f"The {sites} were scored as one." if host in small else f"The score of {host} includes {sites}."
 
 
 def _ranking(family: Family, inflated: bool) -> str:
@@ -175,10 +190,7 @@ def _ranking(family: Family, inflated: bool) -> str:
         if np.isfinite(scores).any():
             low, high = (number(each, best.digits) for each in (np.nanmin(scores), np.nanmax(scores)))
             sentences.append(f"Its sites range from {low} to {high}.")
-        if best.small_sites:
-            joined = any(len(by_seed[0]) > 1 for by_seed in best.sites.values())
-            small = f"{counted(best.small_sites, 'site')} of under {FEWEST_PEOPLE} people"
-            sentences.append(f"The smallest of them includes {small}." if joined else f"The mean leaves out {small}.")
+        sentences += filter(None, [small_sites_sentence(best)])
     if best.untested:
         sentences.append(f"These scores have no intervals or tests, because {best.untested}.")
     if family.tested:
@@ -264,7 +276,7 @@ def _undefined_folds(result: Result) -> str:
     """Of the main metric, or of one that rests on a learned cut: whichever has the most."""
     names = [name for name in result.scores if result.metric(name).learned and np.isfinite(result.mean(name))]
     # The verdict speaks of the small sites.
-    expected = result.small_sites * len(result.configuration.jobs) if result.by_site else 0
+    expected = len(result.folds) - sum(map(len, result.sites.values())) if result.by_site else 0
     undefined = {name: np.isnan(result.scores[name]).sum() - expected for name in (result.outcome.main_metric, *names)}
     name = max(undefined, key=undefined.__getitem__)
     if not undefined[name]:

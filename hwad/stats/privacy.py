@@ -56,14 +56,16 @@ def shown_counts(rows: Sequence[int], people: Sequence[int]) -> list[str]:
 def shareable_levels(members: dict[str, np.ndarray], people: np.ndarray, rarer: str) -> dict[str, np.ndarray]:
     """Of the levels, each with a mask of its rows, those that can be shown.
 
-    Were a few people merely left out, subtraction from the whole cohort would show their scores. So they join the
-    smallest level, whose name gains the words `rarer`.
+    Were the others merely left out, subtraction from the whole cohort would show their scores. So they become one level
+    under the name `rarer`, or a part of the smallest if they are too few for that.
     """
     shown = {name: rows for name, rows in members.items() if enough(people[rows])}
     rare = ~np.any([*shown.values(), np.zeros(len(people), dtype=bool)], axis=0)
-    if shown and rare.any() and not enough(people[rare]):
+    if enough(people[rare]):
+        shown[f"({rarer})"] = rare
+    elif shown and rare.any():
         smallest = min(shown, key=lambda name: shown[name].sum())
-        shown[f"{smallest}, {rarer}"] = shown.pop(smallest) | rare
+        shown[f"{smallest}, with {rarer}"] = shown.pop(smallest) | rare
     return shown
 
 

@@ -47,7 +47,7 @@ def test_a_sweep_over_k_names_the_smallest_panel_within_the_margin(cli, table, t
         r"(within 0.02 of the best is|No smaller panel is within 0.02 of the best,) logistic regression \(2 predictors"
     )
     assert re.search(panel, result.out)
-    panels = pd.read_csv(result.folder / "tables" / "panels.csv").set_index("Predictors")
+    panels = pd.read_csv(result.folder / "tables" / "panels.csv").set_index("Needed")
     assert panels["Loss"].tolist() == pytest.approx(panels["ROC-AUC"].max() - panels["ROC-AUC"])
     chosen = pd.read_csv(result.folder / "tables" / "panel_features.csv")
     assert chosen.values.tolist() == [["x0", 1], ["x1", 1]]

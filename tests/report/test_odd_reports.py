@@ -1,5 +1,6 @@
 """Names, designs and small groups that a report could get wrong."""
 
+import html
 import re
 
 import numpy as np
@@ -14,7 +15,7 @@ import hwad
 from hwad.outcomes.classification.confusion_figure import _hidden_errors
 from hwad.report.comparison import Comparison
 from hwad.report.sections import overview
-from hwad.report.sections.subgroups import site_table
+from hwad.report.sections.subgroups import site_table, subgroup_table
 from hwad.report.words import family_title
 from hwad.results.sweep import load_sweep
 from hwad.studies.clinic import synthetic_clinic_table
@@ -84,9 +85,9 @@ def test_no_score_or_size_of_a_small_site_follows_from_the_others(small):
     found = hwad.evaluate(GaussianNB(), data, cv=hwad.LeaveSiteOut(), seeds=[1, 2], workers=1)
     (result,) = found.comparison.results
     shown = site_table([result], ["accuracy"]).as_numbers()
-    # The others are scored with the smallest site while they are too few to be left out together.
+    # They are scored with the smallest site while they are too few even together.
     sites = table["site"].replace(
-        small, table["site"][len(small) :].value_counts().idxmin() if len(small) < 5 else None
+        small, table["site"][len(small) :].value_counts().idxmin() if len(small) < 5 else "small"
     )
     hits = found.predictions.eval("label == predicted").groupby(sites[found.predictions["row"]].to_numpy()).mean()
     assert sorted(shown["Rows"]) == sorted(sites.value_counts())
@@ -97,6 +98,7 @@ def test_no_score_or_size_of_a_small_site_follows_from_the_others(small):
 
 def test_a_predictor_of_a_few_people_shows_no_effect_and_the_equation_still_holds(cli, tmp_path):
     table = cohorts.frame().assign(stroke=[7] * 2 + [1] * 88, smoker=[1] * 6 + [0] * 84)
+    table.loc[:1, "dose"] = [3.3, 9.0]
     table.to_csv(tmp_path / "t.csv", index=False)
     options = "dataset=table dataset.path=t.csv dataset.target=y model=lr selector=none calibration=none"
     cli(f"fit {options} explainer=shap hydra.run.dir=run --out m.hwad")
@@ -126,3 +128,19 @@ def test_names_that_are_none_stop_before_the_run(names, cli):
 
 def test_designs_with_and_without_intervals_share_the_scores_column(cli):
     assert cli(f"-m {CLINIC} cv=nested,leave_site_out").out.split("---")[0].count("ROC-AUC") == 1
+
+
+def test_filtered_cohorts_are_named_and_one_that_is_nearly_another_is_not_described_again(cli, table):
+    second = cohorts.frame()["x1"].nsmallest(2).max()
+    folder = cli(["-m", *table.split(), "model=gnb", f"dataset.where='x1 > -9','x1 > {second}','x1 > -0.5'"]).folder
+    page = html.unescape((folder / "report.html").read_text())
+    assert re.findall(r"The participants in (cohort \(.*?\)),", page) == ["cohort (x1 > -9)", "cohort (x1 > -0.5)"]
+    assert "nearly those of cohort (x1 > -9)" in page
+
+
+def test_no_subgroup_is_scored_on_a_few_people_of_one_of_three_classes():
+    table = cohorts.frame(150, classes=3).assign(sex=["F", "M"] * 75, age=np.arange(150) % 7 // 3)
+    table.loc[table.query("y == 2 and sex == 'F'").index[3:], "sex"] = "M"
+    (result,) = hwad.evaluate(GaussianNB(), hwad.load_table(table, "y"), workers=1).comparison.results
+    (shown,) = subgroup_table([result], True)
+    assert set(shown.data["Subgroup"].str[:3]) == {"age"}

@@ -112,7 +112,7 @@ def test_nothing_shared_describes_a_handful_of_people_or_a_local_path(visits, cl
     table.loc[table.index.repeat([visits, *[1] * 119])].to_csv(private / "t.csv", index=False)
     options = [f"dataset.path={private / 't.csv'}", "dataset.target=dx", "model=gnb", "cv=nested,leave_site_out"]
     result = cli(["-m", "dataset=table", *options, "dataset.where=subject != S00007"])
-    assert "includes 1 site of under 5 people" in result.out
+    assert "The score of A includes 1 site of under 5 people" in result.out
     folder = result.folder
     text = shared_text(folder)
     assert [

@@ -20,9 +20,9 @@ from hwad.report.configurations import Configuration
 from hwad.report.importance import Explained
 from hwad.report.panels import selections
 from hwad.report.redaction import without_small_counts
-from hwad.report.words import dataset_name, dataset_sentence, finding_sentence
+from hwad.report.words import cohort_name, dataset_sentence, finding_sentence
 from hwad.results.sweep import named_columns
-from hwad.stats.privacy import FEWEST_PEOPLE
+from hwad.stats.privacy import FEWEST_PEOPLE, is_few
 
 # A table of up to this many predictors is shown whole.
 MOST_SHOWN, LEADING = 16, 8
@@ -31,8 +31,9 @@ LEFT_OUT = "Left out: "
 
 
 def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block]:
+    described: list[dict[str, Any]] = []
     for configuration, (data, notes) in zip(comparison.by_table, comparison.datasets, strict=True):
-        name = f"{dataset_name(data)}, {data['predictors']:,} predictors"
+        name = f"{cohort_name(data)}, {data['predictors']:,} predictors"
         if len(comparison.by_table) > 1:
             yield Heading(name)
         yield dataset_sentence(data)
@@ -41,13 +42,13 @@ def blocks(comparison: Comparison, explained: list[Explained]) -> Iterator[Block
         variables, which = _variables(configuration, comparison, explained)
         for cohort in cohorts_in(data):
             yield from _flow_blocks(cohort)
-            yield _cohort_table(cohort, variables, which)
+            yield _cohort_table(cohort, variables, which, described)
         if data["feature_groups"] and not data["feature_types"]:
             groups = (
                 {"Group": group, "Predictors": len(each), "Names": listed(each, 20)}
                 for group, each in data["feature_groups"].items()
             )
-            yield Table("feature_groups", f"The groups of predictors in {dataset_name(data)}.", groups, detail=True)
+            yield Table("feature_groups", f"The groups of predictors in {cohort_name(data)}.", groups, detail=True)
         if findings := configuration.findings:
             found = (
                 {"Severity": each["severity"], "Check": each["code"], "Finding": finding_sentence(each)}
@@ -67,17 +68,22 @@ def _flow_blocks(data: dict[str, Any]) -> Iterator[Block]:
     if len(data["flow"]) <= 2:
         return
     steps = shareable_flow(data)
-    yield Figure("flow", f"The flow of participants in {dataset_name(data)}.", partial(_flow, steps, data))
+    yield Figure("flow", f"The flow of participants in {cohort_name(data)}.", partial(_flow, steps, data))
     # Only a class is known of a row that was left out.
     classes = [] if data.get("outcome") else _class_titles(data)
     rows = [[step, *map(count, sizes[: 1 + len(classes)])] for step, *sizes in steps]
-    caption = f"The rows of {dataset_name(data)} at each step."
+    caption = f"The rows of {cohort_name(data)} at each step."
     yield Table("flow", caption, pd.DataFrame(rows, columns=["Step", "Rows", *classes]), detail=True)
 
 
-def _cohort_table(data: dict[str, Any], variables: list[str], which: str) -> Table:
+def _cohort_table(data: dict[str, Any], variables: list[str], which: str, described: list[dict[str, Any]]) -> Block:
+    """It joins the cohorts that have been `described`, unless the difference from one would describe a few people."""
+    for other in (each for each in described if each["name"] == data["name"]):
+        if is_few(abs(other["participants"] - data["participants"])):
+            return f"The participants are nearly those of {cohort_name(other)}, so they are not described again."
+    described.append(data)
     caption = (
-        f"The participants in {dataset_name(data)}, as the median with its quartiles or as the count with its "
+        f"The participants in {cohort_name(data)}, as the median with its quartiles or as the count with its "
         f"share.{which} Figures for fewer than {FEWEST_PEOPLE} people are left out, with any that would give them away."
     )
     titles = ["Variable", "All", *_class_titles(data), "Missing"]

@@ -51,7 +51,7 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             row_start(each)
             | {
                 "Selected": Cell(f"{selected_size(each):g}", {"": selected_size(each)}),
-                "Predictors": Cell(f"{panel_size(each):g}", {"": panel_size(each)}),
+                "Needed": Cell(f"{panel_size(each):g}", {"": panel_size(each)}),
                 label: each.mean(panels.metric),
                 "Loss": estimate(loss, low, high, each.digits),
             }

@@ -47,10 +47,10 @@ def site_table(results: list[Result], shown: list[str]) -> Table:
 def _hidden(result: Result, parts: list[Predictions]) -> list[bool]:
     """Whether each part of the cohort gets no scores, for having only a few people of a class.
 
-    The other class's score would give its own size away, and so theirs.
+    Most scores would rest on them, and the other class's would give its own size away, and so theirs.
     """
     hidden: set[int] = set()
-    for code in {metric.of_stratum for metric in result.outcome.metrics.values() if metric.of_stratum is not None}:
+    for code in range(len(result.outcome.strata_names)):
         rows = (part.row[result.outcome.strata(part.y) == code] for part in parts)
         hidden |= withheld([len(np.unique(result.people[each])) for each in rows])
     return [index in hidden for index in range(len(parts))]
@@ -58,7 +58,7 @@ def _hidden(result: Result, parts: list[Predictions]) -> list[bool]:
 
 def _levels(levels: np.ndarray, people: np.ndarray) -> dict[str, np.ndarray]:
     rows = {name: levels == level for level, name in open_ended(sorted(set(levels))).items()}
-    return shareable_levels(rows, people, "with rarer levels")
+    return shareable_levels(rows, people, "rarer levels")
 
 
 def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
@@ -70,7 +70,9 @@ def _subgroups(result: Result) -> Iterator[dict[str, Any]]:
         levels = _levels(table[column].to_numpy()[pooled.row], result.people[pooled.row])
         parts = [pooled.take(rows) for rows in levels.values()]
         for name, part, hidden in zip(levels, parts, _hidden(result, parts), strict=True):
-            scores = dict.fromkeys([main, *others], np.nan) if hidden else outcome.fold_scores(part, {})
+            if hidden:
+                continue
+            scores = outcome.fold_scores(part, {})
             yield (
                 row_start(result)
                 | {"Subgroup": f"{column.removeprefix('subgroup_')}: {name}", "Rows": len(set(part.row))}
