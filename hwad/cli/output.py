@@ -7,10 +7,12 @@ from typing import Any
 from hwad.cli.inputs import is_input
 from hwad.errors import HwadError
 from hwad.results.files import check_writable
-from hwad.results.sweep import claim_folder
 
 
 def output_folder(wanted: Path | None, command: str) -> Path:
+    # Here, so that `predict` begins to read its table without waiting for it.
+    from hwad.results.sweep import claim_folder
+
     now = datetime.now()
     dated = Path("multirun", f"{now:%Y-%m-%d}", f"{now:%H-%M-%S}_{command}")
     return claim_folder(wanted or dated, exact=wanted is not None)

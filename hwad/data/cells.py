@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hwad.data.dataset import find_name, folded
+from hwad.data.shelf import ColumnsByName, changed, first_rows, loaded
 from hwad.errors import HwadError
 
 MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", ".", "-", "--", "–", "—")
@@ -49,6 +50,19 @@ def _code(value: object) -> str | float:
     return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text) and text[-4:-3] != "," else text
 
 
+def _spellings(codes: set[str | float], column: Any) -> list[str]:
+    """How the column writes the codes. Most cells are plain numbers, which are ruled out together."""
+    written = as_text(column)
+    is_plain = pc.match_substring_regex(written, r"^-?\d+(\.\d+)?$")
+    numbers = np.asarray(pc.cast(pc.if_else(is_plain, written, None), pa.float64()))
+    possible = np.isnan(numbers) | np.isin(numbers, [code for code in codes if isinstance(code, float)])
+    return [cell for cell in pc.unique(written.filter(possible)).to_pylist() if cell and _code(cell) in codes]
+
+
+def _blanked(spellings: list[str], column: Any) -> Any:
+    return pc.if_else(pc.is_in(as_text(column), pa.array(spellings)), None, column)
+
+
 def _among(column: Any, words: Iterable[str]) -> Any:
     return pc.is_in(pc.utf8_lower(column), pa.array(list(words), pa.string()))
 
@@ -80,7 +94,7 @@ def _fits(column: Any) -> dict[str, np.ndarray]:
 class Cells:
     source: str
     # Arrow arrays: text as it was written, or numbers where the source stores them as such.
-    columns: dict[str, Any]
+    columns: ColumnsByName
     # Each row's number in the file, for messages.
     lines: np.ndarray
     decimal: str | None = None
@@ -102,8 +116,12 @@ class Cells:
         if keep.all():
             return self
         mask = pa.array(keep)
-        columns = {name: column.filter(mask) for name, column in self.columns.items()}
-        uncoded = {name: column.filter(mask) for name, column in self.uncoded.items()}
+
+        def kept(column: Any) -> Any:
+            return column.filter(mask[: len(column)])
+
+        columns = ColumnsByName({name: changed(column, kept) for name, column in self.columns.data.items()})
+        uncoded = {name: changed(column, kept) for name, column in self.uncoded.items()}
         return replace(self, columns=columns, uncoded=uncoded, lines=self.lines[keep])
 
     def with_columns(self, columns: Mapping[str, Any], categorical: Iterable[str] = ()) -> "Cells":
@@ -123,26 +141,26 @@ class Cells:
         )
 
     def without(self, names: Collection[str]) -> "Cells":
-        return replace(self, columns={name: each for name, each in self.columns.items() if name not in names})
+        kept = {name: column for name, column in self.columns.data.items() if name not in names}
+        return replace(self, columns=ColumnsByName(kept))
 
     def without_empty_rows(self) -> "Cells":
         empty = np.arange(len(self))
-        for column in self.columns.values():
+        for name in self.columns:
             if len(empty):
-                empty = empty[_mask(pc.is_null(_trimmed(column.take(empty))))]
+                empty = empty[_mask(pc.is_null(_trimmed(self.columns[name].take(empty))))]
         return self.take(~np.isin(np.arange(len(self)), empty))
 
     def with_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
         """Blank the given codes, column by column. The key '*' stands for every column."""
-        columns, uncoded = dict(self.columns), dict(self.uncoded)
+        columns, uncoded = dict(self.columns.data), dict(self.uncoded)
         for key, values in codes.items():
             wanted = set(map(_code, values))
             for name in self.columns if key == "*" else [self.find(key)]:
-                column, written = columns[name], as_text(columns[name])
-                if spellings := [cell for cell in pc.unique(written).to_pylist() if cell and _code(cell) in wanted]:
-                    uncoded.setdefault(name, column)
-                    columns[name] = pc.if_else(pc.is_in(written, pa.array(spellings)), None, column)
-        return replace(self, columns=columns, uncoded=uncoded)
+                if spellings := _spellings(wanted, loaded(columns[name])):
+                    uncoded.setdefault(name, columns[name])
+                    columns[name] = changed(columns[name], partial(_blanked, spellings))
+        return replace(self, columns=ColumnsByName(columns), uncoded=uncoded)
 
     def with_known_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
         """For a table that need not have every column."""
@@ -189,18 +207,19 @@ class Cells:
         """The decimal mark, if the file's unambiguous numbers agree on one."""
         if self.decimal:
             return self.decimal
-        written = (column for column in self.columns.values() if _is_written(column))
-        sample = [cell for column in written for cell in column[:40].to_pylist()]
+        tops = (first_rows(column, 40) for column in self.columns.data.values())
+        sample = [cell for top in tops if _is_written(top) for cell in top.to_pylist()]
         fits = _fits(pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(sample, pa.string()))))
         marks = [mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()]
         return marks[0] if len(marks) == 1 else None
 
     def numbers(self, name: str, required: bool = False) -> np.ndarray | None:
         """The column as floats, or None if it is text. A few words among numbers are an error."""
+        column = self.columns[name]
         try:
-            if self._file_decimal == "," and _is_written(self.columns[name]):
+            if self._file_decimal == "," and _is_written(column):
                 raise pa.ArrowInvalid
-            values = pc.cast(self.columns[name], pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            values = pc.cast(column, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             values = self._written_numbers(name, required)
         if values is not None and np.isinf(values).any():

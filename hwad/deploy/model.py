@@ -12,11 +12,10 @@ import sklearn
 from hwad.data.columns import LARGEST_VALUE
 from hwad.data.dataset import Rows
 from hwad.data.ids import row_ids
-from hwad.deploy.reader import BLOCK_ROWS, Reader, Source, in_threads
+from hwad.data.threads import in_threads
+from hwad.deploy.blocks import PredictorBlocks, row_blocks
+from hwad.deploy.reader import Inspection, Reader, Source, compared_rows
 from hwad.errors import HwadError, listed
-from hwad.evaluation.training import fitting_context
-from hwad.explain.by_source import Explanations
-from hwad.explain.values import Explainer
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -61,16 +60,16 @@ class SavedModel(Reader):
         return {name for each in self.trained.members for name in each.transform.needs()}
 
     def output(self, rows: Rows) -> np.ndarray:
-        def of_block(start: int) -> np.ndarray:
-            block = rows.take(slice(start, start + size))
+        def of_block(positions: slice) -> np.ndarray:
+            block = rows.take(positions)
             if (np.abs(block.X) > LARGEST_VALUE).any():
                 raise HwadError("The table has values beyond 1e38. Correct them, or empty the cells.")
             with sklearn.config_context(working_memory=64):
                 return self.trained.output(block)
 
         # A step that looks at a row's site or person may need their other rows too.
-        size = BLOCK_ROWS if rows.sites is None and rows.people is None else len(rows.X)
-        return np.vstack(in_threads(of_block, range(0, len(rows.X), size)))
+        blocks = row_blocks(*rows.X.shape) if rows.sites is None and rows.people is None else [slice(None)]
+        return np.vstack(list(in_threads(of_block, blocks)))
 
     def predict(
         self, table: Source, explain: int = 0, sheet: str | None = None, decimal: str | None = None, join: Any = ()
@@ -96,24 +95,32 @@ class SavedModel(Reader):
             raise HwadError(
                 f"--explain takes a positive number, and at most {MOST_EXPLAINED_ROWS:,} rows. Split the table."
             )
-        frame = self.predictors(cells)
-        rows = self.rows(cells, frame)
-        X, output = rows.X, self.output(rows)
+        # A step that looks at a row's site or person may need their other rows too, and SHAP samples across rows.
+        blocks = [slice(None)] if explain or self.needs() else row_blocks(len(cells), len(self.schema.columns))
+        predictors, compared = PredictorBlocks(self, cells, blocks), compared_rows(len(cells))
+
+        def of_block(block: int) -> tuple[np.ndarray, Inspection, pd.DataFrame]:
+            frame = predictors[block]
+            rows = self.rows(cells, frame)
+            return self.output(rows), self.inspect(frame, rows.X), frame[compared[blocks[block]]]
+
+        outputs, inspections, samples = zip(*in_threads(of_block, range(len(blocks))), strict=True)
+        output, sample = np.vstack(outputs), pd.concat(samples)
         # Without IDs, the row's position in the file, so that skipping an empty row shifts nobody.
         id_column = next(iter(self.id_columns(cells)), None)
         columns = {"id": row_ids(cells, id_column) if id_column else (cells.lines - cells.header_line).astype(str)}
         columns |= self.outcome.deployment.prediction_columns(self, output)
-        columns["flag"] = self.flags(frame, X)
+        columns["flag"] = np.concatenate([each.flags for each in inspections])
         if self.about["data"]["synthetic"]:
-            columns["synthetic_model"] = np.full(len(X), True)
-        predictions = pd.DataFrame(columns | (self._leading_features(rows, output, explain) if explain else {}))
-        predictions.attrs["doubts"] = [
-            *cells.notes,
-            *self.doubts(frame, X, columns["flag"]),
-            *self.new_sites(rows.sites),
-        ]
-        if faults := [f"{name} ({reason})" for name, reason in self.incomparable(frame, X).items()]:
-            predictions.attrs["doubts"].insert(0, f"Not comparable with the training data: {listed(faults)}.")
+            columns["synthetic_model"] = np.full(len(cells), True)
+        if explain:
+            columns |= self._leading_features(self.rows(cells, predictors[0]), output, explain)
+        predictions = pd.DataFrame(columns)
+        doubts = [*cells.notes, *self.doubts(inspections), *self.new_sites(self.needed_sites(cells))]
+        if faults := self.incomparable_in_sample(sample, self.schema.encode(sample)):
+            named = [f"{name} ({reason})" for name, reason in faults.items()]
+            doubts.insert(0, f"Not comparable with the training data: {listed(named)}.")
+        predictions.attrs["doubts"] = doubts
         return predictions
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
@@ -126,6 +133,11 @@ class SavedModel(Reader):
         return self.card
 
     def _leading_features(self, given: Rows, output: np.ndarray, count: int) -> dict[str, np.ndarray]:
+        # Here, so that a plain prediction does not wait for them.
+        from hwad.evaluation.training import fitting_context
+        from hwad.explain.by_source import Explanations
+        from hwad.explain.values import Explainer
+
         X, rows = given.X, np.arange(len(given.X))
         explanations = Explanations(
             explainer := Explainer(random_state=self.about["entry"]["seed"]), self.trained.tuned

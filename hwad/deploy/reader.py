@@ -1,12 +1,11 @@
 """Reads another table as a training table was read, and says how the two differ."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = str | Path | pd.DataFrame | Cells
 
-BLOCK_ROWS = 4096
 FLAG_WORDS = {
     "mostly_missing": "with most values missing",
     "far_from_training": "unlike any in training",
@@ -40,10 +38,18 @@ FLAG_WORDS = {
 FEWEST_TO_COMPARE, MOST_COMPARED = 5, 2000
 
 
-def in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Parsing and trees release the interpreter's lock, so a large table can use every core."""
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return list(threads.map(function, items))
+class Inspection(NamedTuple):
+    """Of a table, or of a block of its rows."""
+
+    flags: np.ndarray
+    # These two mark columns.
+    empty_columns: np.ndarray
+    unknown_categories: np.ndarray
+
+
+def compared_rows(count: int) -> np.ndarray:
+    """Marks the evenly spread rows that stand for a table when it is compared with training."""
+    return np.arange(count) % (count // MOST_COMPARED + 1) == 0
 
 
 def table_about(dataset: Dataset) -> dict[str, Any]:
@@ -130,16 +136,17 @@ class Reader:
         unique = (name for name in others if names_an_id(name) and len(set(cells.text(name))) > len(cells) / 2)
         return list(dict.fromkeys([*same, *named])) or list(islice(unique, 1))
 
-    def doubts(self, frame: pd.DataFrame, X: np.ndarray, flags: np.ndarray) -> list[str]:
+    def doubts(self, inspections: Sequence[Inspection]) -> list[str]:
         """What is wrong with the table as a whole, for this model."""
-        columns = frame.columns
+        columns = pd.Index(self.schema.columns)
+        empty = np.all([each.empty_columns for each in inspections], axis=0)
+        unknown = np.any([each.unknown_categories for each in inspections], axis=0)
+        flags = np.concatenate([each.flags for each in inspections])
         found = {
             "Empty in every row, and so imputed": columns[
-                (frame.count() == 0).to_numpy() & (self.reference.missing < 1) & columns.isin(self.needed_columns)
+                empty & (self.reference.missing < 1) & columns.isin(self.needed_columns)
             ],
-            "Categories that training did not have, which are ignored, in": columns[
-                columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
-            ],
+            "Categories that training did not have, which are ignored, in": columns[unknown],
             "Flagged": [
                 f"{counted(count, 'row')} {FLAG_WORDS[flag]}"
                 for flag, count in Counter(flags[flags != ""].tolist()).items()
@@ -148,24 +155,26 @@ class Reader:
         return [f"{problem}: {listed(names)}." for problem, names in found.items() if len(names)]
 
     def incomparable(self, frame: pd.DataFrame, X: np.ndarray) -> dict[str, str]:
-        """Of the columns that reach the model, those that are not as in training. A few rows cannot show that."""
+        """Of the columns that reach the model, those that are not as in training."""
+        compared = compared_rows(len(X))
+        return self.incomparable_in_sample(frame[compared], X[compared])
+
+    def incomparable_in_sample(self, frame: pd.DataFrame, X: np.ndarray) -> dict[str, str]:
+        """From the `compared_rows`. A few rows cannot show it."""
         if len(X) < FEWEST_TO_COMPARE:
             return {}
-        used = self.used_columns()
-        step = len(X) // MOST_COMPARED + 1
-        found = self.reference.incomparable(frame[::step], X[::step], self.schema)
+        used, found = self.used_columns(), self.reference.incomparable(frame, X, self.schema)
         return {name: reason for name, reason in found.items() if name in used or name in self.schema.confounders}
 
-    def predictors(self, cells: Cells) -> pd.DataFrame:
+    def predictors(self, cells: Cells, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """All of them, or those with the given `names`."""
         spelled = {folded(name): name for name in cells.columns}
 
         def parsed(name: str) -> np.ndarray | None:
             source = name if name in cells.columns else spelled[folded(name)]
             return cells.labels(source) if name in self.schema.categories else cells.numbers(source, required=True)
 
-        return pd.DataFrame(
-            dict(zip(self.schema.columns, in_threads(parsed, self.schema.columns), strict=True)), copy=False
-        )
+        return pd.DataFrame({name: parsed(name) for name in names or self.schema.columns})
 
     def _sites_in(self, cells: Cells, column: str) -> np.ndarray:
         """In training's spelling. They match as IDs do."""
@@ -186,19 +195,20 @@ class Reader:
         note = f"Harmonisation cannot adjust {counted(count, 'row')} of sites that training had few or no people of."
         return [note] if count else []
 
+    def needed_sites(self, cells: Cells) -> np.ndarray | None:
+        """None unless a step needs them."""
+        if "sites" not in self.needs():
+            return None
+        return self._sites_in(cells, cells.find(self.about["reading"].get("site") or "site"))
+
     def rows(self, cells: Cells, frame: pd.DataFrame) -> Rows:
         """With the sites and people, if a step needs them."""
-        needs, sites, people = self.needs(), None, None
-        if "sites" in needs:
-            sites = self._sites_in(cells, cells.find(self.about["reading"].get("site") or "site"))
-        if needs - {"sites"}:
-            people = people_in(self, cells).codes
+        sites = self.needed_sites(cells)
+        people = people_in(self, cells).codes if self.needs() - {"sites"} else None
         return Rows(self.schema.encode(frame), sites=sites, people=people, schema=self.schema)
 
-    def flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
+    def inspect(self, frame: pd.DataFrame, X: np.ndarray) -> Inspection:
         needed = frame.columns.isin(self.needed_columns) & (self.reference.missing < 1)
-        missing = frame.isna().to_numpy()[:, needed]
-        blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS))
-        return np.concatenate(
-            in_threads(lambda rows: self.reference.flags(X[rows], missing[rows], self.schema), blocks)
-        )
+        missing = frame.isna().to_numpy()
+        unknown = frame.columns.isin(self.schema.categories) & (X.min(axis=0) == -1)
+        return Inspection(self.reference.flags(X, missing[:, needed], self.schema), missing.all(axis=0), unknown)

@@ -51,12 +51,9 @@ class Reference:
         """
         numeric = np.array([name not in schema.categories for name in schema.columns]) & (self.high > self.low)
         slack = self.margin * (self.high - self.low)
-        outside = ((self.low > X) | (self.high < X)) & numeric
-        columns, rows = np.nonzero(outside.T)
-        beyond = np.maximum(self.low[columns] - X[rows, columns], X[rows, columns] - self.high[columns])
-        far = np.bincount(rows[beyond > slack[columns]], minlength=len(X)) > 0
+        far = (((self.low - X > slack) | (X - self.high > slack)) & numeric).any(axis=1)
         if numeric.sum() >= 10:
-            far |= np.bincount(rows, minlength=len(X)) > numeric.sum() / 2
+            far |= (((self.low > X) | (self.high < X)) & numeric).sum(axis=1) > numeric.sum() / 2
         unseen = (X[:, [schema.columns.index(name) for name in schema.categories]] == -1).any(axis=1)
         empty = missing.mean(axis=1) > MOSTLY_MISSING
         return np.select([empty, far, unseen], ["mostly_missing", "far_from_training", "unknown_category"], "")

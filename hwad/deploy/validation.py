@@ -81,8 +81,8 @@ def external_cohort(
         unscreened = Dataset(cells.source, frame, y, outcome.classes, ids, predicts=predicts)
         presume_people(people, unscreened, cells, _columns(model, cells, target))
     deployment.check_cohort(model, cells.source, y, people.codes)
-    notes += [*people.notes, *model.doubts(frame, X, model.flags(frame, X))]
-    sites = model.rows(cells, frame).sites
+    notes += [*people.notes, *model.doubts([model.inspect(frame, X)])]
+    sites = model.needed_sites(cells)
     notes += model.new_sites(sites)
     sites = model.sites(cells) if sites is None else sites
     if serious := model.about["serious_findings"]:
@@ -136,7 +136,7 @@ def validation(model: SavedModel, cohort: Dataset, prevalence: float | None, com
     details = model.outcome.deployment.validation_details(model, predictions, prevalence) | {
         "incomparable": model.incomparable(frame, rows.X),
         "training_rows": model.about["data"].get("rows"),
-        "flagged": int((model.flags(frame, rows.X) != "").sum()),
+        "flagged": int((model.inspect(frame, rows.X).flags != "").sum()),
         "shift": model.reference.shift(frame, model.schema)[:200],
     }
     entry = trained_as | {"index": 0, "folder": "0_external", "overrides": [], "data_digest": cohort.digest}

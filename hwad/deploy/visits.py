@@ -21,6 +21,9 @@ def built(
 ) -> Cells:
     """With the `outcome` if it is to be scored. A table that is built already, as by `export`, stays as it is."""
     recipe = reading.get("recipe", {"target": reading["target"], "id": reading["id"], "join": []})
+    looks_ahead = outcome is not None and outcome.looks_ahead and "recipe" in reading
+    if isinstance(join, list | tuple) and not (join or looks_ahead or recipe.get("index_visit")):
+        return cells
     given = TableOptions("", join=join).join
     options = TableOptions(**recipe | {"join": _as_in_training(given, recipe["join"])})
     present = set(map(folded, cells.columns))
@@ -28,12 +31,14 @@ def built(
     def has(*names: str | None) -> bool:
         return all(folded(name) in present for name in names if name)
 
-    if outcome is not None and outcome.looks_ahead and "recipe" in reading:
+    if looks_ahead:
         is_built = has(reading["target"], reading.get("time"))
+    elif not options.index_visit or not has(options.visit_time):
+        is_built = True
     else:
         people = [options.id] if options.id else options.group_columns
         repeats = has(*people) and people and len(set(person_keys(cells, list(map(cells.find, people))))) < len(cells)
-        is_built = not options.index_visit or not has(options.visit_time) or (has(*predictors) and not repeats)
+        is_built = has(*predictors) and not repeats
     # The caller then says which columns are lacking.
     lacks_tables = not has(*(name for name in predictors if not name.endswith("_slope")), *options.slopes)
     if not given and (is_built or lacks_tables):

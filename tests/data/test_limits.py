@@ -21,7 +21,7 @@ def never_loads(monkeypatch):
     def loading(*_, **__):
         raise AssertionError("The file was loaded.")
 
-    for loader in ("charset_normalizer.from_path", "pandas.read_parquet", "hwad.data.reading.files.cells_of_frame"):
+    for loader in ("charset_normalizer.from_bytes", "pandas.read_parquet", "hwad.data.reading.files.cells_of_frame"):
         monkeypatch.setattr(loader, loading)
     monkeypatch.setattr("hwad.data.reading.workbook.CalamineWorkbook", None)
 

@@ -1,15 +1,16 @@
 """Text tables: CSV, TSV and their relatives."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -17,11 +18,24 @@ import pyarrow.csv
 from hwad.data.dataset import folded
 from hwad.data.reading.layout import TOP_ROWS, Sheet, filled, header_position
 from hwad.data.reading.limits import BLOCK_BYTES, MAX_CELLS, check_size
+from hwad.data.reading.text import blocks_of_rows, not_a_text_table, open_text, quoted_cell, with_single_spaces
+from hwad.data.shelf import Shelf, ShelvedColumn
+from hwad.data.threads import MOST_READING_THREADS, in_threads
 from hwad.errors import HwadError
 
 HEAD_CHARACTERS = 2**22
-# A quoted cell, which stays as it is, or a run of spaces between cells.
-QUOTED_OR_SPACES = re.compile(r'("[^"]*")| +')
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Block(NamedTuple):
+    """Parsed rows, which are numbered from 1 in each block."""
+
+    # Of its columns, on the shelf.
+    places: range
+    full_rows: int
+    # The rows of another width.
+    uneven: list[Any]
+    open_quote: int | None
 
 
 def _top_rows(text: str, delimiter: str) -> list[list[str]]:
@@ -44,12 +58,10 @@ def _delimiter(head: str, wanted: set[str]) -> str:
     return max("\t;,| ", key=agreement)
 
 
-def _with_single_spaces(text: str) -> str:
+def _is_lined_up(head: str) -> bool:
     """Where spaces line the columns up, a run of them is one delimiter. Elsewhere two enclose an empty cell."""
-    rows = [row for row in _top_rows(text[:HEAD_CHARACTERS], " ") if row]
-    if len(set(map(len, rows[1:]))) == 1 and "" not in rows[0][1:]:
-        return text
-    return "\n".join(QUOTED_OR_SPACES.sub(lambda match: match[1] or " ", line.strip()) for line in text.splitlines())
+    rows = [row for row in _top_rows(head, " ") if row]
+    return len(set(map(len, rows[1:]))) != 1 or "" in rows[0][1:]
 
 
 def _check_rows(path: Path, wanted: set[str], most_rows: int) -> None:
@@ -77,82 +89,110 @@ def _check_rows(path: Path, wanted: set[str], most_rows: int) -> None:
 def read_text(path: Path, wanted: set[str], most_rows: int) -> Sheet:
     if path.stat().st_size > HEAD_CHARACTERS:
         _check_rows(path, wanted, most_rows)
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded))[:4096]:
-        raise HwadError(f"{path.name} is not a text table. Save it as CSV (UTF-8), Excel (.xlsx) or Parquet.")
-    delimiter = _delimiter(text[:HEAD_CHARACTERS], wanted)
-    if delimiter == " ":
-        text = _with_single_spaces(text)
-    head = text[:HEAD_CHARACTERS]
-    top = _top_rows(head, delimiter)
-    position = header_position(top, wanted, path.name)
-    names, body = top[position], [row for row in top[position + 1 :] if filled(row) > 1]
-    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
-    check_size(path.name, len(body), width)
-    if width == len(names) + 1 and any(row[-1].strip() for row in body):
-        names = ["", *names]  # R's write.table gives the row names no header cell.
-    if filled(names[width:]):
-        raise HwadError(f"{path.name}: the header has {len(names)} cells but the rows have {width}. Make them agree.")
-    names = (names + [""] * width)[:width]
+    with open_text(path) as file:
+        head = file.read(HEAD_CHARACTERS)
+        if "\0" in head[:4096]:
+            raise not_a_text_table(path)
+        delimiter = _delimiter(head, wanted)
+        if lined_up := delimiter == " " and _is_lined_up(head):
+            head = with_single_spaces(head)
+        top = _top_rows(head, delimiter)
+        position = header_position(top, wanted, path.name)
+        names = _column_names(top[position], top[position + 1 :], path.name)
 
-    stream = io.StringIO(head, newline="")
-    for _ in islice(csv.reader(stream, delimiter=delimiter), position + 1):
-        pass
-    # An ASCII file is UTF-8 already, and a large one is slow to copy.
-    content = decoded.raw if delimiter != " " and text.isascii() and len(text) == len(decoded.raw) else text.encode()
-    rest = pa.py_buffer(content)[len(head[: stream.tell()].encode()) :]
-    table, uneven = _parse(rest if len(rest) else pa.py_buffer(b"\n"), delimiter, width, quoted='"' in text)
-    if '"' in text and text.count("\n") > position + table.num_rows + len(uneven):
-        _refuse_open_quote(text, delimiter, width, path.name)
-    for row in uneven:
-        # A row with a single cell is a note.
-        if filled(next(csv.reader([row.text], delimiter=delimiter), [])) > 1:
-            raise HwadError(
-                f"{path.name}, row {row.number + position + 1}: {row.actual_columns} cells where the other rows have "
-                f"{width}. Complete or remove the row, and quote any cell that contains '{delimiter}'."
-            )
-    lines = np.setdiff1d(np.arange(1, table.num_rows + len(uneven) + 1), [row.number for row in uneven])
-    return Sheet(names, table.columns, lines + position + 1)
+        rows = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
+        for _ in islice(rows, position + 1):
+            pass
+        file.seek(0)
+        above = "".join(file.readline() for _ in range(rows.line_num))
+        if row := _row_with_open_quote(above, delimiter, len(names)):
+            raise _open_quote_error(path.name, row)
+        shelf = Shelf(path.stat().st_size)
+        parse = partial(_parsed, delimiter=delimiter, width=len(names), shelf=shelf)
+        blocks = in_threads(parse, blocks_of_rows(file, delimiter, lined_up), MOST_READING_THREADS)
+        places, lines = _joined(blocks, position + 1, delimiter, path.name)
+    columns = [ShelvedColumn(shelf, places, index) for index in range(len(names))]
+    return Sheet(names, columns if shelf.on_disk else [column.load() for column in columns], lines)
 
 
-def _parse(body: Any, delimiter: str, width: int, quoted: bool) -> tuple[Any, list[Any]]:
-    """The rows of `width` cells as text columns, and the other rows."""
-    keys, uneven = [str(index) for index in range(width)], []
+def _column_names(header: list[str], below: list[list[str]], source: str) -> list[str]:
+    """One for each cell of the rows below."""
+    body = [row for row in below if filled(row) > 1]
+    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(header)
+    check_size(source, len(body), width)
+    if width == len(header) + 1 and any(row[-1].strip() for row in body):
+        header = ["", *header]  # R's write.table gives the row names no header cell.
+    if filled(header[width:]):
+        raise HwadError(f"{source}: the header has {len(header)} cells but the rows have {width}. Make them agree.")
+    return (header + [""] * width)[:width]
+
+
+def _parsed(text: str, delimiter: str, width: int, shelf: Shelf) -> Block:
+    """The rows of `width` cells go on the shelf, as columns of text."""
+    keys, uneven, content = [str(index) for index in range(width)], [], text.encode()
 
     def set_aside(row: Any) -> str:
         uneven.append(row)
         return "skip"
 
-    def read(handler: Any) -> Any:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=handler is None, block_size=2**23),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=handler
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(keys, pa.string()),
-                null_values=["", "NA"],
-                strings_can_be_null=True,
-            ),
-        )
-
-    try:
-        return read(None), []
-    except pa.ArrowInvalid:
+    # Arrow's threads can let go of their input while Python exits, which aborts the process if Python owns it.
+    body = pa.allocate_buffer(len(codecs.BOM_UTF8) + len(content))
+    with pa.FixedSizeBufferWriter(body) as writer:
+        # Arrow drops a leading byte-order mark, which must not be one that happens to begin this block.
+        writer.writelines([codecs.BOM_UTF8, content])
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body),
         # Only a single thread knows the rows' numbers.
-        return read(set_aside), uneven
+        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=body.size),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(keys, pa.string()),
+            null_values=["", "NA"],
+            strings_can_be_null=True,
+        ),
+    )
+    spans_lines = '"' in text and len(content.splitlines()) > table.num_rows + len(uneven)
+    open_quote = _row_with_open_quote(text, delimiter, width) if spans_lines else None
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    return Block(shelf.put(columns), table.num_rows, uneven, open_quote)
 
 
-def _refuse_open_quote(text: str, delimiter: str, width: int, source: str) -> None:
+def _joined(blocks: Iterator[Block], before: int, delimiter: str, source: str) -> tuple[list[range], np.ndarray]:
+    """The blocks' places, and the number in the file of each full row. `before` rows precede the first block."""
+    places, lines, first_uneven = [], [np.empty(0, int)], None
+    for block in blocks:
+        if block.open_quote:
+            raise _open_quote_error(source, before + block.open_quote)
+        for row in block.uneven:
+            # A row with a single cell is a note.
+            if not first_uneven and filled(next(csv.reader([row.text], delimiter=delimiter), [])) > 1:
+                first_uneven = HwadError(
+                    f"{source}, row {before + row.number}: {row.actual_columns} cells where the other rows have "
+                    f"{row.expected_columns}. Complete or remove the row, and quote any cell that contains "
+                    f"'{delimiter}'."
+                )
+        count = block.full_rows + len(block.uneven)
+        lines.append(before + np.setdiff1d(np.arange(1, count + 1), [row.number for row in block.uneven]))
+        places.append(block.places)
+        before += count
+    # Only now, so that an open quote is named first wherever the blocks end.
+    if first_uneven:
+        raise first_uneven
+    return places, np.concatenate(lines)
+
+
+def _row_with_open_quote(text: str, delimiter: str, width: int) -> int | None:
     """A quote that is never closed swallows the following rows into one cell."""
-    line, rows = 1, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    with suppress(csv.Error):  # Raised for a cell too long to be real.
-        for row in rows:
-            if any(cell.partition("\n")[2].count(delimiter) >= width - 1 for cell in row):
-                break
-            line = rows.line_num + 1
-        else:
-            return
-    raise HwadError(f"{source}, row {line}: a cell opens a quotation mark and does not close it. Remove or close it.")
+    quoted = quoted_cell(delimiter)
+    for cell in quoted.finditer(text):
+        swallowed = cell[0].partition("\n")[2]
+        if swallowed and swallowed.count(delimiter) >= width - 1:
+            return len(LINE_END.findall(quoted.sub("cell", text[: cell.start()]))) + 1
+    return None
+
+
+def _open_quote_error(source: str, row: int) -> HwadError:
+    return HwadError(f"{source}, row {row}: a cell opens a quotation mark and does not close it. Remove or close it.")

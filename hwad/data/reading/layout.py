@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from hwad.data.cells import MISSING_WORDS, Cells, as_text
 from hwad.data.dataset import folded
+from hwad.data.shelf import ColumnsByName, loaded
 from hwad.errors import HwadError, counted, listed
 
 ROW_NAMES = "(row names)"
@@ -64,11 +66,11 @@ def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
 
 
 def cells_of_sheet(source: str, sheet: Sheet, decimal: str | None, categorical: Sequence[str] = ()) -> Cells:
-    kept: dict[str, Any] = {}
+    kept = ColumnsByName()
     for position, (raw_name, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
         name = " ".join(raw_name.split())
         if not name or name.startswith("Unnamed: "):
-            if all(folded(cell or "") in MISSING_WORDS for cell in as_text(column).to_pylist()):
+            if all(folded(cell or "") in MISSING_WORDS for cell in as_text(loaded(column)).to_pylist()):
                 continue
             if any(other != ROW_NAMES for other in kept):
                 raise HwadError(f"{source}: column {position + 1} has values but no name. Name it or remove it.")
@@ -87,7 +89,7 @@ def cells_of_sheet(source: str, sheet: Sheet, decimal: str | None, categorical: 
 def _without_summary_rows(cells: Cells) -> Cells:
     """Rows such as Mean, SD or Total, whose word is their first filled cell."""
     summary, blank_so_far, words = np.zeros(len(cells), dtype=bool), np.ones(len(cells), dtype=bool), []
-    for name, column in list(cells.columns.items())[:LEADING_COLUMNS]:
+    for name, column in islice(cells.columns.items(), LEADING_COLUMNS):
         if pa.types.is_string(column.type) and name not in cells.categorical:
             worded = np.asarray(pc.match_substring_regex(column, STATISTIC).fill_null(False))
             if (worded & blank_so_far).any():

@@ -19,6 +19,7 @@ from hwad.data.feature_groups import matching_columns
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions, Window
 from hwad.data.reading.files import read_cells
+from hwad.data.shelf import ColumnsByName
 from hwad.data.table import RowRule, build_dataset
 from hwad.errors import HwadError, listed, suggestion
 from hwad.settings import CHECKED, CONFIG_FOLDER, Names, Share
@@ -163,7 +164,7 @@ def standardise(cells: Cells, predictors: list[str], csf: str, score: str | None
             column = pc.replace_substring_regex(column, r"^\s*[<>]=?", "")
         columns[name] = column
     codes = {name: [-1, -4] for name in predictors if not SIGNED.fullmatch(_key(name))}
-    return _with_first_diagnosis(replace(cells, columns=columns).with_missing(codes)), censored
+    return _with_first_diagnosis(replace(cells, columns=ColumnsByName(columns)).with_missing(codes)), censored
 
 
 def _with_first_diagnosis(cells: Cells) -> Cells:

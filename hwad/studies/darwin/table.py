@@ -13,6 +13,7 @@ from hwad.data.dataset import Dataset, digest_of, folded
 from hwad.data.location import data_folder
 from hwad.data.options import TableOptions
 from hwad.data.reading.files import read_cells
+from hwad.data.shelf import ColumnsByName
 from hwad.data.table import as_screened, build_dataset
 from hwad.errors import HwadError, listed
 from hwad.settings import LOADER_OPTIONS, explained
@@ -91,7 +92,8 @@ def load_darwin_realigned(path: str | Path | None = None, url: str = URL, **opti
 
 def darwin_dataset(name: str, cells: Cells, **options: Any) -> Dataset:
     spelling = {folded(column): column for column in ["ID", *COLUMNS, "class"]}
-    cells = replace(cells, columns={spelling.get(folded(key), key): value for key, value in cells.columns.items()})
+    columns = {spelling.get(folded(key), key): value for key, value in cells.columns.items()}
+    cells = replace(cells, columns=ColumnsByName(columns))
     if absent := [column for column in ["class", *COLUMNS] if column not in cells.columns]:
         raise HwadError(
             f"{cells.source} is not the DARWIN table: it lacks the columns {listed(absent, 3)}. "
