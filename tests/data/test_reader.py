@@ -1,14 +1,17 @@
 """A table as people save it gives the clean table's Dataset, or an error that names the place."""
 
+import gc
 import re
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.csv
 import pytest
 
 import hwad
 from hwad import HwadError
+from hwad.data.reading.files import read_cells
 from tests import cohorts
 
 
@@ -155,6 +158,23 @@ def test_a_file_of_another_kind_is_refused(name, tmp_path):
     (path := tmp_path / name).write_text(csv())
     with pytest.raises(HwadError, match="Cannot read"):
         hwad.load_table(path, "y")
+
+
+def test_arrow_reads_from_memory_of_its_own(tmp_path, monkeypatch):
+    """If one of its threads lets go of a Python buffer while the interpreter exits, the process aborts."""
+    held, read_csv = [], pyarrow.csv.read_csv
+
+    def reading(source, *options):
+        held.append((pyarrow.total_allocated_bytes() - before, source.size()))
+        return read_csv(source, *options)
+
+    monkeypatch.setattr(pyarrow.csv, "read_csv", reading)
+    (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 1000)
+    gc.collect()
+    before = pyarrow.total_allocated_bytes()
+    read_cells(tmp_path / "t.csv")
+    ((allocated, size),) = held
+    assert allocated >= size >= 4000
 
 
 def test_size_limits_are_refused(tmp_path):

@@ -53,7 +53,7 @@ def read_cells(
             return cells_of_frame(read_with_readstat(path, most_rows), path.name)
         if kind in R_FILES:
             with path.open("rb") as file:
-                return cells_of_frame(read_r(file, path.name, sheet), path.name)
+                return cells_of_frame(read_r(file, path.name, sheet, most_rows), path.name)
         found = (
             read_workbook(path, wanted, sheet, most_rows) if kind in WORKBOOKS else read_text(path, wanted, most_rows)
         )

@@ -10,7 +10,8 @@ import pandas as pd
 
 from hwad.data.cells import NO_ANSWER, label_text
 from hwad.data.dataset import find_name
-from hwad.data.reading.limits import check_size
+from hwad.data.reading.limits import MAX_CELLS, check_size
+from hwad.data.reading.r_size import check_r_file
 from hwad.errors import HwadError, listed
 
 READSTAT = {
@@ -89,15 +90,18 @@ def _moments(unit: str) -> Any:
     return convert
 
 
-def read_r(file: IO[bytes], name: str, chosen: str | None = None) -> pd.DataFrame:
+def read_r(file: IO[bytes], name: str, chosen: str | None = None, most_rows: int = MAX_CELLS) -> pd.DataFrame:
     """Parsing runs no R code. `chosen` names the data frame, if the file holds several."""
     import rdata
 
     classes = {"Date": _moments("D"), "POSIXct": _moments("s"), "haven_labelled": _from_haven}
     try:
+        check_r_file(file, name, most_rows)
         with warnings.catch_warnings(action="ignore"):
             parsed = rdata.parser.parse_data(file.read(), extension=Path(name).suffix.lower())
             found = rdata.conversion.convert(parsed, constructor_dict=rdata.conversion.DEFAULT_CLASS_MAP | classes)
+    except HwadError:
+        raise
     except Exception as error:  # The library raises whatever its parsing happens to meet.
         raise HwadError(f"Cannot read {name} as a file of R ({str(error)[:100]}). Export it with write.csv.") from error
     objects = found if isinstance(found, dict) else {name: found}

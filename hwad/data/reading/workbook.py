@@ -11,8 +11,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from hwad.data.cells import MERGED, UNSAVED
 from hwad.data.dataset import find_name, folded
+from hwad.data.reading.extents import check_workbook
 from hwad.data.reading.layout import TOP_ROWS, Sheet, filled, header_position
-from hwad.data.reading.limits import check_workbook
 from hwad.errors import HwadError, listed
 
 
