@@ -29,6 +29,9 @@ def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
         is_plain = arguments.table.is_file() and not arguments.table.name.endswith(".tar.gz")
         options = arguments.sheet, arguments.decimal
         cells = background.submit(read_cells, arguments.table, columns, *options) if is_plain else None
+        # First, since it loads more slowly from deep within the imports of skops.
+        import sklearn  # noqa: F401
+
         from hwad.deploy.storage import load_model
 
         trusted = [name.strip() for name in arguments.trust.split(",") if name.strip()]
@@ -58,11 +61,11 @@ def predict(arguments: Namespace) -> None:
 def validate(arguments: Namespace) -> None:
     if arguments.prevalence is not None and not 0 < arguments.prevalence < 1:
         raise HwadError(f"--prevalence must lie between 0 and 1, not {arguments.prevalence}. For 10%, write 0.1.")
+    model, cells = _model_and_table(arguments)
     from hwad.cli.reports import summarise
     from hwad.deploy.validation import external_cohort, validation
     from hwad.results.sweep import load_sweep
 
-    model, cells = _model_and_table(arguments)
     model.outcome.deployment.check_prevalence(model, arguments.prevalence)
     cohort = external_cohort(model, cells, arguments.target, arguments.where, arguments.shared_ids, arguments.join)
     sweep = validation(model, cohort, arguments.prevalence, arguments.command_line)

@@ -1,6 +1,5 @@
 """Text tables: CSV, TSV and their relatives."""
 
-import codecs
 import csv
 import io
 import re
@@ -136,10 +135,9 @@ def _parsed(text: str, delimiter: str, width: int, shelf: Shelf) -> Block:
         return "skip"
 
     # Arrow's threads can let go of their input while Python exits, which aborts the process if Python owns it.
-    body = pa.allocate_buffer(len(codecs.BOM_UTF8) + len(content))
+    body = pa.allocate_buffer(len(content))
     with pa.FixedSizeBufferWriter(body) as writer:
-        # Arrow drops a leading byte-order mark, which must not be one that happens to begin this block.
-        writer.writelines([codecs.BOM_UTF8, content])
+        writer.write(content)
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body),
         # Only a single thread knows the rows' numbers.

@@ -58,7 +58,8 @@ def blocks_of_rows(file: IO[str], delimiter: str, lined_up: bool) -> Iterator[st
     quoted = quoted_cell(delimiter)
 
     def lines(size: int) -> str:
-        text = file.read(size) + file.readline()
+        # Files that were joined end to end have byte-order marks within, which Arrow drops only at a block's start.
+        text = (file.read(size) + file.readline()).replace("\ufeff", "")
         return with_single_spaces(text) if lined_up else text
 
     def ends_within_a_cell(text: str) -> bool:
