@@ -26,9 +26,11 @@ class Shelf:
         self._held: list[Any] = []
         self._offsets = array("q", [0])
         self._lock = threading.Lock()
+        self._file: Any = None
         if self.on_disk:
-            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
+            self._file = tempfile.TemporaryFile(buffering=2**24)  # noqa: SIM115
+            # Only writing is buffered: reads are small and scattered.
+            weakref.finalize(self, self._file.raw.close)
 
     def put(self, items: Sequence[Any]) -> range:
         """Returns their places."""
@@ -36,29 +38,27 @@ class Shelf:
             with self._lock:
                 self._held += items
                 return range(len(self._held) - len(items), len(self._held))
-        contents = [pickle.dumps(item, pickle.HIGHEST_PROTOCOL) for item in items]
-        unwritten = memoryview(b"".join(contents))
         with self._lock:
             first = len(self._offsets) - 1
-            self._file.seek(0, os.SEEK_END)
             try:
-                while unwritten:
-                    unwritten = unwritten[self._file.write(unwritten) :]
+                self._file.seek(0, os.SEEK_END)
+                for item in items:
+                    pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+                    self._offsets.append(self._file.tell())
+                self._file.flush()
             except OSError as error:
                 raise HwadError(
                     f"A large table needs temporary space in {tempfile.gettempdir()} ({error.strerror}). "
                     "Free some, or set TMPDIR to another folder."
                 ) from None
-            for content in contents:
-                self._offsets.append(self._offsets[-1] + len(content))
         return range(first, first + len(items))
 
     def get(self, place: int) -> Any:
         if not self.on_disk:
             return self._held[place]
         with self._lock:
-            self._file.seek(self._offsets[place])
-            content = self._file.read(self._offsets[place + 1] - self._offsets[place])
+            self._file.raw.seek(self._offsets[place])
+            content = self._file.raw.read(self._offsets[place + 1] - self._offsets[place])
         return pickle.loads(content)
 
 

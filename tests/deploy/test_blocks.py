@@ -169,7 +169,7 @@ def test_a_full_temporary_folder_is_named(in_tiny_blocks, tmp_path, monkeypatch)
         def write(self, _):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Full())
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: io.BufferedRandom(Full()))
     (tmp_path / "t.csv").write_text("a,b\n1,2\n")
     with pytest.raises(hwad.HwadError, match=re.escape("(No space left on device). Free some, or set TMPDIR")):
         in_tiny_blocks(lambda: read_cells(tmp_path / "t.csv"), np.random.default_rng(0))
