@@ -30,6 +30,15 @@ class Case:
 
 
 @dataclass
+class Against:
+    """A command line, and as its baseline `others` of hwad's own that together give the same predictions."""
+
+    command: str
+    others: tuple
+    needs: tuple = ()
+
+
+@dataclass
 class Inside:
     """A function of benchmarks/inside.py with its arguments."""
 
@@ -133,6 +142,20 @@ def using_model(command, rows):
     )
 
 
+def plain_table(rows):
+    return lambda *_: cohorts.frame(rows, 100, signal=0.8, seed=7).to_csv(
+        f"{rows}.csv", index=False, float_format="%.5g"
+    )
+
+
+def on_every_core(command, needs=()):
+    return Against(f"{command} cv=holdout cv.nested=false", (f"{command} cv=holdout cv.nested=false workers=1",), needs)
+
+
+def sharing(command, key, values):
+    return Against(f"-m {command} {key}={','.join(values)}", tuple(f"-m {command} {key}={each}" for each in values))
+
+
 def table(path):
     return f"-m dataset=table dataset.path={path} dataset.target=class calibration=isotonic"
 
@@ -218,6 +241,19 @@ CASES = {
     "scale, 24,000 ADNI people, lr hold-out": Case(
         "dataset=adni_synthetic dataset.participants=24000 model=lr cv.nested=false"
     ),
+    **{
+        f"scale, auto, {rows:,} x 100": Case(
+            f"dataset=table dataset.path={rows}.csv dataset.target=y model=auto", needs=(plain_table(rows),)
+        )
+        for rows in (2000, 20_000)
+    },
+    "cores, hold-out, rf, synthetic ADNI": on_every_core("dataset=adni_synthetic model=rf"),
+    "cores, hold-out, svm, synthetic ADNI": on_every_core("dataset=adni_synthetic model=svm"),
+    "cores, hold-out, xgb, 20,000 x 100": on_every_core(
+        "dataset=table dataset.path=20000.csv dataset.target=y model=xgb", (plain_table(20_000),)
+    ),
+    "cores, network search, 40 trials": on_every_core("dataset=adni_synthetic model=fnn model.tuner.trials=40"),
+    "sharing, three calibrations": sharing("model=rf,xgb seed=42..46", "calibration", ["isotonic", "sigmoid", "none"]),
     "scale, 80 gnb jobs": Case("-m model=gnb seed=1..80"),
     "scale, 800 gnb jobs": Case("-m model=gnb seed=1..800"),
     "audit, DARWIN": Inside("audit_darwin"),

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cases import CASES, Inside
+from benchmarks.cases import CASES, Against, Inside
 from hwad.data.dataset import outcome_of
 
 ROOT = Path(__file__).parents[1]
@@ -52,14 +52,15 @@ def baseline(function, **options):
     return measure(["-m", "benchmarks.plain", function, json.dumps(options)])
 
 
+def prediction_files(output):
+    folder = Path(output.split("Results: ")[1].splitlines()[0])
+    return sorted(folder.glob("*/predictions.csv"), key=lambda path: int(path.parent.name.split("_")[0]))
+
+
 def largest_difference(output):
     """Between hwad's and the baseline's probabilities of the last class, job by job."""
     expected = pd.read_csv("plain.csv")["p"].to_numpy()
-    if "Results: " in output:
-        folder = Path(output.split("Results: ")[1].splitlines()[0])
-        files = sorted(folder.glob("*/predictions.csv"), key=lambda path: int(path.parent.name.split("_")[0]))
-    else:
-        files = [Path("out.csv")]
+    files = prediction_files(output) if "Results: " in output else [Path("out.csv")]
     found = pd.concat(map(pd.read_csv, files))
     if "risk" in found:
         # Another library's model, so the scores are compared and not the risks.
@@ -72,6 +73,13 @@ def largest_difference(output):
     return f"differ by {np.abs(found - expected).max():.0e}" if len(expected) else ""
 
 
+def against_itself(case):
+    (ours, memory, output), *others = map(hwad, (case.command, *case.others))
+    found = sorted(path.read_bytes() for path in prediction_files(output))
+    expected = sorted(path.read_bytes() for *_, each in others for path in prediction_files(each))
+    return ours, sum(seconds for seconds, *_ in others), memory, "identical" if found == expected else "DIFFERENT"
+
+
 def run(case):
     if isinstance(case, Inside):
         _, memory, output = measure(["-m", "benchmarks.inside", *case.arguments.split()])
@@ -79,6 +87,8 @@ def run(case):
         return ours, theirs, None if theirs else memory, remark
     for step in case.needs:
         step(hwad, baseline)
+    if isinstance(case, Against):
+        return against_itself(case)
     ours, memory, output = hwad(case.command, check=not case.fails)
     if case.plain is None:
         return ours, None, memory, ""

@@ -106,7 +106,7 @@ def _people_in(dataset: Dataset, described: Collection[str]) -> dict[str, Any]:
         "class_counts": np.bincount(dataset.strata, minlength=len(dataset.classes))[: len(dataset.classes)].tolist(),
         **dataset.outcome.labels().described(dataset),
         "participants": len(dataset.first_rows),
-        "people_known": bool(reading.get("people_declared") or reading.get("recipe", {}).get("index_visit")),
+        "people_known": bool(reading.get("people_declared") or reading.get("at_index_visit")),
         "flow": dataset.flow,
         **cohort_table(dataset, [name for name in dataset.column_names if folded(name) in described]),
     }

@@ -192,7 +192,7 @@ class Reader:
     def new_sites(self, sites: np.ndarray | None) -> list[str]:
         """A note on the rows that no harmonisation can adjust."""
         count = 0 if sites is None else int(np.isin(sites, self.about.get("sites", []), invert=True).sum())
-        note = f"Harmonisation cannot adjust {counted(count, 'row')} of sites that training had few or no people of."
+        note = f"{counted(count, 'row')} of sites that training had few or no people of got no adjustment for the site."
         return [note] if count else []
 
     def needed_sites(self, cells: Cells) -> np.ndarray | None:

@@ -100,7 +100,7 @@ def external_cohort(
         sites,
         synthetic=synthetic,
         notes=tuple(notes),
-        reading={key: reading[key] for key in ("target", "time", "unchanged") if key in reading},
+        reading={key: reading[key] for key in ("target", "time", "unchanged", "at_index_visit") if key in reading},
         predicts=predicts,
     )
     covariates = _columns(model, cells, target).covariates if wanted else {}

@@ -199,7 +199,7 @@ def test_sites_match_however_they_are_spelt_and_new_ones_are_counted():
     model = hwad.fit(LogisticRegression(), hwad.load_table(table, "y"), harmonisation=hwad.Combat())
     respelt = table.assign(site=table["site"].map({"A": "a", "B": " B", "007": "7"}))
     pd.testing.assert_frame_equal(model.predict(respelt), model.predict(table))
-    assert "cannot adjust 200 rows" in model.predict(table.assign(site="C")).attrs["doubts"][-1]
+    assert "200 rows of sites that training had few" in model.predict(table.assign(site="C")).attrs["doubts"][-1]
     first, options = hwad.load_table(table[:140], "y"), {"harmonisation": hwad.Combat()}
     same, other = (
         hwad.evaluate(LogisticRegression(), first, cv=hwad.External(each[140:]), **options) for each in (table, respelt)

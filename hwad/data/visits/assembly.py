@@ -116,6 +116,7 @@ def _follow(assembly: Assembly, rows: Rows, times: Times, outcome: "Outcome | No
             raise HwadError("dataset.slopes are taken up to the index visit. Add dataset.index_visit.")
         return
     _refuse_two_visits_at_once(cells, timeline, keys)
+    assembly.reading["at_index_visit"] = True
     assembly.keep(f"no ID or no {options.visit_time}", timeline.person >= 0)
     # Someone without an index visit counts once, by their first row.
     standing = np.where(timeline.index >= 0, timeline.index, timeline.first(timeline.person >= 0))
