@@ -28,7 +28,8 @@ def explainer_kind(fitted: Any) -> str:
     if isinstance(fitted, Hazards):
         return "kernel" if explainer_kind(fitted.classifier) == "kernel" else "hazards"
     if isinstance(fitted, Trees | ForestClassifier | ForestRegressor):
-        return "forest"
+        # The trees are handed to shap as thresholds, which a split on categories lacks.
+        return "forest" if getattr(fitted, "is_categorical_", None) is None else "kernel"
     if hasattr(fitted, "get_booster"):
         return "booster"
     return "linear" if is_linear(fitted) or isinstance(fitted, CoxRisk) else "kernel"

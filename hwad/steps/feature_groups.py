@@ -15,7 +15,7 @@ from hwad.data.dataset import Dataset, Rows, Schema, find_name
 from hwad.data.splits import stratified_folds
 from hwad.errors import HwadError
 from hwad.models.race import Race
-from hwad.models.shortcuts.forest import ForestFitter
+from hwad.models.shortcuts.fitting import fit
 from hwad.settings import CHECKED, Count, Names
 from hwad.stats.metrics import trapezoid_auc
 from hwad.steps.preprocessing import Preprocessing
@@ -158,7 +158,7 @@ class GfsSr(FeatureGroupSelector):
             columns = in_group[list(subset)].any(axis=0)
             if not columns.any():
                 return -np.inf if rows.continuous else 0.0  # Groups without a single value in this fold cannot win.
-            fitted = ForestFitter(Rows(training.X[:, columns], training.labels)).fit(forest)
+            fitted = fit(forest, Rows(training.X[:, columns], training.labels))
             if rows.continuous:
                 return r2_score(validation.y, fitted.predict(validation.X[:, columns]))
             return trapezoid_auc(validation.labels, fitted.predict_proba(validation.X[:, columns]))

@@ -13,10 +13,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
+import hwad
 from hwad.data.dataset import Rows
 from hwad.models.portfolio import NormalScores, Portfolio
 from hwad.models.shortcuts.fitting import fit, fitter_for
 from hwad.models.shortcuts.forest import Forest
+from hwad.models.trees import KNOWS_CATEGORIES
 from tests import cohorts
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -69,6 +71,17 @@ def test_uncovered_forest_options_go_to_the_stock_class(option):
     forest = RandomForestClassifier(5, random_state=0, **option)
     assert type(fit(forest, rows_of(2))) is RandomForestClassifier
     assert type(fit(RandomForestClassifier(5, random_state=0), rows_of(2))) is Forest
+
+
+@pytest.mark.skipif(not KNOWS_CATEGORIES, reason="trees split on categories from scikit-learn 1.10")
+def test_a_forest_on_categories_is_the_stock_one_and_its_explanation_adds_up():
+    rows = rows_of(2)
+    rows.X[:, 0] = rows.X[:, 0].round()
+    forest = fit(RandomForestClassifier(5, categorical_features=[0], random_state=0), rows)
+    assert type(forest) is RandomForestClassifier
+    found = hwad.Explainer().fit(forest, rows.X).explain(rows.X[:3])
+    total = found.values.sum(axis=1) + found.base_values
+    np.testing.assert_allclose(total, forest.predict_proba(rows.X[:3])[:, 1:], atol=1e-12)
 
 
 BOOSTER = st.fixed_dictionaries(

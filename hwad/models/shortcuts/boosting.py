@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from xgboost.core import _LIB, _check_call
 
 from hwad.data.dataset import Rows
 from hwad.models.base import Fitter, ProbabilityModel
+from hwad.models.shortcuts.proof import Shortcut
 
 # Options under which a depth limit that no tree exceeds changes nothing. Sampling by level or node is not one.
 COVERED = {
@@ -103,6 +103,19 @@ class BoostingFitter(Fitter):
         booster = xgboost.Booster(params | self._objective | {"max_depth": depth, "nthread": 1}, [matrix])
         # Booster.update checks the columns again in every round, which takes a sixth of the time on small tables.
         for iteration in range(rounds):
-            _check_call(_LIB.XGBoosterUpdateOneIter(booster.handle, iteration, matrix.handle))
+            xgboost.core._check_call(xgboost.core._LIB.XGBoosterUpdateOneIter(booster.handle, iteration, matrix.handle))
         self._last = params, depth, (BoostedRegressor if self.rows.continuous else Boosted)(booster)
         return self._last[2]
+
+
+def _examples() -> list[list[Any]]:
+    sampled = {"subsample": 0.8, "colsample_bytree": 0.7, "min_child_weight": 0, "random_state": 1}
+    sizes = (4, 12), (3, 10), (3, 2)
+    return [
+        [kind(n_estimators=rounds, max_depth=depth, n_jobs=1, **options) for rounds, depth in sizes]
+        for kind in (xgboost.XGBClassifier, xgboost.XGBRegressor)
+        for options in ({}, sampled)
+    ]
+
+
+BOOSTERS = Shortcut("boosters", "xgboost", xgboost.__version__, BoostingFitter, _examples)

@@ -4,6 +4,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import sklearn
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -11,24 +12,30 @@ from sklearn.ensemble import (
     RandomForestRegressor,
     StackingClassifier,
 )
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
 
 from hwad.data.dataset import Rows
 from hwad.data.splits import stratified_folds
 from hwad.models.base import Fitter, ProbabilityModel, response
 from hwad.models.portfolio import Average, Portfolio
-from hwad.models.shortcuts.forest import ForestFitter
-from hwad.models.shortcuts.perceptron import PerceptronFitter
+from hwad.models.shortcuts.forest import FORESTS
+from hwad.models.shortcuts.perceptron import PERCEPTRONS
+from hwad.models.shortcuts.proof import Shortcut
 
 
 def fitter_for(estimator: Any, rows: Rows) -> Fitter:
     """Exact types only: a user's subclass may fit differently."""
     kind = type(estimator)
     if kind.__module__ == "xgboost.sklearn" and kind.__name__ in {"XGBClassifier", "XGBRegressor"}:
-        from hwad.models.shortcuts.boosting import BoostingFitter
+        from hwad.models.shortcuts.boosting import BOOSTERS
 
-        return BoostingFitter(rows)
-    return FITTERS.get(kind, Fitter)(rows)
+        return BOOSTERS.fitter_for(rows)
+    if kind is Portfolio:
+        return PortfolioFitter(rows)
+    return SHORTCUTS[kind].fitter_for(rows) if kind in SHORTCUTS else Fitter(rows)
 
 
 def fit(estimator: Any, rows: Rows) -> Any:
@@ -93,12 +100,15 @@ class PortfolioFitter(Fitter):
         return Average(members, weights)
 
 
-FITTERS: dict[type, type[Fitter]] = {
-    RandomForestClassifier: ForestFitter,
-    ExtraTreesClassifier: ForestFitter,
-    RandomForestRegressor: ForestFitter,
-    ExtraTreesRegressor: ForestFitter,
-    MLPClassifier: PerceptronFitter,
-    StackingClassifier: StackingFitter,
-    Portfolio: PortfolioFitter,
+def _stacks() -> list[list[Any]]:
+    return [[StackingClassifier([("gnb", GaussianNB()), ("svm", SVC())], LogisticRegression(), cv=2)]]
+
+
+SHORTCUTS: dict[type, Shortcut] = {
+    RandomForestClassifier: FORESTS,
+    ExtraTreesClassifier: FORESTS,
+    RandomForestRegressor: FORESTS,
+    ExtraTreesRegressor: FORESTS,
+    MLPClassifier: PERCEPTRONS,
+    StackingClassifier: Shortcut("stacking", "scikit-learn", sklearn.__version__, StackingFitter, _stacks),
 }

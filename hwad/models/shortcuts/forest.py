@@ -1,6 +1,6 @@
 """Random forests and extra trees, grown by scikit-learn's compiled tree builder without its Python layers.
 
-The builder is private, so the minor version is pinned and the tests compare with the stock classes bit for bit.
+The builder is private, so the minor versions are pinned and the tests compare with the stock classes bit for bit.
 """
 
 import math
@@ -9,15 +9,17 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+import sklearn
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree._criterion import MSE, Entropy, Gini
 from sklearn.tree._splitter import BestSplitter, RandomSplitter
-from sklearn.tree._tree import NODE_DTYPE, DepthFirstTreeBuilder, Tree
+from sklearn.tree._tree import DepthFirstTreeBuilder
 from sklearn.utils.class_weight import compute_sample_weight
 
 from hwad.data.dataset import Rows
 from hwad.models.base import Fitter, ProbabilityModel
-from hwad.models.links import check_links
+from hwad.models.shortcuts.proof import Shortcut
+from hwad.models.trees import filled, nodes_of, tree_maker
 
 MAX_INT = np.iinfo(np.int32).max
 CRITERIA = {"gini": Gini, "entropy": Entropy, "log_loss": Entropy, "squared_error": MSE}
@@ -53,17 +55,11 @@ class Trees:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        nodes = np.zeros(len(state["values"]), dtype=NODE_DTYPE)
-        for name in NODE_FIELDS:
-            nodes[name] = state[name]
-        self.trees, ends = [], np.cumsum(state["sizes"])[:-1]
-        for own, values, depth in zip(
-            np.split(nodes, ends), np.split(state["values"], ends), state["depths"], strict=True
-        ):
-            check_links(own["left_child"], own["right_child"], own["feature"], state["columns"])
-            tree = Tree(state["columns"], np.array([values.shape[2]], dtype=np.intp), 1)
-            tree.__setstate__({"max_depth": depth, "node_count": len(own), "nodes": own, "values": values})
-            self.trees.append(tree)
+        nodes, values = nodes_of({name: state[name] for name in NODE_FIELDS}), state["values"]
+        new_tree = tree_maker(state["columns"], np.array([values.shape[2]], dtype=np.intp))
+        ends = np.cumsum(state["sizes"])[:-1]
+        parts = zip(np.split(nodes, ends), np.split(values, ends), state["depths"], strict=True)
+        self.trees = [filled(new_tree(), *part) for part in parts]
 
 
 class Forest(Trees, ProbabilityModel):
@@ -139,6 +135,7 @@ class ForestFitter(Fitter):
     def _family_of(self, forest: Any) -> _Family | None:
         if (
             any(getattr(forest, option) is not None and np.any(getattr(forest, option)) for option in UNCOVERED)
+            or getattr(forest, "categorical_features", None) is not None
             or forest.class_weight not in (None, "balanced")
             or forest.criterion not in CRITERIA
             or not isinstance(forest.random_state, int | np.integer)
@@ -203,8 +200,25 @@ class ForestFitter(Fitter):
             criterion, family.features, family.leaf, 0.0, draw, None
         )
         builder = DepthFirstTreeBuilder(splitter, family.split, family.leaf, 0.0, limit, family.decrease)
+        new_tree = tree_maker(X.shape[1], classes)
         for index in needed:
             draw.value = draws[index]
-            tree = Tree(X.shape[1], classes, 1)
+            tree = new_tree()
             builder.build(tree, X, y, counts[index].astype(float) if family.bootstrap else weights, None)
             self._grown[index] = tree, limit
+
+
+def _examples() -> list[list[Any]]:
+    def grid(kind: type, **options: Any) -> list[Any]:
+        return [kind(trees, max_depth=depth, random_state=0, **options) for trees, depth in ((3, None), (2, 5))]
+
+    return [
+        grid(RandomForestClassifier),
+        grid(RandomForestClassifier, class_weight="balanced", criterion="entropy", min_samples_leaf=0.04),
+        grid(ExtraTreesClassifier, class_weight="balanced", max_features=0.5, min_samples_split=5),
+        grid(RandomForestRegressor, min_impurity_decrease=0.01),
+        grid(ExtraTreesRegressor),
+    ]
+
+
+FORESTS = Shortcut("forests", "scikit-learn", sklearn.__version__, ForestFitter, _examples)

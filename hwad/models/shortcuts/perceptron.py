@@ -8,12 +8,14 @@ import warnings
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy.special import expit, xlogy
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.neural_network._base import inplace_softmax
 
 from hwad.models.base import Fitter
+from hwad.models.shortcuts.proof import Shortcut
 
 EPSILON = np.finfo(float).eps
 
@@ -91,3 +93,11 @@ class PerceptronFitter(Fitter):
         fitted = MLPClassifier()
         vars(fitted).update(vars(_FlatMLP(**estimator.get_params()).fit(self.rows.X, self.rows.y)))
         return fitted
+
+
+def _examples() -> list[list[Any]]:
+    stopping_early = {"batch_size": 16, "alpha": 0.1, "tol": 0.1, "n_iter_no_change": 2}
+    return [[MLPClassifier((5, 3), max_iter=8, random_state=0, **options) for options in ({}, stopping_early)]]
+
+
+PERCEPTRONS = Shortcut("the MLP", "scikit-learn", sklearn.__version__, PerceptronFitter, _examples)
