@@ -2,17 +2,22 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.tree._tree import Tree
 
 import hwad
+from hwad.deploy.parts import parts_of
 from hwad.results.versions import installed
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
 FORMAT_3 = FORMAT_1.with_name("format_3")
+# Models of format 3, each saved under the versions that its name gives. write.py made them.
+LIBRARIES = FORMAT_1.with_name("libraries")
 SWEEPS = [FORMAT_1 / "sweep", FORMAT_2 / "sweep", FORMAT_3 / "sweep", FORMAT_3 / "sweep_of_scores"]
 
 
@@ -81,12 +86,64 @@ def test_a_model_of_format_2_knows_rounded_rows_and_other_spellings_of_an_id(cli
         pytest.param(FORMAT_1 / "fnn.hwad", marks=pytest.mark.xdist_group("keras")),
         FORMAT_2 / "forest.hwad",
         *(FORMAT_3 / f"{name}.hwad" for name in ("cox", "hazards", "score")),
+        *(LIBRARIES / f"trees_sklearn_{version}.hwad" for version in ("1.9", "1.10")),
     ],
     ids=lambda model: model.stem,
 )
 def test_a_stored_model_gives_its_stored_predictions(model):
-    found = hwad.load_model(model).predict(model.with_name("synthetic.csv"))
+    assert_stored_predictions(model)
+
+
+def assert_stored_predictions(model, trusted=()):
+    found = hwad.load_model(model, trusted).predict(model.with_name("synthetic.csv"))
     stored = pd.read_csv(
         model.with_suffix(".csv"), dtype={"id": str, "decision": str, "flag": str}, keep_default_na=False
     )
     pd.testing.assert_frame_equal(found[stored.columns], stored, check_dtype=False, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "library", "older", "needed"),
+    [("categories", "scikit-learn", "1.9.", "1.10.0"), ("dropout", "xgboost", "3.2.", "3.4.1")],
+)
+def test_a_model_that_an_older_library_would_misread_names_its_version(name, library, older, needed):
+    model, trusted = LIBRARIES / f"{name}.hwad", ["sklearn.utils.validation.check_array"]
+    if installed(library).startswith(older):
+        with pytest.raises(hwad.HwadError, match=f"does not open under .*{library} {older}.*{library}=={needed}"):
+            hwad.load_model(model, trusted)
+    else:
+        assert_stored_predictions(model, trusted)
+
+
+def changed_copy(model, path, change):
+    with zipfile.ZipFile(model) as source, zipfile.ZipFile(path, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, change(name, source.read(name)))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"), [("1.2.0", "where scikit-learn==1.2.0 is"), (installed("scikit-learn"), "is damaged")]
+)
+def test_a_failure_is_put_down_to_the_version_only_if_that_differs(saved, message, tmp_path):
+    def change(name, content):
+        if name == "model.json":
+            about = json.loads(content)
+            about["entry"]["versions"] = {"scikit-learn": saved}
+            return json.dumps(about)
+        return b"unreadable" if name == "fitted.skops" else content
+
+    with pytest.raises(hwad.HwadError, match=message):
+        hwad.load_model(changed_copy(FORMAT_3 / "cox.hwad", tmp_path / "m", change))
+
+
+@pytest.mark.parametrize("version", ["1.9", "1.10"])
+def test_a_broken_link_is_damage_under_any_version(version, tmp_path):
+    model = hwad.load_model(LIBRARIES / f"trees_sklearn_{version}.hwad")
+    tree = next(part for part in parts_of(model.trained) if isinstance(part, Tree) and part.node_count > 1)
+    state = tree.__getstate__()
+    state["nodes"]["right_child"][0] = 10**7
+    tree.__setstate__(state)
+    model.save(tmp_path / "m")
+    with pytest.raises(hwad.HwadError, match=r"is damaged.*links to a node"):
+        hwad.load_model(tmp_path / "m")

@@ -16,6 +16,10 @@ PICKLED = "fitted.pickle"
 LARGEST_UNPACKED = 2**32
 
 
+def first_line(error: Exception) -> str:
+    return next(iter(str(error).splitlines()), type(error).__name__)[:100]
+
+
 @contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
     try:
@@ -24,9 +28,8 @@ def refusing_damage(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         # Damage can surface as any error of zipfile, zlib, json, skops or the fitted classes.
-        reason = next(iter(str(error).splitlines()), type(error).__name__)[:100]
         raise HwadError(
-            f"{path.name} is damaged or is no hwad model ({reason}). Copy it again, or run `fit`."
+            f"{path.name} is damaged or is no hwad model ({first_line(error)}). Copy it again, or run `fit`."
         ) from None
 
 

@@ -10,7 +10,7 @@ from sklearn.neighbors import KDTree
 from sklearn.svm._base import BaseLibSVM
 from sklearn.tree._tree import Tree
 
-from hwad.models.links import LEAF, check_links
+from hwad.models.links import LEAF, Damage, check_links
 
 LIGHT_FIELDS = ("left_child", "right_child", "split_feature")
 
@@ -35,7 +35,7 @@ def parts_of(value: Any) -> Iterator[Any]:
 
 
 def check_parts(trained: Any) -> None:
-    """Raises ValueError for a part that would crash the process. hwad's own forests check themselves as they load."""
+    """Raises Damage for a part that would crash the process. hwad's own forests check themselves as they load."""
     for part in parts_of(trained):
         if isinstance(getattr(part, "tree_", None), Tree):
             _check_tree(part.tree_, part.n_features_in_)
@@ -55,7 +55,7 @@ def check_parts(trained: Any) -> None:
 
 def _check_tree(tree: Any, columns: int) -> None:
     if not 0 < tree.node_count <= tree.capacity:
-        raise ValueError("a tree has fewer nodes than it says")
+        raise Damage("a tree has fewer nodes than it says")
     check_links(tree.children_left, tree.children_right, tree.feature, columns)
 
 
@@ -66,7 +66,7 @@ def _check_svm(svm: Any) -> None:
     # A regressor counts its vectors once for each of two nominal classes.
     counted = svm._n_support.sum() if hasattr(svm, "classes_") else svm._n_support[0]
     if shapes != ((vectors, svm.n_features_in_), (classes - 1, vectors), (pairs,)) or counted != vectors:
-        raise ValueError("the parts of an SVM disagree")
+        raise Damage("the parts of an SVM disagree")
 
 
 def _check_neighbour_tree(tree: Any) -> None:
@@ -78,7 +78,7 @@ def _check_neighbour_tree(tree: Any) -> None:
         and (2 * parents + 2 < len(nodes)).all()
         and ((nodes["idx_start"] >= 0) & (nodes["idx_end"] <= len(data))).all()
     ):
-        raise ValueError("a neighbour tree links to a node or row that does not exist")
+        raise Damage("a neighbour tree links to a node or row that does not exist")
 
 
 def _check_light_booster(booster: Any) -> None:
@@ -96,7 +96,7 @@ def _check_booster(booster: Any) -> None:
     model = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
     outputs = max(1, int(learner["learner_model_param"]["num_class"]))
     if not all(0 <= output < outputs for output in model.get("tree_info", [])):
-        raise ValueError("a tree belongs to a class that does not exist")
+        raise Damage("a tree belongs to a class that does not exist")
     for tree in model.get("trees", []):
         left, right, features = (np.array(tree[key]) for key in ("left_children", "right_children", "split_indices"))
         check_links(left, right, features, booster.num_features())

@@ -7,7 +7,7 @@ import pickle
 import re
 import warnings
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,13 @@ from hwad.deploy import stored
 from hwad.deploy.archive import ABOUT, CARD, FITTED, PICKLED, read_archive, refusing_damage, trust_sentence
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
-from hwad.deploy.parts import check_parts
+from hwad.deploy.other_versions import changed_libraries, check_dropout, naming_versions
+from hwad.deploy.parts import check_parts, parts_of
+from hwad.deploy.portable import RESTORED_TREE, fill_in, with_portable_trees
 from hwad.deploy.reference import Reference
 from hwad.deploy.upgrades import upgrade_model
 from hwad.errors import HwadError
+from hwad.models.links import Damage
 from hwad.results.files import FORMAT_VERSION, write_bytes, write_text
 from hwad.settings import one_or_many
 
@@ -33,6 +36,7 @@ OWN_MODULE = re.compile(rb'(?<="__module__": ")hwad(\.[\w.]+)?(?=")')
 # hwad's forests store plain arrays, and boosters and networks their libraries' own formats.
 TRUSTED = [
     *(f"{stored.__name__}.{name}" for name in stored.HOMES),
+    RESTORED_TREE,
     "collections.OrderedDict",
     "collections.defaultdict",
     "lightgbm.basic.Booster",
@@ -52,7 +56,6 @@ TRUSTED = [
     "sklearn.neighbors._kd_tree.KDTree",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
     "xgboost.core.Booster",
     "xgboost.sklearn.XGBClassifier",
@@ -60,26 +63,34 @@ TRUSTED = [
 ]
 
 
-def _with_own_module(content: bytes, module: str) -> bytes:
-    """skops finds a class by its module, so a file says only `hwad`, and loading looks in `stored`."""
+def _with_schema(content: bytes, change: Callable[[bytes], bytes]) -> bytes:
     with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(buffer := io.BytesIO(), "w") as target:
         for name in source.namelist():
             part = source.read(name)
-            target.writestr(name, OWN_MODULE.sub(module.encode(), part) if name == "schema.json" else part)
+            target.writestr(name, change(part) if name == "schema.json" else part)
     return buffer.getvalue()
 
 
+def _for_saving(schema: bytes) -> bytes:
+    """skops finds a class by its module, so a file says only `hwad`, and loading looks in `stored`."""
+    return OWN_MODULE.sub(b"hwad", schema)
+
+
+def _for_loading(schema: bytes) -> bytes:
+    return with_portable_trees(OWN_MODULE.sub(stored.__name__.encode(), schema))
+
+
 def _untrusted(content: bytes) -> list[str]:
-    return sorted(set(skops.io.get_untrusted_types(data=_with_own_module(content, stored.__name__))) - set(TRUSTED))
+    return sorted(set(skops.io.get_untrusted_types(data=_with_schema(content, _for_loading))) - set(TRUSTED))
 
 
 def _dumped(fitted: Any) -> tuple[str, bytes, list[str]]:
     """The file's name and content, and what must be trusted by name in order to load it."""
     # skops fails in any way on what it does not know, such as a DataFrame or a lambda.
     with suppress(Exception):
-        content = _with_own_module(skops.io.dumps(fitted), "hwad")
+        content = _with_schema(skops.io.dumps(fitted), _for_saving)
         if extra := _untrusted(content):
-            skops.io.loads(_with_own_module(content, stored.__name__), trusted=[*TRUSTED, *extra])
+            skops.io.loads(_with_schema(content, _for_loading), trusted=[*TRUSTED, *extra])
         # A notebook's classes cannot be imported elsewhere, but a pickle carries them.
         if not any(name.startswith("__main__.") for name in extra):
             return FITTED, content, extra
@@ -100,16 +111,25 @@ class _Unpickler(pickle.Unpickler):
         )
 
 
-def _loaded(path: Path, name: str, content: bytes, trusted: list[str]) -> Any:
+def _loaded(path: Path, name: str, content: bytes, trusted: list[str], about: dict[str, Any]) -> Any:
+    changed = changed_libraries(about["entry"]["versions"])
     try:
         if name == FITTED:
-            return skops.io.loads(_with_own_module(content, stored.__name__), trusted=[*TRUSTED, *trusted])
+            return skops.io.loads(_with_schema(content, _for_loading), trusted=[*TRUSTED, *trusted])
         if "pickle" in trusted:
             return _Unpickler(io.BytesIO(content)).load()
         extra = ["pickle"]
     except UntrustedTypesFoundException:
         extra = _untrusted(content)
+        # skops trusted these where the model was saved, so the installed scikit-learn lacks them.
+        lacking = [
+            each for each in extra if each.startswith("sklearn.") and each not in about.get("extra_types", extra)
+        ]
+        if lacking and "sklearn" in changed:
+            raise TypeError(f"it has no {lacking[0].rpartition('.')[2]}") from None
     except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] in changed:
+            raise
         raise HwadError(
             f"{path.name} needs the module '{error.name}'. Install it, or add its folder to PYTHONPATH."
         ) from None
@@ -162,16 +182,20 @@ def load_model(path: str | Path, trusted: Collection[str] = ()) -> SavedModel:
     """
     path = Path(path).expanduser()
     about, name, content = read_archive(path)
-    with refusing_damage(path), warnings.catch_warnings(action="ignore"):
-        fitted = _loaded(path, name, content, list(one_or_many(trusted)))
+    versions = about["entry"].get("versions", {})
+    with refusing_damage(path), naming_versions(path, versions), warnings.catch_warnings(action="ignore"):
+        check_dropout(content, versions)
+        fitted = _loaded(path, name, content, list(one_or_many(trusted)), about)
         upgrade_model(about, fitted)
+        for part in parts_of(fitted["trained"]):
+            fill_in(part)
         described = about.pop("schema")
         categories = {column: tuple(levels) for column, levels in described["categories"].items()}
         schema = Schema(described["columns"], categories, described["feature_groups"], tuple(described["confounders"]))
         remembered = Reference(**fitted["reference"]), Fingerprints.from_plain(fitted["fingerprints"])
         model = SavedModel(about, schema, *remembered, fitted["trained"], fitted["cutoffs"], fitted["background"])
         if not model.outcome.deployment.is_whole(model):
-            raise ValueError("its parts disagree")
+            raise Damage("its parts disagree")
         check_parts(model.trained)
         # Whatever else is wrong shows on any row.
         if not model.needs():
