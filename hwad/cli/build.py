@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import pkgutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from hydra.errors import InstantiationException
@@ -35,6 +36,10 @@ def _target(config: Any, group: str) -> Any:
     try:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError):
+        if target.startswith("imblearn.") and not find_spec("imblearn"):
+            raise HwadError(
+                f'This {group} needs imbalanced-learn. In hwad\'s folder, run: pip install ".[smote]"'
+            ) from None
         name = target.rpartition(".")[2]
         remedy = "Check its spelling, and that its module is installed or lies in --config-dir."
         remedy = f"Write hwad.{name}." if target.startswith("hwad.") and name in hwad.__all__ else remedy

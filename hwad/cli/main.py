@@ -12,6 +12,8 @@ from hwad.cli.inputs import watch_inputs
 from hwad.errors import HwadError
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# What a shell reports for a process that SIGPIPE ended. Windows has no such signal.
+BROKEN_PIPE = 141
 
 
 def main() -> None:
@@ -42,7 +44,7 @@ def run(argv: list[str]) -> int:
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains again on exit.
-        return 128 + signal.SIGPIPE
+        return BROKEN_PIPE
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         print(

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
@@ -32,7 +33,7 @@ def available_cores() -> int:
 class Pool:
     workers: int
     # Forked workers start at once, with the libraries and the data in place. That is safe only in hwad's own
-    # process, whose libraries have started no threads.
+    # process, whose libraries have started no threads for their work.
     fork: bool = False
 
     def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any] | None]:
@@ -55,7 +56,10 @@ class Pool:
         context = multiprocessing.get_context("fork")
         executor = ProcessPoolExecutor(max(1, min(self.workers, len(work))), context, _start_worker, (work,))
         try:
-            waiting = {executor.submit(_run_inherited, position): position for position in range(len(work))}
+            with warnings.catch_warnings():
+                # Python 3.12 also counts the idle threads of Arrow's allocator and of the progress bar.
+                warnings.filterwarnings("ignore", r"This process .* is multi-threaded", DeprecationWarning)
+                waiting = {executor.submit(_run_inherited, position): position for position in range(len(work))}
             for future in waiting:
                 future.add_done_callback(done.put)
             yield None

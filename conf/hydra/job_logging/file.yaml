@@ -3,5 +3,9 @@ defaults:
   - default
   - _self_
 
+handlers:
+  file:
+    encoding: utf-8
+
 root:
   handlers: [file]

@@ -83,7 +83,7 @@ class AdniOptions:
 
 def adni_options(**given: Any) -> AdniOptions:
     """The column lists default to those of the dataset's config."""
-    defaults = yaml.safe_load((CONFIG_FOLDER / "dataset" / "adni.yaml").read_text())["dataset"]
+    defaults = yaml.safe_load((CONFIG_FOLDER / "dataset" / "adni.yaml").read_text("utf-8"))["dataset"]
     return AdniOptions(**{name: defaults[name] for name in ("modalities", "categorical")} | given)
 
 
