@@ -2,14 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+NEWEST_PYTHON ?= python3.13
+NEWEST ?= .venv-newest
 
-.PHONY: run test lint docs
+.PHONY: run test test-newest lint docs
 
 run: $(VENV)/.installed
 	$(BIN)/python run.py -m dataset=darwin_synthetic model=rf,xgb seed=42..51
 
 test: $(VENV)/.installed-all
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+# The tests that a new version of a library is most likely to break. Some need TensorFlow, which is left out here.
+test-newest: $(NEWEST)/.installed
+	$(NEWEST)/bin/python -m pytest -o addopts="-ra --import-mode=importlib" -k "not fnn" \
+		tests/models/test_exactness.py tests/models/test_untested_versions.py tests/test_format.py tests/test_platforms.py
 
 lint: docs
 	$(BIN)/ruff check .
@@ -27,5 +34,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.installed-all: $(VENV)/.installed
-	$(INSTALL) -e ".[fnn,cluster,optuna,dev]"
+	$(INSTALL) -e ".[fnn,cluster,optuna,smote,dev]"
+	touch $@
+
+# The newest versions that pyproject.toml allows. Remove the folder to look for newer ones.
+$(NEWEST)/.installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/python -m pip install --quiet --no-compile -e . pytest hypothesis
 	touch $@
