@@ -1,6 +1,7 @@
 """What a release saved must open, whole, in every later one. Never regenerate these synthetic fixtures."""
 
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -103,13 +104,17 @@ def assert_stored_predictions(model, trusted=()):
 
 
 @pytest.mark.parametrize(
-    ("name", "library", "older", "needed"),
-    [("categories", "scikit-learn", "1.9.", "1.10.0"), ("dropout", "xgboost", "3.2.", "3.4.1")],
+    ("name", "library", "misreading", "needed"),
+    [
+        ("calibrated", "scikit-learn", r"1\.10\.", "1.9.1"),
+        ("categories", "scikit-learn", r"1\.9\.", "1.10.0"),
+        ("dropout", "xgboost", r"3\.[23]\.", "3.4.1"),
+    ],
 )
-def test_a_model_that_an_older_library_would_misread_names_its_version(name, library, older, needed):
+def test_a_model_that_another_library_would_misread_names_its_version(name, library, misreading, needed):
     model, trusted = LIBRARIES / f"{name}.hwad", ["sklearn.utils.validation.check_array"]
-    if installed(library).startswith(older):
-        with pytest.raises(hwad.HwadError, match=f"does not open under .*{library} {older}.*{library}=={needed}"):
+    if re.match(misreading, installed(library)):
+        with pytest.raises(hwad.HwadError, match=f"does not open under .*{library} {misreading}.*{library}=={needed}"):
             hwad.load_model(model, trusted)
     else:
         assert_stored_predictions(model, trusted)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from sklearn.calibration import _CalibratedClassifier
 
 from hwad.deploy.archive import first_line
 from hwad.errors import HwadError
@@ -34,6 +37,15 @@ def check_dropout(content: bytes, saved: Mapping[str, str]) -> None:
     here = changed_libraries(saved).get("xgboost")
     if here and _minor(here) < _minor(saved["xgboost"]) and DROPOUT_WEIGHTS in content:
         raise ValueError("a booster with dropout cannot go back to an older XGBoost")
+
+
+def check_calibration(part: Any, saved: Mapping[str, str]) -> None:
+    """From 1.10, scikit-learn hands its calibrators other scores, which those of the other version would misread."""
+    if not isinstance(part, _CalibratedClassifier) or "sklearn" not in changed_libraries(saved):
+        return
+    has_probabilities, has_margin = (hasattr(part.estimator, name) for name in ("predict_proba", "decision_function"))
+    if has_probabilities and (has_margin or part.method != "isotonic"):
+        raise ValueError("CalibratedClassifierCV calibrates other scores there")
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from hwad.deploy import stored
 from hwad.deploy.archive import ABOUT, CARD, FITTED, PICKLED, read_archive, refusing_damage, trust_sentence
 from hwad.deploy.fingerprints import Fingerprints
 from hwad.deploy.model import SavedModel
-from hwad.deploy.other_versions import changed_libraries, check_dropout, naming_versions
+from hwad.deploy.other_versions import changed_libraries, check_calibration, check_dropout, naming_versions
 from hwad.deploy.parts import check_parts, parts_of
 from hwad.deploy.portable import RESTORED_TREE, fill_in, with_portable_trees
 from hwad.deploy.reference import Reference
@@ -197,6 +197,8 @@ def load_model(path: str | Path, trusted: Collection[str] = ()) -> SavedModel:
         if not model.outcome.deployment.is_whole(model):
             raise Damage("its parts disagree")
         check_parts(model.trained)
+        for part in parts_of(model.trained):
+            check_calibration(part, versions)
         # Whatever else is wrong shows on any row.
         if not model.needs():
             model.trained.output(Rows(model.reference.low[None]))
