@@ -5,7 +5,8 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+import sklearn
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
@@ -156,11 +157,38 @@ def grid_search(pipeline, grid, X, y, seed, scoring="roc_auc"):
         return GridSearchCV(pipeline, grid, scoring=scoring, cv=folds(3, seed)).fit(X, y)
 
 
+class RawScores(ClassifierMixin, BaseEstimator):
+    """Shows only the scores that scikit-learn 1.9 calibrates: a margin, or else the untransformed probabilities."""
+
+    def __init__(self, model):
+        self.model = model
+
+    def fit(self, X, y):
+        self.model_ = clone(self.model).fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+    def decision_function(self, X):
+        if hasattr(self.model_, "decision_function"):
+            return self.model_.decision_function(X)
+        proba = self.model_.predict_proba(X)
+        return proba[:, 1] if len(self.classes_) == 2 else proba
+
+
+def calibrator(model, method="sigmoid", **options):
+    """From 1.10, scikit-learn would prefer probabilities to a margin, and put a sigmoid on their logits."""
+    as_it_is = sklearn.__version__.startswith("1.9.") or method == "temperature"
+    return CalibratedClassifierCV(model if as_it_is else RawScores(model), method=method, **options)
+
+
 def calibrated(tuned, X, y, method="isotonic", ensemble=True):
     if method == "none":
         return tuned.best_estimator_
     with warnings.catch_warnings(action="ignore"):
-        return CalibratedClassifierCV(tuned.best_estimator_, method=method, cv=tuned.cv, ensemble=ensemble).fit(X, y)
+        return calibrator(tuned.best_estimator_, method, cv=tuned.cv, ensemble=ensemble).fit(X, y)
 
 
 def train_darwin(name, seed, X, y, sizes=(30, 60, 90)):

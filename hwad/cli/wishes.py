@@ -4,6 +4,8 @@ An entry's key lists its names, in which case and punctuation do not count. In a
 was typed, and whatever stands in backticks can be typed: the tests run it.
 """
 
+from hwad.results.versions import installed
+
 
 def _own(group: str, name: str, content: str, package: str = "", beside: str = "") -> str:
     """The route through one YAML file of the user's own."""
@@ -21,6 +23,12 @@ IMBALANCE = "Write `resampling=smote`, or weight the classes with `model=lr +mod
 PROGRESSION = "Write `outcome=progression dataset.time=COLUMN outcome.event=1 outcome.horizon=N`."
 REPORT = "Every run writes report.html into its folder. To make a new one from its results, run `compare SWEEP`."
 EXPLAIN = "Add `explainer=shap` to a run. For one person's plot, then run `waterfall JOB ID --out person.png`."
+# It left the experimental module in scikit-learn 1.10.
+IMPUTER_MODULE = (
+    "sklearn.experimental.enable_iterative_imputer"
+    if str(installed("scikit-learn")).startswith("1.9.")
+    else "sklearn.impute"
+)
 TUNING = "Tuning is part of a run. Change the values with `model=lr model.grid.C=[1,10]`, or add `search=random`."
 SPARSE_LR = "model=lr +model.solver=saga +model.l1_ratio"
 
@@ -118,8 +126,7 @@ OPTIONS = {
     },
     "preprocessing": {
         "mice iterative multiple_imputation": "hwad does not pool multiple imputations. It can make a single one by "
-        "chained equations. "
-        + _own("preprocessing", "mice", "_target_: sklearn.experimental.enable_iterative_imputer.IterativeImputer"),
+        "chained equations. " + _own("preprocessing", "mice", f"_target_: {IMPUTER_MODULE}.IterativeImputer"),
         "mean": "Write `preprocessing=median`. The mean needs a file of your own. "
         + _own("preprocessing", "mean", "_target_: sklearn.impute.SimpleImputer"),
         "standard standardise standardize zscore scale": "The predictors are already standardised within each fold.",

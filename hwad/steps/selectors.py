@@ -14,6 +14,7 @@ from sklearn.feature_selection import f_oneway, f_regression, mutual_info_classi
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
+from hwad.components import asks_for
 from hwad.data.dataset import Rows, Schema
 from hwad.settings import CHECKED, Count, Share, one_or_many
 from hwad.steps.sharing import remembered
@@ -192,8 +193,10 @@ class Lasso(Ranked):
             return np.abs(model.fit(_standardised(rows), rows.y / (rows.y.std() or 1)).coef_)
         # liblinear is far quicker, but has neither the elastic net nor more than two classes.
         solver = "liblinear" if self.l1_ratio == 1 and len(np.unique(rows.labels)) == 2 else "saga"
+        # scikit-learn 1.10 replaces C by its inverse.
+        penalty = {"alpha": 1 / self.C} if "alpha" in asks_for(LogisticRegression) else {"C": self.C}
         model = LogisticRegression(
-            C=self.C, l1_ratio=self.l1_ratio, solver=solver, max_iter=1000, random_state=self.random_state
+            **penalty, l1_ratio=self.l1_ratio, solver=solver, max_iter=1000, random_state=self.random_state
         )
         return np.abs(model.fit(_standardised(rows), rows.labels).coef_).sum(axis=0)
 

@@ -10,7 +10,6 @@ import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer
@@ -64,7 +63,7 @@ def test_named_columns_stay_beside_the_k_selected():
     coded, (train, test) = pd.get_dummies(X), next(plain.folds(2, 42).split(X, y))
     columns = ColumnTransformer([("always", "passthrough", ["x40", "sex_f", "sex_m"])], remainder=SelectKBest(k=2))
     pipeline = Pipeline([("columns", columns), ("scale", StandardScaler()), ("model", LogisticRegression())])
-    expected = CalibratedClassifierCV(pipeline, cv=plain.folds(3, 42)).fit(coded.iloc[train], y[train])
+    expected = plain.calibrator(pipeline, cv=plain.folds(3, 42)).fit(coded.iloc[train], y[train])
     np.testing.assert_allclose(first_fold(found), expected.predict_proba(coded.iloc[test]), atol=1e-6)
     data = hwad.load_table(X.assign(y=y), "y", feature_groups={"a": ["x0", "x1"], "b": ["x2", "x3"]})
     folds = hwad.evaluate(GaussianNB(), data, selector=hwad.Tasks("b"), always="sex", cv=2).folds
@@ -81,7 +80,7 @@ def test_smote_is_calibrated_on_real_rows():
     pipeline = Pipeline(
         [("scale", StandardScaler()), ("smote", SMOTE(random_state=42)), ("model", LogisticRegression())]
     )
-    expected = CalibratedClassifierCV(pipeline, cv=plain.folds(3, 42)).fit(X.iloc[train], y[train])
+    expected = plain.calibrator(pipeline, cv=plain.folds(3, 42)).fit(X.iloc[train], y[train])
     np.testing.assert_allclose(first_fold(found), expected.predict_proba(X.iloc[test]), atol=1e-6)
 
 

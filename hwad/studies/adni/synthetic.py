@@ -62,9 +62,8 @@ def synthetic_visits(participants: int, seed: int) -> pd.DataFrame:
         measures[name] = pd.Series(text).mask(np.isnan(values))
 
     rid, site = np.arange(size) + 2 + 100_000 * seed, random.integers(2, 60, size)
-    start = np.array(["2005-09", "2010-03", "2011-03", "2017-01"], "datetime64[D]")[phase] + random.integers(
-        0, 700, size
-    )
+    start = np.array(["2005-09", "2010-03", "2011-03", "2017-01"], "datetime64[D]")[phase]
+    start += random.integers(0, 700, size).astype("timedelta64[D]")
     scan = {
         "FLDSTRENG": np.array(["1.5 Tesla MRI", "3 Tesla MRI", "3 Tesla MRI", None])[phase],
         "FSVERSION": np.array(
@@ -143,7 +142,7 @@ def _with_visits(people: pd.DataFrame, start: np.ndarray, random: np.random.Gene
             changed[name] = values.round(5).mask(later & (random.random(len(table)) < 0.3))
     changed |= {
         "VISCODE": np.where(later, np.char.mod("m%02d", months), "bl"),
-        "EXAMDATE": (np.repeat(start, visits) + (months * 30.4).astype(int)).astype(str),
+        "EXAMDATE": (np.repeat(start, visits) + (months * 30.4).astype("timedelta64[D]")).astype(str),
         "Years_bl": months / 12,
         **dict.fromkeys(["Month_bl", "Month", "M"], months),
         "update_stamp": "2022-09-20 04:00:00.0",
