@@ -16,7 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cases import CASES, Against, Inside
+from benchmarks.cases import CASES, Against, Inside, saved_models
+from hwad import load_model
 from hwad.data.dataset import outcome_of
 
 ROOT = Path(__file__).parents[1]
@@ -57,7 +58,7 @@ def prediction_files(output):
     return sorted(folder.glob("*/predictions.csv"), key=lambda path: int(path.parent.name.split("_")[0]))
 
 
-def largest_difference(output):
+def largest_difference(output, uses_saved_model):
     """Between hwad's and the baseline's probabilities of the last class, job by job."""
     expected = pd.read_csv("plain.csv")["p"].to_numpy()
     files = prediction_files(output) if "Results: " in output else [Path("out.csv")]
@@ -70,7 +71,14 @@ def largest_difference(output):
             *(outcome.fold_scores(each, {})["brier"] for each in (ours, theirs))
         )
     found = found.filter(regex="^p_|^predicted$").select_dtypes("number").iloc[:, -1].to_numpy()
-    return f"differ by {np.abs(found - expected).max():.0e}" if len(expected) else ""
+    if not len(expected):
+        return ""
+    if uses_saved_model:
+        # It keeps its risks away from 0 and 1, which the baseline does not.
+        limit = load_model("rf.hwad").trained.risk_limit
+        expected = expected.clip(limit, 1 - limit)
+    difference = np.abs(found - expected).max()
+    return f"{difference:.0e}" if difference else "identical"
 
 
 def against_itself(case):
@@ -92,7 +100,7 @@ def run(case):
     ours, memory, output = hwad(case.command, check=not case.fails)
     if case.plain is None:
         return ours, None, memory, ""
-    return ours, baseline(case.plain, **case.options)[0], memory, largest_difference(output)
+    return ours, baseline(case.plain, **case.options)[0], memory, largest_difference(output, saved_models in case.needs)
 
 
 def main(prefixes):
