@@ -34,7 +34,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.installed-all: $(VENV)/.installed
-	$(INSTALL) -e ".[fnn,cluster,optuna,smote,dev]"
+	$(INSTALL) --no-compile -e ".[fnn,cluster,optuna,smote,dev]"
 	touch $@
 
 # The newest versions that pyproject.toml allows. Remove the folder to look for newer ones.

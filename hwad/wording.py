@@ -41,7 +41,6 @@ PARAMETERS = {
     "hidden_layer_sizes": "hidden layers",
     "C": "inverse penalty C",
     "cv": "internal folds",
-    "most_rows": "a limit on the training rows of",
     "class_weight": "class weights",
 }
 SYMBOLS = ("alpha", "gamma")
@@ -68,6 +67,7 @@ WITH_ARTICLE = {
 # They wrap the model that matters, which is their parameter of this name.
 WRAPPERS = {
     "OneVsRestClassifier": ("estimator", "fitted for each class against the rest"),
+    "Sampled": ("estimator", "fitted to a sample of the rows if there were many"),
     "TransformedTargetRegressor": ("regressor", "fitted to the transformed score"),
 }
 MEMBERS = ("steps", "estimators", "_args_")

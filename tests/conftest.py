@@ -17,6 +17,7 @@ import pytest
 from hypothesis import settings
 
 from hwad.cli.main import run
+from hwad.sweep.pool import Pool
 from tests import cohorts
 
 # As hwad's own entry point does. Composing configs makes many objects, and each collection visits every library.
@@ -27,14 +28,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+# The files whose tests are about processes. Forking for each small run would take longer than the others' fits.
+FORKING = {"test_sweeps", "test_hydra", "test_slurm", "test_checkpoints", "test_shared_work", "test_platforms"}
+DRAWING = {"report", "outcomes", "explain"}
+
+
 @pytest.fixture(autouse=True)
-def figures_only_where_tested(request, monkeypatch):
-    """Drawing takes most of a small run's time, and the tests of reading, components and settings look at none."""
-    folders, files = (
-        {"data", "components", "leaks", "steps"},
-        {"test_config", "test_wishes", "test_help", "test_shared_work"},
-    )
-    if request.path.parent.name in folders or request.path.stem in files:
+def only_the_work_that_is_tested(request, monkeypatch):
+    """Drawing takes most of a small run's time, and half of that goes to the PDF files."""
+    if request.path.stem not in FORKING:
+        for module in ("execution", "fitting", "reports"):
+            monkeypatch.setattr(f"hwad.cli.{module}.own_pool", lambda _: Pool(1))
+    if request.node.get_closest_marker("draws") or request.path.stem == "test_presentation":
+        return
+    monkeypatch.setattr("hwad.report.page.FORMATS", ("svg",))
+    if request.path.parent.name not in DRAWING and request.path.stem != "test_docs":
         monkeypatch.setattr("hwad.report.page._save_figures", lambda *_: None)
 
 

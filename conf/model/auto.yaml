@@ -7,7 +7,6 @@ defaults:
 model:
   _target_: hwad.models.portfolio.Portfolio
   weights: [2, 1, 1, 1]
-  most_rows: {svm: 3000}
   estimators:
     et:
       _target_: sklearn.ensemble.ExtraTreesClassifier
@@ -15,10 +14,13 @@ model:
       # One row in a leaf up to 2,000 training rows. Beyond that, the trees grow no larger.
       min_samples_leaf: 0.0005
     svm:
-      _target_: sklearn.pipeline.make_pipeline
-      _args_:
-        - {_target_: hwad.models.portfolio.NormalScores}
-        - {_target_: sklearn.svm.SVC}
+      _target_: hwad.models.sampled.Sampled
+      most_rows: 3000
+      estimator:
+        _target_: sklearn.pipeline.make_pipeline
+        _args_:
+          - {_target_: hwad.models.portfolio.NormalScores}
+          - {_target_: sklearn.svm.SVC}
     lr:
       _target_: sklearn.pipeline.make_pipeline
       _args_:

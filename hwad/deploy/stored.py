@@ -11,6 +11,7 @@ _BY_MODULE = {
     "hwad.models.hazards": ["Hazards", "Survival"],
     "hwad.models.network": ["Network", "NetworkRegressor"],
     "hwad.models.portfolio": ["Average", "NormalScores", "Portfolio"],
+    "hwad.models.sampled": ["Sampled"],
     "hwad.models.shortcuts.boosting": ["Boosted", "BoostedRegressor"],
     "hwad.models.shortcuts.fitting": ["Stack"],
     "hwad.models.shortcuts.forest": ["Forest", "RegressionForest"],

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hwad.data.dataset import Dataset
-from hwad.models.portfolio import Portfolio
+from hwad.models.sampled import Sampled
 from hwad.steps.preprocessing import Preprocessing
 from hwad.wording import series
 
@@ -21,11 +21,7 @@ def _quadratic_parts(part: Any, has_gaps: bool) -> Iterator[str]:
         yield from ["the nearest-neighbour imputer"] if part.imputer == "knn" and has_gaps else []
     elif isinstance(part, list | tuple):
         yield from (name for each in part for name in _quadratic_parts(each, has_gaps))
-    elif isinstance(part, Portfolio):
-        yield from _quadratic_parts(
-            [each for name, each in part.estimators if name not in (part.most_rows or {})], has_gaps
-        )
-    elif hasattr(part, "get_params") and not isinstance(part, type):
+    elif hasattr(part, "get_params") and not isinstance(part, type | Sampled):
         yield from QUADRATIC & {type(part).__name__}
         yield from _quadratic_parts(list(part.get_params(deep=False).values()), has_gaps)
 

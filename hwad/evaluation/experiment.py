@@ -109,7 +109,7 @@ class Experiment:
         return participants_table(self.given, self.protocol.evidence.subgroups)
 
     @cached_property
-    def columns_digest(self) -> str:
+    def _columns_digest(self) -> str:
         """Of every column that it uses, where the table's own digest covers only the predictors."""
         tables = [each.dataset.digest for each in (self, self.baseline) if each]
         return digest_of(tables, self.participants.filter(like="subgroup_").to_numpy())
@@ -134,11 +134,16 @@ class Experiment:
 
     def account(self, seed: int) -> dict[str, Any]:
         """What a job's entry says about it. This makes the splits, so that bad input stops before any fit."""
-        splits, _ = self.splits(seed), self.participants
+        splits = self.splits(seed)
         design = {"evaluation": splits[0].evaluation, **inference_of(self.protocol.cv, splits, self.dataset)}
         if design["pooled"] and (self.protocol.evidence.permutations or self.protocol.evidence.learning_curve):
             raise HwadError("Permutations and the learning curve need folds of several people. Use cv=nested.")
-        return self._account | {"description": self._account["description"] | design | {"scoring": self.scorer.name}}
+        parts = [part for split in splits for part in (split.train, split.test)]
+        return self._account | {
+            "description": self._account["description"] | design | {"scoring": self.scorer.name},
+            # Columns that are no predictors can decide the folds, the adjustment, the baseline and the subgroups.
+            "design_digest": digest_of(*parts, [len(part) for part in parts], self._columns_digest),
+        }
 
     def splits(self, seed: int) -> list[Split]:
         splits = outer_splits(self.dataset, self.protocol.cv, self.protocol.inner_folds, seed)

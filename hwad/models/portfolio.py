@@ -1,7 +1,5 @@
 """The parts of `model=auto`: an average of unlike pipelines, and a rank transform for skewed columns."""
 
-import math
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -28,29 +26,14 @@ def _probabilities(member: Any, X: np.ndarray) -> np.ndarray:
     return softmax(margin, axis=1) if margin.shape[1] > 1 else expit(np.hstack([-margin, margin]))
 
 
-def _sample(y: np.ndarray, most: int) -> np.ndarray | slice:
-    """About `most` rows, with each class at its share."""
-    if len(y) <= most:
-        return slice(None)
-    shuffled = np.random.default_rng(0).permutation(len(y))
-    by_class = (shuffled[y[shuffled] == code] for code in np.unique(y))
-    return np.sort(np.concatenate([rows[: math.ceil(len(rows) * most / len(y))] for rows in by_class]))
-
-
 class Portfolio(ClassifierMixin, _BaseComposition):
-    """The weighted mean of its members' probabilities. `estimators` holds (name, estimator) pairs.
-
-    `most_rows` limits, by name, the rows from which a member learns, for one whose time grows with their square.
-    """
+    """The weighted mean of its members' probabilities. `estimators` holds (name, estimator) pairs."""
 
     passes_rows_on = True
 
-    def __init__(
-        self, estimators: list[Any], weights: list[float] | None = None, most_rows: dict[str, int] | None = None
-    ) -> None:
+    def __init__(self, estimators: list[Any], weights: list[float] | None = None) -> None:
         self.estimators = estimators
         self.weights = weights
-        self.most_rows = most_rows
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return self._get_params("estimators", deep=deep)
@@ -58,18 +41,14 @@ class Portfolio(ClassifierMixin, _BaseComposition):
     def set_params(self, **params: Any) -> Self:
         return self._set_params("estimators", **params)
 
-    def average_of(self, fit: Callable[[Any, Any], Any], y: np.ndarray) -> Average:
-        """`fit` gets a member and the index of its rows, and returns it fitted."""
-        members, weights = [], []
-        for (name, member), weight in zip(self.estimators, self.weights or [1.0] * len(self.estimators), strict=True):
-            if weight:
-                members.append(fit(member, _sample(y, (self.most_rows or {}).get(name, len(y)))))
-                weights.append(weight)
-        return Average(members, weights)
+    def weighted_members(self) -> list[tuple[Any, float]]:
+        weights = self.weights or [1.0] * len(self.estimators)
+        return [(member, weight) for (_, member), weight in zip(self.estimators, weights, strict=True) if weight]
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.average_ = self.average_of(lambda member, rows: clone(member).fit(X[rows], codes[rows]), codes)
+        members, weights = zip(*self.weighted_members(), strict=True)
+        self.average_ = Average([clone(member).fit(X, codes) for member in members], list(weights))
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:

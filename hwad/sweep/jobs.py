@@ -39,18 +39,11 @@ class PlannedJob:
         }
         entry = {"index": index, "folder": folder, **given, "choices": given["choices"] | unnamed}
         entry["choices"].setdefault("outcome", experiment.outcome.kind)
-        entry |= experiment.account(entry["seed"])
-        return cls(entry | {"design_digest": _design_digest(experiment, entry["seed"])}, experiment)
+        return cls(entry | experiment.account(entry["seed"]), experiment)
 
     def identity(self) -> str:
         """All that decides its results."""
         return json.dumps([self.entry[key] for key in ("seed", "config", "versions", "data_digest", "design_digest")])
-
-
-def _design_digest(experiment: Experiment, seed: int) -> str:
-    """Of what the columns that are no predictors decide: the folds, the adjustment, the baseline and the subgroups."""
-    parts = [part for split in experiment.splits(seed) for part in (split.train, split.test)]
-    return digest_of(*parts, [len(part) for part in parts], experiment.columns_digest)
 
 
 def share_searches(jobs: Iterable[PlannedJob]) -> None:

@@ -84,3 +84,16 @@ def test_a_study_that_lay_in_the_data_folder_is_found_in_another(cli, tmp_path, 
     data.rename(tmp_path / "adni")
     assert "dataset.path" in cli("resume s", code=2).err
     assert predictions(cli("resume s dataset.path=adni").folder) == whole
+
+
+def test_a_change_in_a_column_that_only_gives_the_folds_stops_a_resume(cli, table, tmp_path):
+    def with_folds(count):
+        cohorts.frame().assign(part=[f"part {row % count}" for row in range(90)]).to_csv(
+            tmp_path / "cohort.csv", index=False
+        )
+
+    with_folds(3)
+    folder = cli(f"{table} model=gnb cv=predefined cv.column=part").folder
+    (folder / "0_gnb" / "manifest.json").unlink()
+    with_folds(2)
+    assert "changed since the sweep began" in cli(["resume", folder], code=2).err

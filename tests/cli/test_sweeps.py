@@ -25,6 +25,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.draws
 def test_a_sweep_writes_the_documented_files_whatever_the_workers(cli, table):
     command = f"-m {table} model=rf,xgb model.n_estimators=10 seed=1..2"
     one, two = (cli(f"{command} workers={count}") for count in (1, 2))

@@ -173,7 +173,7 @@ def test_arrays_and_changed_datasets_get_the_same_guards():
         hwad.evaluate(GaussianNB(), X, y, **each) for each in ({"runs": 20}, {"groups": who}, {"independent": True})
     ]
     assert [each.summary["n_people"].item() for each in people] == [20, 60, 240]
-    assert people[2].notes[0] == "Each row is taken as another person."
+    assert people[2].notes[0] == "Each person has one row."
     data = hwad.load_table(CLINIC, "dx")
     with pytest.raises(HwadError, match="label-copy"):
         hwad.evaluate(GaussianNB(), replace(data, X=data.X.assign(grp=data.y)))

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 import hwad
 from hwad.models.race import Race
 from hwad.stats.metrics import trapezoid_auc
-from hwad.steps.selectors import ordered_sizes
+from hwad.steps.sized import ordered_sizes
 from tests import cohorts, plain
 
 

@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from hwad.data.dataset import Rows
 from hwad.data.splits import stratified_folds
 from hwad.models.base import Fitter, ProbabilityModel, response
-from hwad.models.portfolio import Portfolio
+from hwad.models.portfolio import Average, Portfolio
 from hwad.models.shortcuts.forest import FORESTS
 from hwad.models.shortcuts.perceptron import PERCEPTRONS
 from hwad.models.shortcuts.proof import Shortcut
@@ -90,12 +90,14 @@ class PortfolioFitter(Fitter):
         self._fitted: dict[str, Any] = {}
 
     def fit(self, estimator: Any) -> Any:
-        return estimator.average_of(self._member, self.rows.y)
-
-    def _member(self, member: Any, index: np.ndarray | slice) -> Any:
-        if (key := joblib.hash([member, index])) not in self._fitted:
-            self._fitted[key] = fit(member, self.rows.take(index))
-        return self._fitted[key]
+        members, weights = [], []
+        for member, weight in estimator.weighted_members():
+            key = joblib.hash(member)
+            if key not in self._fitted:
+                self._fitted[key] = fit(member, self.rows)
+            members.append(self._fitted[key])
+            weights.append(weight)
+        return Average(members, weights)
 
 
 def _stacks() -> list[list[Any]]:
