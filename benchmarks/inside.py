@@ -25,13 +25,15 @@ def timed(function):
     return time.perf_counter() - started, result
 
 
-def evaluate(model, rows, columns, seeds):
+def evaluate(model, rows, columns, seeds, alone=False):
     table, seeds = cohorts.frame(int(rows), int(columns), signal=0.8), list(range(int(seeds)))
     X, y, sizes = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), (5, 10, 20)
     options = {"grid": plain.GRIDS.get(model), "seeds": seeds, "selector": hwad.Anova(sizes)}
     options["calibration"], function = hwad.Calibration("isotonic"), hwad.evaluate
     # The baseline goes second, so it finds any worker processes already started.
     ours, found = timed(lambda: function(plain.classifier(model, None), X, y, **options))
+    if alone:
+        return ours, None, ""
     theirs, expected = timed(lambda: nested_cv(X, y, [model], seeds, [sizes]))
     return (
         ours,

@@ -21,6 +21,9 @@ from hwad import load_model
 from hwad.data.dataset import outcome_of
 
 ROOT = Path(__file__).parents[1]
+ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
+# An installed package has its modules compiled, as the baseline's libraries do.
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 # A child inherits its parent's peak memory, so a small process in between does the measuring.
@@ -35,9 +38,8 @@ sys.exit(code)
 
 def measure(arguments, check=True):
     """Seconds, the largest resident memory of any one process in MB, and the output."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
     done = subprocess.run(
-        [sys.executable, "-c", METER, sys.executable, *arguments], capture_output=True, text=True, env=environment
+        [sys.executable, "-c", METER, sys.executable, *arguments], capture_output=True, text=True, env=ENVIRONMENT
     )
     if check and done.returncode:
         sys.exit(f"{shlex.join(arguments)} failed:\n{done.stderr[-2000:]}")

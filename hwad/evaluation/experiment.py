@@ -35,9 +35,9 @@ from hwad.models.network import DenseNetwork
 from hwad.models.own_splits import own_splits_sentence
 from hwad.results.records import HeldOut, Records
 from hwad.results.versions import library_versions
+from hwad.sharing import work_clock
 from hwad.stats.held_out import Predictions, joined
 from hwad.steps.preprocessing import Preprocessing
-from hwad.steps.sharing import work_clock
 
 if TYPE_CHECKING:
     from hwad.outcomes import Trained
@@ -74,7 +74,7 @@ class Experiment:
             raise HwadError("A Cox model needs a status and a follow-up time. Add outcome=progression.")
         self.model = self.outcome.training.checked_model(self.dataset, model, protocol)
         self.scorer = scorer_of(protocol.scoring, self.outcome)
-        self._as_given, self._estimators = model, checked_estimators(self.dataset, self.model, protocol)
+        self._as_given, self.estimators = model, checked_estimators(self.dataset, self.model, protocol)
         self.exploratory = getattr(protocol.cv, "selects_on_all_rows", False)
         # A sweep sets it for experiments whose searches are the same.
         self.search_key: str | None = None
@@ -102,7 +102,7 @@ class Experiment:
     @cached_property
     def slow(self) -> str | None:
         """A warning, if it will take far longer than the table's size suggests."""
-        return slow_sentence(self.dataset, self._estimators)
+        return slow_sentence(self.dataset, self.estimators)
 
     @cached_property
     def participants(self) -> pd.DataFrame:
@@ -117,7 +117,7 @@ class Experiment:
     @cached_property
     def _account(self) -> dict[str, Any]:
         model, repeated = self._as_given, self.given.groups is not None
-        parts = [part for each in (*self._estimators, *self.protocol.components.values()) for part in parts_of(each)]
+        parts = [part for each in (*self.estimators, *self.protocol.components.values()) for part in parts_of(each)]
         description = self.protocol.describe(
             config_of(model.estimator), model.grid, model.tuner, self.given.rows.continuous
         )
@@ -128,7 +128,7 @@ class Experiment:
             "incomparable": self.given.reading.get("incomparable", {}),
             "versions": library_versions(parts),
             # A sentence for the methods, if an estimator can part a person's rows by itself.
-            "own_splits": own_splits_sentence(self._estimators, len(self.given.y)) if repeated else None,
+            "own_splits": own_splits_sentence(self.estimators, len(self.given.y)) if repeated else None,
             "description": description,
         }
 

@@ -16,7 +16,7 @@ from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
-from hwad.steps.sharing import packed
+from hwad.sharing import packed
 from hwad.steps.step import Stage
 
 # With fewer tasks than this for each core, the last would run long alone.

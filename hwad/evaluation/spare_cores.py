@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hwad.evaluation.context import fitting_context
-from hwad.steps.sharing import add_to_clock
+from hwad.sharing import add_to_clock
 
 if TYPE_CHECKING:
     from hwad.sweep.pool import Pool

@@ -25,9 +25,9 @@ from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Choice, Member
 from hwad.models.base import Model
 from hwad.models.grids import configured, distribution_of
+from hwad.sharing import packed, shared
 from hwad.steps.adapters import layouts_of, unpacked
 from hwad.steps.always import Beside
-from hwad.steps.sharing import packed, shared
 from hwad.steps.step import Layout, NoColumns, Setting, Stage, Step
 
 if TYPE_CHECKING:

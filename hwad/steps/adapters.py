@@ -20,9 +20,9 @@ from hwad.components import asks_for, call, global_seed, seeded
 from hwad.data.dataset import Rows, Schema
 from hwad.errors import HwadError
 from hwad.models.own_splits import with_whole_people
+from hwad.sharing import shared
 from hwad.steps.lineage import lineage_of, output_names
 from hwad.steps.preprocessing import OneHot, Preprocessing, Scaling
-from hwad.steps.sharing import shared
 from hwad.steps.step import Layout, NoColumns, Setting, Step, typed
 
 

@@ -17,10 +17,10 @@ from hwad.errors import HwadError
 from hwad.models.race import Race
 from hwad.models.shortcuts.fitting import fit
 from hwad.settings import CHECKED, Count, Names
+from hwad.sharing import remembered
 from hwad.stats.metrics import trapezoid_auc
 from hwad.steps.preprocessing import Preprocessing
 from hwad.steps.selectors import Anova
-from hwad.steps.sharing import remembered
 from hwad.steps.sized import Sizes
 from hwad.steps.step import Keep, Layout, Setting, Stage, Step
 from hwad.wording import series

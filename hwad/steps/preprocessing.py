@@ -17,7 +17,7 @@ from hwad.data.dataset import Rows, Schema
 from hwad.data.scores import distinct_counts
 from hwad.errors import HwadError
 from hwad.settings import CHECKED, Count
-from hwad.steps.sharing import shared
+from hwad.sharing import shared
 from hwad.steps.step import Layout, Setting, Step, picks
 
 # Subtracting a trend in age from a column of a few levels would write age into it, for a tree to read back.

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from hwad.components import asks_for
 from hwad.data.dataset import Rows, Schema
 from hwad.settings import CHECKED, Count, Share
-from hwad.steps.sharing import remembered
+from hwad.sharing import remembered
 from hwad.steps.sized import Ranked, Sized, Sizes
 from hwad.steps.step import NoColumns
 

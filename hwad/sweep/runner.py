@@ -19,11 +19,12 @@ from typing import Any
 from hwad.errors import counted
 from hwad.evaluation.experiment import Piece
 from hwad.evaluation.spare_cores import helped_by
+from hwad.models.shortcuts.members import common_members, sharing_members
 from hwad.results.checkpoints import Checkpoints
 from hwad.results.job import ERROR, Job, finished_job, write_failure
 from hwad.results.records import Records
 from hwad.results.sweep import write_audit
-from hwad.steps.sharing import sharing
+from hwad.sharing import sharing
 from hwad.sweep.jobs import PlannedJob, share_searches
 from hwad.sweep.pool import Pool, Work
 from hwad.sweep.progress import Progress
@@ -55,6 +56,7 @@ class _Running:
     folder: Path | None
     # Where the jobs of one seed share their costly fits, if there are several.
     shared: Path | None
+    members: frozenset[str]
     records: dict[int, Records] = field(default_factory=dict)
     checkpoints: Checkpoints | None = None
 
@@ -71,7 +73,7 @@ class _Running:
 
         if self.planned.enter:
             self.planned.enter(number)
-        with sharing(self.shared), helped_by(helpers):
+        with sharing(self.shared), sharing_members(self.members), helped_by(helpers):
             return self.pieces[number].run(self.folder, tick)
 
     def take(self, number: int, records: Records) -> Job | None:
@@ -90,11 +92,12 @@ def _in_order(jobs: Sequence[PlannedJob], folder: Path | None, scratch: Path) ->
     The longest pieces start first, or one of them would end the sweep alone.
     """
     share_searches(jobs)
+    members = common_members(each for experiment in {job.experiment for job in jobs} for each in experiment.estimators)
     seeds, running = Counter(job.entry["seed"] for job in jobs), []
     for job in sorted(jobs, key=lambda job: job.entry["seed"]):
         seed, own = job.entry["seed"], folder and folder / job.entry["folder"]
         running.append(
-            _Running(job, job.experiment.pieces(seed), own, scratch / str(seed) if seeds[seed] > 1 else None)
+            _Running(job, job.experiment.pieces(seed), own, scratch / str(seed) if seeds[seed] > 1 else None, members)
         )
     owners = [(job, number) for job in running for number in range(len(job.pieces)) if number not in job.records]
     return sorted(owners, key=lambda each: -each[0].pieces[each[1]].trials)

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from xgboost import XGBClassifier
 
 import hwad
+from hwad import sharing
 from hwad.evaluation import inner_folds
-from hwad.steps import sharing
+from hwad.models.shortcuts.boosting import BoostingFitter
 from hwad.sweep import pool
 from tests import cohorts
 
@@ -107,3 +109,23 @@ def test_jobs_that_differ_only_after_the_search_make_it_once(cli, table, tmp_pat
     assert len(fits(tmp_path)) == each_alone + 3 * 5
     cli(f"{start} scoring=roc_auc,brier")
     assert len(fits(tmp_path)) > 1.5 * each_alone
+
+
+def test_a_stack_takes_the_members_that_other_jobs_fit(monkeypatch):
+    monkeypatch.setattr(sharing, "SHORTEST_SECONDS", 0)
+    monkeypatch.setattr(sharing, "BYTES_PER_SECOND", np.inf)
+    fitted, fit = [], BoostingFitter.fit
+    monkeypatch.setattr(BoostingFitter, "fit", lambda *arguments: fitted.append(1) or fit(*arguments))
+    members = {"xgb": XGBClassifier(n_estimators=4, subsample=0.7), "rf": RandomForestClassifier(4)}
+    stack = StackingClassifier(list(members.items()), LogisticRegression(), cv=2)
+    models = members | {"xgb": XGBClassifier(n_estimators=4, subsample=0.7, max_depth=6), "stack": stack}
+    options = {"selector": None, "cv": 2, "seeds": [1, 2], "workers": 1}
+
+    def risks(chosen):
+        return hwad.evaluate(chosen, cohorts.dataset(), **options).predictions["p_1"].tolist()
+
+    apart = [risk for name, model in models.items() for risk in risks({name: model})]
+    alone, fitted[:] = len(fitted), []
+    assert risks(models) == apart
+    # Once for each of two seeds, two outer folds and three inner ones.
+    assert len(fitted) == alone - 2 * 2 * 3

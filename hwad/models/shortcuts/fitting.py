@@ -22,6 +22,7 @@ from hwad.data.splits import stratified_folds
 from hwad.models.base import Fitter, ProbabilityModel, response
 from hwad.models.portfolio import Average, Portfolio
 from hwad.models.shortcuts.forest import FORESTS
+from hwad.models.shortcuts.members import sharing_members, with_shared_members
 from hwad.models.shortcuts.perceptron import PERCEPTRONS
 from hwad.models.shortcuts.proof import Shortcut
 
@@ -32,10 +33,10 @@ def fitter_for(estimator: Any, rows: Rows) -> Fitter:
     if kind.__module__ == "xgboost.sklearn" and kind.__name__ in {"XGBClassifier", "XGBRegressor"}:
         from hwad.models.shortcuts.boosting import BOOSTERS
 
-        return BOOSTERS.fitter_for(rows)
+        return with_shared_members(BOOSTERS.fitter_for(rows))
     if kind is Portfolio:
         return PortfolioFitter(rows)
-    return SHORTCUTS[kind].fitter_for(rows) if kind in SHORTCUTS else Fitter(rows)
+    return with_shared_members(SHORTCUTS[kind].fitter_for(rows)) if kind in SHORTCUTS else Fitter(rows)
 
 
 def fit(estimator: Any, rows: Rows) -> Any:
@@ -71,12 +72,14 @@ class StackingFitter(Fitter):
         # The stock class knows how to pad the scores of a fold that lacks a class.
         if not covered or any(np.unique(rows.y[train]).size <= rows.y.max() for train, _ in folds):
             return super().fit(estimator)
-        scores = np.vstack(
-            [
-                _member_scores([fit(member, rows.take(train)) for member in members], rows.X[test])
-                for train, test in folds
-            ]
-        )
+        # No other job fits on the stack's own folds.
+        with sharing_members(frozenset()):
+            scores = np.vstack(
+                [
+                    _member_scores([fit(member, rows.take(train)) for member in members], rows.X[test])
+                    for train, test in folds
+                ]
+            )
         in_row_order = scores[np.argsort(np.concatenate([test for _, test in folds]))]
         final = fit(estimator.final_estimator, Rows(in_row_order, rows.y, rows.people))
         return Stack([fit(member, rows) for member in members], final)
