@@ -1,4 +1,4 @@
-"""Samples all of a case's processes with py-spy, and prints the share of their CPU time that the libraries' fitting takes.
+"""Samples a case with py-spy, and prints the share of its CPU time that the libraries' fitting takes.
 
 python -m benchmarks.share main "scale, 1,740"    the cases of benchmarks/speed.py whose names start so
 """

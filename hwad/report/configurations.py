@@ -20,7 +20,7 @@ from hwad.wording import in_mid_sentence, series
 
 # Stands where a configuration has no such setting.
 ABSENT = "-"
-LOCATIONS = {"dataset.path", "dataset.url", "dataset.join", "cv.path", "cv.join"}
+FURTHER_FILES, FOLDER = ("dataset.join", "cv.path", "cv.join"), re.compile(r'[^"\[,]*[/\\]')
 QUOTED_CLASS = re.compile(r"(?:(?<=class )|(?<=class, ))'([^']+)'")
 
 
@@ -43,7 +43,11 @@ def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
 def _identity(entry: dict[str, Any]) -> str:
     """The settings that decide the predictions. Where the file lay is not one; its digest is checked apart."""
     settings = flat_settings(entry["config"] | {"report": {}})
-    settings = {key: value for key, value in settings.items() if key not in LOCATIONS}
+    settings = {
+        key: FOLDER.sub("", value) if key.startswith(FURTHER_FILES) else value
+        for key, value in settings.items()
+        if key not in {"dataset.path", "dataset.url"}
+    }
     return json.dumps([entry["choices"], settings, list(entry["config"]["model"].get("grid") or {})], sort_keys=True)
 
 

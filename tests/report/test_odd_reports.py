@@ -144,3 +144,12 @@ def test_no_subgroup_is_scored_on_a_few_people_of_one_of_three_classes():
     (result,) = hwad.evaluate(GaussianNB(), hwad.load_table(table, "y"), workers=1).comparison.results
     (shown,) = subgroup_table([result], True)
     assert set(shown.data["Subgroup"].str[:3]) == {"age"}
+
+
+def test_seeds_pool_wherever_the_external_file_lay_and_other_files_stay_apart(cli, table, tmp_path):
+    (tmp_path / "moved").mkdir()
+    for name, seed in (("b.csv", 1), ("moved/b.csv", 1), ("c.csv", 2)):
+        cohorts.frame(40, seed=seed).to_csv(tmp_path / name, index=False)
+    runs = ("-m cv.path=b.csv,c.csv seed=1", "cv.path=moved/b.csv seed=2")
+    sweeps = [load_sweep(cli(f"{each} {table} model=gnb cv=external").folder) for each in runs]
+    assert [(len(each.jobs), each.apart) for each in Comparison(sweeps).configurations] == [(2, None), (1, None)]
