@@ -17,7 +17,7 @@ from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
 from hwad.sharing import packed
-from hwad.steps.step import Stage
+from hwad.steps.step import Stage, Step
 
 # With fewer tasks than this for each core, the last would run long alone.
 TASKS_PER_CORE = 4
@@ -138,3 +138,22 @@ def models_of(entries: list[Entry]) -> list[FoldModel]:
     if len(lacking) > 1:
         _run([(each.fold, [each.number]) for each in lacking], 1)
     return [each.model or each.fold.model_from_ahead(each.number) for each in entries]
+
+
+def prepared_ahead(stages: list[Stage], steps: list[Step]) -> list[Stage]:
+    """With spare cores, the stages fit those steps side by side, and remember them for when they are asked."""
+    stages = list(stages)
+    work = [partial(_remembering, stage, steps) for stage in stages] if cores() > 1 else []
+    for position, content, unconverged in side_by_side(work):
+        if content:
+            stages[position] = pickle.loads(content)
+            count_unconverged(unconverged)
+    return stages
+
+
+def _remembering(stage: Stage, steps: list[Step]) -> bytes | None:
+    # An error is met again by whatever needs those steps.
+    with suppress(Exception):
+        stage.after(steps)
+        return packed(stage)
+    return None

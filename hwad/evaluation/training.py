@@ -1,8 +1,6 @@
 """The whole training procedure. It is handed training rows only, so nothing it fits can see another row."""
 
-import pickle
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,20 +13,18 @@ from hwad.components import seeded
 from hwad.data.dataset import Rows
 from hwad.data.splits import Fold, stratified_folds
 from hwad.errors import HwadError
-from hwad.evaluation.context import count_unconverged
-from hwad.evaluation.inner_folds import FoldModel
+from hwad.evaluation.inner_folds import FoldModel, prepared_ahead
 from hwad.evaluation.network_search import best_architecture
 from hwad.evaluation.protocol import STEP_GROUPS, Protocol
 from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.search import Candidate, search
-from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Choice, Member
 from hwad.models.base import Model
 from hwad.models.grids import configured, distribution_of
-from hwad.sharing import packed, shared
+from hwad.sharing import shared
 from hwad.steps.adapters import layouts_of, unpacked
 from hwad.steps.always import Beside
-from hwad.steps.step import Layout, NoColumns, Setting, Stage, Step
+from hwad.steps.step import Layout, NoColumns, Setting, Stage
 
 if TYPE_CHECKING:
     from hwad.outcomes import Outcome, Trained
@@ -130,6 +126,30 @@ class Procedure:
             )
         return leaders[0]
 
+    def _samples(self, points: list[dict[str, Any]] | None) -> bool:
+        """Whether the protocol's search chooses the points, which then decide the layouts too."""
+        return points is None and self.protocol.search is not None and bool(self.model.grid or self.protocol.step_grid)
+
+    def _winner(
+        self,
+        rows: Rows,
+        folds: list[Stage],
+        layouts: list[Layout] | None,
+        points: list[dict[str, Any]] | None,
+        trials_file: Path | None,
+    ) -> Winner:
+        fixed: dict[str, Any] = {}
+        if self.model.tuner is not None and points is None:
+            first = folds[0].after((layouts or self.layouts(rows))[-1].steps)
+            fixed = self._once("tuner", rows, partial(self._tune_network, first, trials_file))
+        if self._samples(points):
+            return self._once("search", rows, partial(self._sampled, rows, folds, layouts, fixed))
+        assert layouts is not None
+        points = points or [fixed | params for params in ParameterGrid(dict(self.model.grid))]
+        if len(layouts) * len(points) == 1 and not self.outcome.training.needs_fold_models(self.outcome, self.protocol):
+            return Winner(np.nan, layouts[0], points[0], self._candidate(points[0]), [])
+        return self._once("search", rows, partial(self._best, layouts, points, folds))
+
     def train(
         self,
         rows: Rows,
@@ -144,26 +164,11 @@ class Procedure:
         """
         training = self.outcome.training
         stages = [Stage(rows), *(Stage(rows.take(train), rows.take(test)) for train, test in self._inner_folds(rows))]
-        sampled = (
-            points is None and self.protocol.search is not None and bool(self.model.grid or self.protocol.step_grid)
-        )
-        if not sampled:
+        if not self._samples(points):
             layouts = layouts or self.layouts(rows)
-            stages = _prepared_ahead(stages, layouts[-1].steps)
+            stages = prepared_ahead(stages, layouts[-1].steps)
         whole, *folds = stages
-        fixed: dict[str, Any] = {}
-        if self.model.tuner is not None and points is None:
-            first = folds[0].after((layouts or self.layouts(rows))[-1].steps)
-            fixed = self._once("tuner", rows, partial(self._tune_network, first, trials_file))
-        if sampled:
-            winner = self._once("search", rows, partial(self._sampled, rows, folds, layouts, fixed))
-        else:
-            assert layouts is not None
-            points = points or [fixed | params for params in ParameterGrid(dict(self.model.grid))]
-            if len(layouts) * len(points) == 1 and not training.needs_fold_models(self.outcome, self.protocol):
-                winner = Winner(np.nan, layouts[0], points[0], self._candidate(points[0]), [])
-            else:
-                winner = self._once("search", rows, partial(self._best, layouts, points, folds))
+        winner = self._winner(rows, folds, layouts, points, trials_file)
         _, layout, params, (own_steps, estimator), fold_models = winner
         stage = whole.after([*layout.steps, *own_steps])
         tuned = Member(stage.transform, None)
@@ -179,22 +184,3 @@ class Procedure:
         assert self.model.tuner is not None
         network = self.model.candidate({}, self.seed)
         return best_architecture(network, self.model.tuner, self.outcome, self.scorer, stage, trials_file, self.tick)
-
-
-def _prepared_ahead(stages: list[Stage], steps: list[Step]) -> list[Stage]:
-    """With spare cores, the stages fit those steps side by side, and remember them for when they are asked."""
-    stages = list(stages)
-    work = [partial(_remembering, stage, steps) for stage in stages] if cores() > 1 else []
-    for position, content, unconverged in side_by_side(work):
-        if content:
-            stages[position] = pickle.loads(content)
-            count_unconverged(unconverged)
-    return stages
-
-
-def _remembering(stage: Stage, steps: list[Step]) -> bytes | None:
-    # An error is met again by whatever needs those steps.
-    with suppress(Exception):
-        stage.after(steps)
-        return packed(stage)
-    return None
