@@ -42,6 +42,14 @@ def packed(value: Any) -> bytes | None:
         return None
 
 
+def restored(content: bytes | None) -> Any:
+    """None if there is no content, or if it cannot be unpickled."""
+    try:
+        return content and pickle.loads(content)
+    except Exception:
+        return None
+
+
 @contextmanager
 def sharing(folder: Path | None) -> Iterator[None]:
     token = _folder.set(folder)
@@ -62,8 +70,8 @@ def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[],
         )
     path, asked = folder / digest.hexdigest(), work_clock()
     with FileLock(path.with_suffix(".lock")):
-        if path.exists():
-            value, raised, seconds = pickle.loads(path.read_bytes())
+        if path.exists() and (kept := restored(path.read_bytes())):
+            value, raised, seconds = kept
         else:
             started = work_clock()
             with warnings.catch_warnings(record=True) as caught:

@@ -1,7 +1,6 @@
 """Candidates on the inner folds. With spare cores, they are fitted ahead of the race that asks for them."""
 
 import math
-import pickle
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hwad.components import global_seed
 from hwad.data.dataset import Rows
 from hwad.evaluation.context import count_unconverged, fitting_context
 from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
-from hwad.sharing import packed
+from hwad.sharing import packed, restored
 from hwad.steps.step import Stage, Step
 
 # With fewer tasks than this for each core, the last would run long alone.
@@ -56,6 +56,7 @@ class InnerFold:
     estimators: list[Any]
     scorer: Scorer
     fitter_for: Callable[[Any, Rows], Fitter]
+    seed: int
     _last: tuple[float, FoldModel] | None = field(default=None, init=False)
     _ahead: dict[int, _Ahead] = field(default_factory=dict, init=False)
 
@@ -71,7 +72,9 @@ class InnerFold:
         return ahead.score, Entry(self, number, None)
 
     def _fit(self, number: int) -> tuple[float, FoldModel]:
-        fitted, validation, scorer = self.fitter.fit(self.estimators[number]), self.stage.validation, self.scorer
+        with global_seed(self.seed):
+            fitted = self.fitter.fit(self.estimators[number])
+        validation, scorer = self.stage.validation, self.scorer
         # A shortcut returns the very same model for candidates that come out equal.
         if self._last is None or self._last[1].member.fitted is not fitted:
             model = self._as_fold_model(fitted)
@@ -100,8 +103,8 @@ class InnerFold:
         return self._ahead[number].model
 
     def model_from_ahead(self, number: int) -> FoldModel:
-        if content := self._returned(number):
-            return self._as_fold_model(pickle.loads(content))
+        if (fitted := restored(self._returned(number))) is not None:
+            return self._as_fold_model(fitted)
         with fitting_context():  # Its warnings have been counted.
             return self._fit(number)[1]
 
@@ -145,8 +148,8 @@ def prepared_ahead(stages: list[Stage], steps: list[Step]) -> list[Stage]:
     stages = list(stages)
     work = [partial(_remembering, stage, steps) for stage in stages] if cores() > 1 else []
     for position, content, unconverged in side_by_side(work):
-        if content:
-            stages[position] = pickle.loads(content)
+        if stage := restored(content):
+            stages[position] = stage
             count_unconverged(unconverged)
     return stages
 

@@ -31,6 +31,7 @@ def search(
     folds: list[Stage],
     scorer: Scorer,
     fitter_for: Callable[[Any, Rows], Fitter],
+    seed: int,
 ) -> tuple[float, int, int, list[FoldModel]]:
     """The best score, the positions of its layout and candidate, and their fold models.
 
@@ -38,7 +39,7 @@ def search(
     """
     race: Race[Entry] = Race(len(folds), scorer.perfect)
     errors: list[NoColumns] = []
-    heats = _heats(layouts, candidates, folds, scorer, fitter_for, errors)
+    heats = _heats(layouts, candidates, folds, scorer, fitter_for, seed, errors)
     while batch := list(islice(heats, HEATS_AT_ONCE if cores() > 1 else 1)):
         if cores() > 1:
             fit_ahead([fold for _, ready in batch for fold in ready])
@@ -58,6 +59,7 @@ def _heats(
     folds: list[Stage],
     scorer: Scorer,
     fitter_for: Callable[[Any, Rows], Fitter],
+    seed: int,
     errors: list[NoColumns],
 ) -> Iterator[tuple[list[int], list[InnerFold]]]:
     """Each set of candidates that come after the same steps: their ranks among all, and their folds."""
@@ -71,7 +73,7 @@ def _heats(
                 order = fitter_for(first, stages[0].rows).order([candidates[index][1] for index in indices])
                 ordered = [indices[each] for each in order]
                 estimators = [candidates[index][1] for index in ordered]
-                ready = [InnerFold(stage, estimators, scorer, fitter_for) for stage in stages]
+                ready = [InnerFold(stage, estimators, scorer, fitter_for, seed) for stage in stages]
                 yield [position * len(candidates) + index for index in ordered], ready
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from hwad.components import seeded
+from hwad.components import global_seed, seeded
 from hwad.data.dataset import Rows
 from hwad.data.splits import Fold, stratified_folds
 from hwad.errors import HwadError
@@ -98,7 +98,7 @@ class Procedure:
     def _best(self, layouts: list[Layout], points: list[dict[str, Any]], folds: list[Stage]) -> Winner:
         candidates = list(map(self._candidate, points))
         fitter_for = partial(self.outcome.training.fitter_for, self.outcome)
-        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer, fitter_for)
+        score, position, index, fold_models = search(layouts, candidates, folds, self.scorer, fitter_for, self.seed)
         return Winner(score, layouts[position], points[index], candidates[index], fold_models)
 
     def _sampled(self, rows: Rows, folds: list[Stage], layouts: list[Layout] | None, fixed: dict[str, Any]) -> Winner:
@@ -175,7 +175,8 @@ class Procedure:
         if refit or training.needs_refit(self.protocol, estimator) or hasattr(estimator, "get_support"):
             # Another explainer than hwad's expects the stock class.
             shortcuts = self.protocol.explainer is None or getattr(self.protocol.explainer, "knows_shortcuts", False)
-            tuned.fitted = training.fitter_for(self.outcome, estimator, stage.rows, shortcuts).fit(estimator)
+            with global_seed(self.seed):
+                tuned.fitted = training.fitter_for(self.outcome, estimator, stage.rows, shortcuts).fit(estimator)
         features = [rows.schema.columns[column] for column in tuned.used_columns()]
         choice = Choice(layout.params | params, features, layout.feature_groups, ([layout], [params]))
         return training.finish(self.outcome, self.protocol, fold_models, tuned, rows.y, self.seed), choice

@@ -12,10 +12,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import joblib
 from threadpoolctl import threadpool_limits
+
+from hwad.sharing import packed
 
 Work = Callable[[], Any]
 # Fresh processes take about this long to start, so less work than this stays in the caller's process.
@@ -91,9 +94,11 @@ class Pool:
                 started = time.perf_counter()
                 yield position, each()
                 left = range(position + 1, len(work))
-                if self.workers > 1 and len(left) > 1 and (time.perf_counter() - started) * len(left) > START_SECONDS:
+                is_long = len(left) > 1 and (time.perf_counter() - started) * len(left) > START_SECONDS
+                # What cannot be pickled stays in this process.
+                if self.workers > 1 and is_long and packed(work[left[0]]):
                     parallel = joblib.Parallel(self.workers, "loky", inner_max_num_threads=1, return_as="generator")
-                    yield from zip(left, parallel(joblib.delayed(work[each])() for each in left), strict=True)
+                    yield from zip(left, parallel(joblib.delayed(_run_fresh)(work[each]) for each in left), strict=True)
                     return
 
 
@@ -115,6 +120,25 @@ def _exit_with_parent() -> None:
     if parent is not None:
         parent.join()
         os._exit(1)
+
+
+def _run_fresh(work: Work) -> Any:
+    _watch_parent()
+    return work()
+
+
+@cache
+def _watch_parent() -> None:
+    """loky's workers would outlive a process that was killed. They have no handle on it, so they look now and then."""
+
+    def exit_as_an_orphan(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    # Where joblib cannot start processes, the work runs in the caller's own.
+    if multiprocessing.current_process().name.startswith("Loky"):
+        threading.Thread(target=exit_as_an_orphan, args=(os.getppid(),), daemon=True).start()
 
 
 def _run_inherited(position: int) -> Any:

@@ -49,6 +49,11 @@ def check_unchanged(saved: dict[str, Any], job: PlannedJob) -> None:
     # Earlier formats have no digest of the design.
     if any(job.entry[key] != saved.get(key, job.entry[key]) for key in ("data_digest", "design_digest")):
         name = job.experiment.given.name
+        if "design_digest" not in saved:
+            raise HwadError(
+                f"The data of '{name}' changed since the sweep began, or this version of hwad reads it differently, as "
+                "CHANGELOG.md lists. Restore it, finish the sweep with the version that began it, or start a new one."
+            )
         raise HwadError(
             f"The data of '{name}' changed since the sweep began, or it is another table. Restore it, give `resume` the"
             " path of the original, as in dataset.path=FILE, or start a new sweep."

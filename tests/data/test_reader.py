@@ -185,3 +185,20 @@ def test_size_limits_are_refused(tmp_path):
     path.write_text("a,y\n" + "1,0\n" * 200_001)
     with pytest.raises(HwadError, match="200,000 rows"):
         hwad.load_table(path, "y")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_open_quote_swallows_no_rows_under_any_line_end(end, tmp_path):
+    rows = [f"{number},{number % 2},fine" for number in range(30)]
+    rows[20] = '20,0,"5 feet'
+    (tmp_path / "t.csv").write_bytes(end.join(["x,y,note", *rows, ""]).encode())
+    with pytest.raises(HwadError, match="row 22: a cell opens a quotation mark"):
+        read_cells(tmp_path / "t.csv", ["y"])
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_files_of_two_encodings_that_were_joined_are_refused(encodings, tmp_path):
+    rows = "".join(f"{number},{number % 2},féminin\n" for number in range(10))
+    (tmp_path / "t.csv").write_bytes(b"x,y,sex\n" + b"".join(map(rows.encode, encodings)))
+    with pytest.raises(HwadError, match="mixes several text encodings"):
+        read_cells(tmp_path / "t.csv", ["y"])

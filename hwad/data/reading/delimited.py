@@ -17,7 +17,14 @@ import pyarrow.csv
 from hwad.data.dataset import folded
 from hwad.data.reading.layout import TOP_ROWS, Sheet, filled, header_position
 from hwad.data.reading.limits import BLOCK_BYTES, MAX_CELLS, check_size
-from hwad.data.reading.text import blocks_of_rows, not_a_text_table, open_text, quoted_cell, with_single_spaces
+from hwad.data.reading.text import (
+    blocks_of_rows,
+    not_a_text_table,
+    of_one_encoding,
+    open_text,
+    quoted_cell,
+    with_single_spaces,
+)
 from hwad.data.shelf import Shelf, ShelvedColumn
 from hwad.data.threads import MOST_READING_THREADS, in_threads
 from hwad.errors import HwadError
@@ -89,7 +96,7 @@ def read_text(path: Path, wanted: set[str], most_rows: int) -> Sheet:
     if path.stat().st_size > HEAD_CHARACTERS:
         _check_rows(path, wanted, most_rows)
     with open_text(path) as file:
-        head = file.read(HEAD_CHARACTERS)
+        head = of_one_encoding(file.read(HEAD_CHARACTERS), file)
         if "\0" in head[:4096]:
             raise not_a_text_table(path)
         delimiter = _delimiter(head, wanted)
@@ -186,11 +193,14 @@ def _row_with_open_quote(text: str, delimiter: str, width: int) -> int | None:
     """A quote that is never closed swallows the following rows into one cell."""
     quoted = quoted_cell(delimiter)
     for cell in quoted.finditer(text):
-        swallowed = cell[0].partition("\n")[2]
+        swallowed = "".join(LINE_END.split(cell[0], maxsplit=1)[1:])
         if swallowed and swallowed.count(delimiter) >= width - 1:
             return len(LINE_END.findall(quoted.sub("cell", text[: cell.start()]))) + 1
     return None
 
 
 def _open_quote_error(source: str, row: int) -> HwadError:
-    return HwadError(f"{source}, row {row}: a cell opens a quotation mark and does not close it. Remove or close it.")
+    return HwadError(
+        f"{source}, row {row}: a cell opens a quotation mark that runs on over what look like further rows. Remove or "
+        "close it, or take the line breaks out of that cell."
+    )

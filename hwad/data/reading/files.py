@@ -57,7 +57,7 @@ def read_cells(
         found = (
             read_workbook(path, wanted, sheet, most_rows) if kind in WORKBOOKS else read_text(path, wanted, most_rows)
         )
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise HwadError(f"{path.name} mixes several text encodings. Save all of it as CSV (UTF-8).") from None
     except (pa.ArrowException, csv.Error, OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         reason = str(error).splitlines()[0][:150]

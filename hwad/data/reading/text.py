@@ -15,6 +15,8 @@ SAMPLE_BYTES, BLOCK_CHARACTERS = 2**22, 2**23
 LONGEST_CELL = 2**22
 # A quoted cell, which stays as it is, or a run of spaces between cells.
 QUOTED_OR_SPACES = re.compile(r'("[^"]*")| +')
+# How an accented letter, a Greek one or a dash of UTF-8 looks in Windows-1252.
+GARBLED_UTF_8 = re.compile("[ÂÃÎ][\xa0-\xbf]|â€")
 
 
 def _telling_bytes(path: Path) -> bytes:
@@ -43,6 +45,13 @@ def open_text(path: Path) -> IO[str]:
     return path.open(encoding="utf_8_sig" if "utf_8" in encodings else encodings[0], newline="")
 
 
+def of_one_encoding(text: str, file: IO[str]) -> str:
+    """Windows-1252 decodes UTF-8 too, but wrongly, which would turn one category into two."""
+    if getattr(file, "encoding", "") == "cp1252" and not text.isascii() and GARBLED_UTF_8.search(text):
+        raise UnicodeError
+    return text
+
+
 def with_single_spaces(text: str) -> str:
     lines = io.StringIO(text, newline="")
     return "".join(QUOTED_OR_SPACES.sub(lambda match: match[1] or " ", line.strip()) + "\n" for line in lines)
@@ -59,7 +68,7 @@ def blocks_of_rows(file: IO[str], delimiter: str, lined_up: bool) -> Iterator[st
 
     def lines(size: int) -> str:
         # Files that were joined end to end have byte-order marks within, which Arrow drops only at a block's start.
-        text = (file.read(size) + file.readline()).replace("\ufeff", "")
+        text = of_one_encoding(file.read(size) + file.readline(), file).replace("\ufeff", "")
         return with_single_spaces(text) if lined_up else text
 
     def ends_within_a_cell(text: str) -> bool:
