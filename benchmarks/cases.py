@@ -164,8 +164,7 @@ EIGHTY = made("eighty", "experiment=darwin_models hydra.sweep.dir=eighty")
 EXPLAINED = made("explained", "model=rf explainer=shap hydra.run.dir=explained")
 CASES = {
     "main": sweep("-m model=rf,xgb seed=42..51", ["rf", "xgb"], SEEDS),
-    "darwin_models, 3 seeds": sweep("-m experiment=darwin_models seed=42..44", plain.EIGHT, SEEDS[:3]),
-    "darwin_models, 10 seeds": Case("experiment=darwin_models hydra.sweep.dir=eighty"),
+    "darwin_models, 10 seeds": sweep("experiment=darwin_models hydra.sweep.dir=eighty", plain.EIGHT, SEEDS),
     "nestkit, rf and xgb, 2 seeds": Case(
         "-m model=rf,xgb seed=42..43", "peer", {"table": DARWIN, "models": ["rf", "xgb"], "seeds": SEEDS[:2]}
     ),

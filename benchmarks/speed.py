@@ -1,7 +1,7 @@
 """Times hwad beside its plain equivalent, as whole processes from cold on the same cores, and prints a table.
 
-python -m benchmarks.speed              every case; about an hour on two cores
-python -m benchmarks.speed main adni    the cases whose names start so
+python -m benchmarks.speed              every case; over an hour on two cores
+python -m benchmarks.speed main adni    the cases whose names start so, in that order
 """
 
 import json
@@ -108,13 +108,10 @@ def run(case):
 def main(prefixes):
     print("| Case | hwad (s) | Baseline (s) | Ratio | Peak (MB) | Results |\n|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name, case in CASES.items():
-            if name.startswith(tuple(prefixes) or ""):
-                ours, theirs, memory, remark = run(case)
-                compared = f"{theirs:.1f} | {theirs / ours:.1f}x" if theirs else " | "
-                print(
-                    f"| {name} | {ours:.1f} | {compared} | {f'{memory:.0f}' if memory else ''} | {remark} |", flush=True
-                )
+        for name in dict.fromkeys(name for prefix in prefixes or [""] for name in CASES if name.startswith(prefix)):
+            ours, theirs, memory, remark = run(CASES[name])
+            compared = f"{theirs:.1f} | {theirs / ours:.1f}x" if theirs else " | "
+            print(f"| {name} | {ours:.1f} | {compared} | {f'{memory:.0f}' if memory else ''} | {remark} |", flush=True)
 
 
 if __name__ == "__main__":
