@@ -29,7 +29,8 @@ def fitting_share(case):
         arguments = [str(ROOT / "run.py"), *shlex.split(case.command)]
     sampler = ["py-spy", "record", "--subprocesses", "--nonblocking", "--format", "raw", "--output", "stacks.txt"]
     subprocess.run([*sampler, "--", sys.executable, *arguments], capture_output=True, env=ENVIRONMENT)
-    samples = [line.rsplit(" ", 1) for line in Path("stacks.txt").read_text().splitlines()]
+    # A sample that is read while its process runs on can be garbled.
+    samples = re.findall(r"^(.*) (\d+)$", Path("stacks.txt").read_text(errors="replace"), re.MULTILINE)
     fitting = sum(int(count) for stack, count in samples if FITTING.search(stack) and not OWN.search(stack))
     return fitting / sum(int(count) for _, count in samples)
 
