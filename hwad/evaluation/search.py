@@ -39,7 +39,8 @@ def search(
     """
     race: Race[Entry] = Race(len(folds), scorer.perfect)
     errors: list[NoColumns] = []
-    heats = _heats(layouts, candidates, folds, scorer, fitter_for, seed, errors)
+    inner_fold = partial(InnerFold, scorer=scorer, fitter_for=fitter_for, seed=seed)
+    heats = _heats(layouts, candidates, folds, inner_fold, errors)
     while batch := list(islice(heats, HEATS_AT_ONCE if cores() > 1 else 1)):
         if cores() > 1:
             fit_ahead([fold for _, ready in batch for fold in ready])
@@ -57,9 +58,7 @@ def _heats(
     layouts: Sequence[Layout],
     candidates: Sequence[Candidate],
     folds: list[Stage],
-    scorer: Scorer,
-    fitter_for: Callable[[Any, Rows], Fitter],
-    seed: int,
+    inner_fold: Callable[[Stage, list[Any]], InnerFold],
     errors: list[NoColumns],
 ) -> Iterator[tuple[list[int], list[InnerFold]]]:
     """Each set of candidates that come after the same steps: their ranks among all, and their folds."""
@@ -68,12 +67,10 @@ def _heats(
         sharing[repr([getattr(step, "key", step) for step in steps]), type(estimator)].append(index)
     for position, prepared in _distinct(layouts, folds, errors):
         for indices in sharing.values():
-            own_steps, first = candidates[indices[0]]
-            if stages := _after(prepared, own_steps, errors):
-                order = fitter_for(first, stages[0].rows).order([candidates[index][1] for index in indices])
-                ordered = [indices[each] for each in order]
-                estimators = [candidates[index][1] for index in ordered]
-                ready = [InnerFold(stage, estimators, scorer, fitter_for, seed) for stage in stages]
+            if stages := _after(prepared, candidates[indices[0]][0], errors):
+                given = [candidates[index][1] for index in indices]
+                ordered = [indices[each] for each in inner_fold(stages[0], given).fitter.order(given)]
+                ready = [inner_fold(stage, [candidates[index][1] for index in ordered]) for stage in stages]
                 yield [position * len(candidates) + index for index in ordered], ready
 
 
