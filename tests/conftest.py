@@ -46,6 +46,13 @@ def only_the_work_that_is_tested(request, monkeypatch):
         monkeypatch.setattr("hwad.report.page._save_figures", lambda *_: None)
 
 
+@pytest.fixture
+def eager_workers(monkeypatch):
+    """Fresh workers join at once, however short the work is."""
+    monkeypatch.setattr("hwad.sweep.fresh.START_SECONDS", 0)
+    monkeypatch.setattr("hwad.sweep.fresh.HANDOVER_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def real():
     """The path of a real table. Asking for it first also keeps hwad from downloading DARWIN."""

@@ -12,7 +12,8 @@ from hwad.errors import unconverged_sentence
 from hwad.report.brief import Brief
 from hwad.report.comparison import Comparison
 from hwad.results.sweep import Sweep, claim_folder
-from hwad.sweep.pool import Pool, Work
+from hwad.sweep.fresh import Work
+from hwad.sweep.pool import Pool
 
 
 class Evaluation:

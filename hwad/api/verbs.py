@@ -64,7 +64,7 @@ def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = 
     >>> result.summary["n_folds"].tolist()
     [10, 10]
     """
-    return _run(_planned(estimator, data, y, **options), workers)
+    return _run(_planned(estimator, data, y, **options), Pool(workers or available_cores()))
 
 
 def compare(*results: Evaluation | str | Path) -> Evaluation:
@@ -128,17 +128,18 @@ def fit(
         raise HwadError("`fit` trains one model. Choose one of these.")
     jobs = _planned(estimator, data, y, **options)
     check_savable(jobs[0].experiment, coverage)
-    results = _run(jobs, workers).comparison.results
-    with helped_by(Pool(workers or available_cores())):
+    pool = Pool(workers or available_cores())
+    results = _run(jobs, pool).comparison.results
+    with helped_by(pool):
         return train_final(jobs[0].experiment, results, coverage, intended_use)
 
 
-def _run(jobs: list[PlannedJob], workers: int | None) -> Evaluation:
+def _run(jobs: list[PlannedJob], pool: Pool) -> Evaluation:
     datasets = [job.experiment.given for job in jobs]
     sweep = Sweep.planned([job.entry for job in jobs], datasets, command="")
     for warning in slow_warnings(jobs):
         warnings.warn(warning, stacklevel=3)
-    sweep.jobs = run_in_memory(jobs, Pool(workers or available_cores()))
+    sweep.jobs = run_in_memory(jobs, pool)
     return Evaluation([sweep], audits_of(jobs))
 
 

@@ -82,8 +82,8 @@ def _hydras_output() -> Iterator[None]:
         root.handlers[:], root.level = handlers, level
 
 
-def _uses_slurm(plan: Plan) -> bool:
-    return not is_local(plan) and plan.master.hydra.launcher._target_.endswith("submitit_launcher.SlurmLauncher")
+def _uses_submitits(launcher: str, plan: Plan) -> bool:
+    return not is_local(plan) and plan.master.hydra.launcher._target_.endswith(f"submitit_launcher.{launcher}")
 
 
 def launch(plan: Plan, callbacks: Callbacks, folder: Path, jobs: list[PlannedJob], builder: Builder) -> Launched:
@@ -101,10 +101,14 @@ def launch(plan: Plan, callbacks: Callbacks, folder: Path, jobs: list[PlannedJob
             launcher = Plugins.instance().instantiate_launcher(
                 HydraContext(plan.composer.loader, callbacks), task, plan.master
             )
-            if _uses_slurm(plan):
+            if _uses_submitits("SlurmLauncher", plan):
                 from hwad.cli.slurm import submit
 
                 return Launched(queued=submit(launcher, plan, folder, jobs))
+            if _uses_submitits("LocalLauncher", plan):
+                from hwad.cli.local_tasks import run_locally
+
+                return Launched(run_locally(launcher, plan, folder, jobs))
             overrides = [plan.overrides_of(job.entry, folder) for job in jobs]
             return Launched(list(launcher.launch(overrides, initial_job_idx=0)))
         except Exception as error:

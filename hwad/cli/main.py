@@ -10,15 +10,16 @@ from importlib import import_module
 from hwad.cli.arguments import parse_arguments
 from hwad.cli.inputs import watch_inputs
 from hwad.errors import HwadError
+from hwad.sweep.environment import ONE_THREAD
 
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # What a shell reports for a process that SIGPIPE ended. Windows has no such signal.
 BROKEN_PIPE = 141
+# A chunk's size is a power of two, so as many slots again stay free.
+FRAME_SLOTS = 2**16
 
 
 def main() -> None:
-    # The work is spread over processes, so threads inside the libraries would only compete.
-    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    os.environ.update(ONE_THREAD)
     # A terminal that cannot show a label must not cost the summary.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -26,6 +27,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing the libraries makes many objects and no garbage; collecting that often costs a tenth of the start.
     gc.set_threshold(50_000, 20, 20)
+    # Python 3.11 and 3.12 map memory anew for each call that crosses the end of a small chunk of their stack, which
+    # costs a fifth of the imports' time (CPython's gh-142183). A large frame gets a chunk with room for all later ones.
+    run.__code__ = run.__code__.replace(co_stacksize=FRAME_SLOTS)
     code = run(sys.argv[1:])
     gc.freeze()  # Likewise on exit.
     sys.exit(code)

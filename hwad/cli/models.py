@@ -29,9 +29,6 @@ def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
         is_plain = arguments.table.is_file() and not arguments.table.name.endswith(".tar.gz")
         options = arguments.sheet, arguments.decimal
         cells = background.submit(read_cells, arguments.table, columns, *options) if is_plain else None
-        # First, since it loads more slowly from deep within the imports of skops.
-        import sklearn  # noqa: F401
-
         from hwad.deploy.storage import load_model
 
         trusted = [name.strip() for name in arguments.trust.split(",") if name.strip()]

@@ -6,23 +6,18 @@ import queue
 import signal
 import sys
 import threading
-import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 import joblib
-from threadpoolctl import threadpool_limits
 
-from hwad.sharing import packed
+from hwad.sweep.fresh import FreshWorkers, Work
 
-Work = Callable[[], Any]
-# Fresh processes take about this long to start, so less work than this stays in the caller's process.
-START_SECONDS = 4.0
 # After more rounds than this, the cores that idle in the last one cost little.
 FEW_ROUNDS = 4
 
@@ -46,12 +41,20 @@ class Pool:
 
         Raises BrokenProcessPool if a worker is killed.
         """
-        return self._forked(work) if self.fork and work else self._fresh(work)
+        return self._forked(work) if self.fork and work else self._fresh.results(work)
+
+    @cached_property
+    def _fresh(self) -> FreshWorkers:
+        return FreshWorkers(self.workers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pool travels to a fresh worker with one of two pieces, which then run side by side."""
+        return Pool, (max(1, self.workers // 2),)
 
     def helpers(self, pieces: int) -> list["Pool"]:
         """For each of so many pieces, the pool that it can use itself. The last ones get the cores that would idle."""
         if not self.fork:
-            # `_fresh` runs so few pieces one after the other.
+            # Fresh workers leave so few pieces to the caller, one after the other.
             return [self if pieces <= 2 else Pool(1)] * pieces
         last = pieces % self.workers if pieces < FEW_ROUNDS * self.workers else 0
         return [Pool(1)] * (pieces - last) + [Pool(self.workers // max(1, last), fork=True)] * last
@@ -88,19 +91,6 @@ class Pool:
                 process.kill()
             executor.shutdown(cancel_futures=True)
 
-    def _fresh(self, work: Sequence[Work]) -> Iterator[tuple[int, Any]]:
-        with threadpool_limits(1):
-            for position, each in enumerate(work):
-                started = time.perf_counter()
-                yield position, each()
-                left = range(position + 1, len(work))
-                is_long = len(left) > 1 and (time.perf_counter() - started) * len(left) > START_SECONDS
-                # What cannot be pickled stays in this process.
-                if self.workers > 1 and is_long and packed(work[left[0]]):
-                    parallel = joblib.Parallel(self.workers, "loky", inner_max_num_threads=1, return_as="generator")
-                    yield from zip(left, parallel(joblib.delayed(_run_fresh)(work[each]) for each in left), strict=True)
-                    return
-
 
 def own_pool(workers: int | None = None) -> Pool:
     """For hwad's own process. Only Linux forks safely."""
@@ -120,25 +110,6 @@ def _exit_with_parent() -> None:
     if parent is not None:
         parent.join()
         os._exit(1)
-
-
-def _run_fresh(work: Work) -> Any:
-    _watch_parent()
-    return work()
-
-
-@cache
-def _watch_parent() -> None:
-    """loky's workers would outlive a process that was killed. They have no handle on it, so they look now and then."""
-
-    def exit_as_an_orphan(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    # Where joblib cannot start processes, the work runs in the caller's own.
-    if multiprocessing.current_process().name.startswith("Loky"):
-        threading.Thread(target=exit_as_an_orphan, args=(os.getppid(),), daemon=True).start()
 
 
 def _run_inherited(position: int) -> Any:

@@ -1,5 +1,7 @@
-"""A classifier that waits or fails on cue, to interrupt sweeps at a known point."""
+"""A classifier that waits, fails or kills its task on cue, to interrupt sweeps at a known point."""
 
+import os
+import signal
 import time
 from pathlib import Path
 
@@ -14,6 +16,10 @@ class Cued(GaussianNB):
     def fit(self, X, y):
         if self.random_state == 2 and Path("fail").exists():
             raise RuntimeError("failed on cue")
+        if self.random_state == 1 and Path("kill").exists():
+            os.kill(os.getppid(), signal.SIGKILL)
+        if Path("kill").exists():
+            time.sleep(0.15)
         while self.random_state == 2 and Path("wait").exists():
             time.sleep(0.05)
         return super().fit(X, y)

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import time
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -82,6 +83,17 @@ def test_a_failing_job_is_reported_while_the_others_finish(cli, cued, tmp_path):
     cli(["resume", result.folder])
     assert len(predictions(result.folder)) == 3
     assert not (result.folder / "1_seed-2" / "error.txt").exists()
+
+
+def test_a_killed_local_task_does_not_end_the_wait_for_the_others(cli, cued, tmp_path, monkeypatch):
+    # Or submitit's patience with slow disks would hide an early end.
+    monkeypatch.setattr("submitit.Job._results_timeout_s", 0)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    (tmp_path / "kill").touch()
+    result = cli(f"{cued.replace('1..3', '1..2')} hydra/launcher=submitit_local", code=1)
+    assert [path.parent.name for path in result.folder.glob("*/predictions.csv")] == ["1_seed-2"]
+    assert "1 of 2 jobs failed or did not finish" in result.err
+    assert "lack 1 job:" in result.out
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "time limit", "kill -9", "killed worker"])

@@ -184,8 +184,7 @@ def test_smaller_training_parts_are_nested_and_keep_groups_whole():
     assert set(np.bincount(groups[half])) == {0, 3}
 
 
-def test_results_do_not_depend_on_workers_in_python(monkeypatch):
-    monkeypatch.setattr("hwad.sweep.pool.START_SECONDS", 0)
+def test_results_do_not_depend_on_workers_in_python(eager_workers):
     one, two = (
         hwad.evaluate(RandomForestClassifier(9), cohorts.dataset(), seeds=[1, 2], workers=count) for count in (1, 2)
     )

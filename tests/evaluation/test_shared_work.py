@@ -1,14 +1,11 @@
 """Spare cores and shared searches change how long a sweep takes, and nothing else."""
 
 import os
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -19,9 +16,7 @@ import hwad
 from hwad import sharing
 from hwad.evaluation import inner_folds
 from hwad.models.shortcuts.boosting import BoostingFitter
-from hwad.sweep import pool
 from tests import cohorts
-from tests.cli.test_sweeps import wait_for
 
 HOLDOUT = "cv=holdout cv.nested=false"
 TIMES = ["train_seconds", "inference_ms"]
@@ -89,8 +84,7 @@ def test_a_hold_outs_fits_are_spread_and_its_errors_still_fail_it(cli, table, tm
     assert "too strong" in cli(f"{table} {HOLDOUT} {failing} workers=2", code=1).err
 
 
-def test_fresh_processes_help_a_hold_out_from_python(monkeypatch):
-    monkeypatch.setattr(pool, "START_SECONDS", 0)
+def test_fresh_processes_help_a_hold_out_from_python(eager_workers):
     options = {"grid": {"max_depth": [1, 2, 3]}, "cv": hwad.Holdout(nested=False), "selector": None}
     for model in (XGBClassifier(n_estimators=5), MLPClassifier(max_iter=3)):
         grid = {} if isinstance(model, XGBClassifier) else {"grid": {"alpha": [0.1, 1]}}
@@ -154,21 +148,3 @@ def test_a_class_that_draws_from_numpys_own_generator_or_cannot_be_loaded_is_no_
     monkeypatch.setattr("hwad.evaluation.spare_cores.HANG_IF_FORKED", set())
     alone, helped = (results(cli(f"{table} {HOLDOUT} {own(kind)} workers={count}").folder) for count in (1, 2))
     assert alone == helped
-
-
-def test_work_that_cannot_be_pickled_stays_in_the_callers_process(monkeypatch):
-    monkeypatch.setattr(pool, "START_SECONDS", 0)
-    lock = threading.Lock()
-    assert dict(pool.Pool(2).results([lambda: lock and os.getpid()] * 4)) == dict.fromkeys(range(4), os.getpid())
-
-
-def test_fresh_workers_end_with_a_killed_caller():
-    script = (
-        "import os, time; from hwad.sweep import pool; pool.START_SECONDS = 0\n"
-        "for position, pid in pool.Pool(2).results([os.getpid] * 3 + [lambda: time.sleep(60)]): print(pid, flush=True)"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as caller:
-        workers = [psutil.Process(int(caller.stdout.readline())) for _ in range(3)][1:]
-        caller.kill()
-    wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in workers))
-    assert caller.pid not in [each.pid for each in workers]

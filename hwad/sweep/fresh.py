@@ -1,0 +1,130 @@
+"""Workers that start as new processes, for Python callers and for systems that cannot fork safely.
+
+They take a second or two to import the libraries. So the caller begins alone, and they join if the work proves long.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from joblib.externals import loky
+from threadpoolctl import threadpool_limits
+
+from hwad.sharing import packed, restored
+from hwad.sweep.environment import ONE_THREAD
+
+Work = Callable[[], Any]
+# Less work than this ends sooner in the caller's process than in workers that must start, or in ones that are ready.
+START_SECONDS, HANDOVER_SECONDS = 3.0, 0.1
+
+
+@dataclass(eq=False)
+class _Task:
+    position: int
+    work: Work
+    content: bytes | None = None
+
+    def pack(self) -> bytes | None:
+        self.content = self.content or packed(self.work)
+        return self.content
+
+
+class FreshWorkers:
+    """The processes last as long as this object, so none holds an older version of a user's module."""
+
+    def __init__(self, count: int) -> None:
+        # A daemon, such as a worker of multiprocessing.Pool, may have no children.
+        self.count = 1 if multiprocessing.current_process().daemon else count
+        self._executor: Any = None
+        self._seconds_alone = 0.0
+
+    def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        waiting = deque(_Task(*each) for each in enumerate(work))
+        running: dict[Future, _Task] = {}
+        started = time.perf_counter()
+        try:
+            with threadpool_limits(1):
+                while waiting and not running:
+                    task = waiting.popleft()
+                    with self._joining_if_slow(waiting, running):
+                        result = task.work()
+                    yield task.position, result
+                yield from self._from_workers(waiting, running)
+        except BaseException:
+            self._stop()
+            raise
+        # Many short calls, as in one search, are together worth the start.
+        self._seconds_alone += time.perf_counter() - started
+
+    @contextmanager
+    def _joining_if_slow(self, waiting: deque[_Task], running: dict[Future, _Task]) -> Iterator[None]:
+        """Workers take the next tasks once the caller's own has lasted so long that the rest is worth them."""
+        # Packed now, since the caller's task may change what the others share with it.
+        beside = list(islice(waiting, self.count - 1)) if len(waiting) > 1 else []
+        if not beside or not all(task.pack() for task in beside):
+            yield
+            return
+
+        def join() -> None:
+            try:
+                for _ in beside:
+                    self._send_next(waiting, running)
+            except OSError:
+                self.count = 1  # This system lets it start no processes.
+
+        worth = max(0 if self._executor else START_SECONDS - self._seconds_alone, HANDOVER_SECONDS)
+        timer = threading.Timer(worth / len(waiting), join)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _from_workers(self, waiting: deque[_Task], running: dict[Future, _Task]) -> Iterator[tuple[int, Any]]:
+        while waiting or running:
+            # One more than the workers, so that none of them waits for the caller.
+            while waiting and len(running) <= self.count:
+                self._send_next(waiting, running)
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                task, (has_run, result) = running.pop(future), future.result()
+                yield task.position, result if has_run else task.work()
+
+    def _send_next(self, waiting: deque[_Task], running: dict[Future, _Task]) -> None:
+        if self._executor is None:
+            self._executor = loky.ProcessPoolExecutor(self.count, initializer=_start_worker, env=ONE_THREAD)
+        future = self._executor.submit(_run_packed, waiting[0].pack())
+        running[future] = waiting.popleft()
+
+    def _stop(self) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+
+def _run_packed(content: bytes | None) -> tuple[bool, Any]:
+    """What could not be pickled, or cannot be loaded here, goes back to the caller."""
+    work = restored(content)
+    return (True, work()) if work else (False, None)
+
+
+def _start_worker() -> None:
+    # Ctrl-C reaches every process; the caller decides what happens.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_as_an_orphan, args=(os.getppid(),), daemon=True).start()
+
+
+def _exit_as_an_orphan(parent: int) -> None:
+    """loky's workers would outlive a caller that was killed. They have no handle on it, so they look now and then."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
