@@ -16,6 +16,7 @@ from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.spare_cores import cores, side_by_side
 from hwad.evaluation.trained import Member
 from hwad.models.base import Fitter
+from hwad.models.shortcuts.svm import decisions
 from hwad.sharing import packed, restored
 from hwad.steps.step import Stage, Step
 
@@ -35,7 +36,8 @@ class FoldModel:
         self.member, self.validation = member, validation
         for name in ("predict", "predict_proba", "decision_function"):
             if hasattr(member.fitted, name):
-                answer = cache(partial(getattr(member.fitted, name), validation.X))
+                method = partial(decisions, member.fitted) if name == "predict" else getattr(member.fitted, name)
+                answer = cache(partial(method, validation.X))
                 setattr(self, name, lambda _, answer=answer: answer())
 
     def __reduce__(self) -> tuple[Any, ...]:

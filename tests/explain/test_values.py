@@ -11,8 +11,8 @@ from xgboost import XGBClassifier
 import hwad
 from hwad.evaluation.trained import Member
 from hwad.explain.by_source import Explanations
-from hwad.explain.kernel import rbf_margins
 from hwad.models.shortcuts.fitting import fit
+from hwad.models.shortcuts.svm import RbfMargins
 from hwad.steps.preprocessing import Scaling
 from hwad.steps.step import Stage
 from tests import cohorts
@@ -64,7 +64,7 @@ def test_values_equal_the_stock_explainers(name, classes):
         explainer = shap.KernelExplainer(stock.decision_function, shap.kmeans(training, 10))
         np.random.seed(0)
         expected = explainer.shap_values(inputs, nsamples=200, l1_reg=0, silent=True)
-        assert rbf_margins(stock) is not None
+        assert RbfMargins.of(stock) is not None
         assert (found["values"] != 0).all()
     np.testing.assert_allclose(
         found["values"], expected.reshape(4, 14, -1)[:, :, -found["values"].shape[2] :], atol=1e-5

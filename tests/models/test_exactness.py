@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
@@ -18,6 +19,7 @@ from hwad.data.dataset import Rows
 from hwad.models.portfolio import NormalScores, Portfolio
 from hwad.models.shortcuts.fitting import fit, fitter_for
 from hwad.models.shortcuts.forest import Forest
+from hwad.models.shortcuts.svm import decisions
 from hwad.models.trees import KNOWS_CATEGORIES
 from tests import cohorts
 
@@ -126,6 +128,28 @@ def members():
 def test_stacks_and_portfolios_equal_their_plain_fit(classes):
     assert_same([StackingClassifier(members(), LogisticRegression(), cv=3)], rows_of(classes))
     assert_same([Portfolio(members(), weights) for weights in ([1, 0, 2], None)], rows_of(classes))
+
+
+@given(
+    st.sampled_from([2, 3, 5]),
+    st.sampled_from([1e-9, 0.1, 1000]),
+    st.sampled_from(["scale", "auto", 1e-12, 50]),
+    st.sampled_from([0, 1e3, 1e6]),
+    st.sampled_from([np.float64, np.float32]),
+)
+def test_an_svms_decisions_equal_libsvms_even_where_rounding_or_ties_decide(classes, C, gamma, offset, kind):
+    rows = rows_of(classes)
+    X, svm = (rows.X + offset).astype(kind), SVC(C=C, gamma=gamma, class_weight="balanced")
+    for stock in (OneVsRestClassifier(svm).fit(X, rows.y + 1), svm.fit(X, rows.y)):
+        new = np.vstack([X, (X[1:] + X[:-1]) / 2, X + 100])
+        np.testing.assert_array_equal(decisions(stock, new), stock.predict(new))
+
+
+def test_libsvm_decides_only_the_rows_on_the_boundary(monkeypatch):
+    stock, asked = SVC().fit([[-1.0], [1.0]], [0, 1]), []
+    monkeypatch.setattr(stock, "predict", lambda X: asked.append(X.tolist()) or SVC.predict(stock, X))
+    assert decisions(stock, np.array([[-0.001], [0.0], [0.001]])).tolist() == [0, *SVC.predict(stock, [[0.0]]), 1]
+    assert asked == [[[0.0]]]
 
 
 def test_normal_scores_keep_order_and_ties():

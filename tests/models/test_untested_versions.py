@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from hwad.data.dataset import Rows
@@ -13,6 +14,7 @@ from hwad.models.shortcuts import proof
 from hwad.models.shortcuts.boosting import BOOSTERS, BoostingFitter
 from hwad.models.shortcuts.fitting import SHORTCUTS, fit
 from hwad.models.shortcuts.forest import FORESTS, ForestFitter
+from hwad.models.shortcuts.svm import RbfMargins
 
 ROWS = Rows(np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2)
 ALL = list(dict.fromkeys([*SHORTCUTS.values(), BOOSTERS]))
@@ -41,6 +43,17 @@ def test_no_example_falls_back_on_the_stock_class(shortcut, monkeypatch):
     monkeypatch.setattr(Fitter, "fit", lambda self, model: fitters.add(type(self)) or stock_fit(self, model))
     replace(shortcut, version="99.0").fitter_for(ROWS)
     assert fitters == {Fitter}
+
+
+def test_an_svms_margins_check_themselves_too(caplog, monkeypatch):
+    stock = SVC().fit(ROWS.X, ROWS.y)
+    monkeypatch.setitem(proof.TESTED, "scikit-learn", set())
+    assert RbfMargins.of(stock) is not None
+    assert "SVMs equalled the stock class" in caplog.text
+    proof._fault.cache_clear()
+    monkeypatch.setattr(RbfMargins, "_squares", lambda _, X: np.zeros(len(X)))
+    assert RbfMargins.of(stock) is None
+    assert "SVMs gave other predictions" in caplog.text
 
 
 def test_a_tested_version_is_not_checked(caplog):

@@ -33,18 +33,26 @@ class Shortcut:
 
     def fitter_for(self, rows: Rows) -> Fitter:
         """Its own fitter where that is exact, and otherwise the plain one."""
-        if self.version in TESTED[self.library]:
-            return self.fitter(rows)
-        fault = _fault(self)
-        _report(self, fault, tuple(logging.getLogger().handlers))
-        return Fitter(rows) if fault else self.fitter(rows)
+        return self.fitter(rows) if is_exact(self.name, self.library, self.version, self._check) else Fitter(rows)
+
+    def _check(self) -> bool:
+        return all(_equals_stock(self.fitter, grid) for grid in self.examples())
+
+
+def is_exact(name: str, library: str, version: str, check: Callable[[], bool]) -> bool:
+    """On an untested version, `check` compares the shortcut with the stock class, once in each process."""
+    if version in TESTED[library]:
+        return True
+    fault = _fault(check)
+    _report(name, library, version, fault, tuple(logging.getLogger().handlers))
+    return not fault
 
 
 @cache
-def _fault(shortcut: Shortcut) -> str | None:
+def _fault(check: Callable[[], bool]) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            exact = all(_equals_stock(shortcut.fitter, grid) for grid in shortcut.examples())
+            exact = check()
     except Exception as error:
         # A library's private parts can change in any way.
         return f"failed with {type(error).__name__}"
@@ -66,9 +74,9 @@ def _equals_stock(kind: type[Fitter], grid: Sequence[Any]) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _report(shortcut: Shortcut, fault: str | None, handlers: tuple[logging.Handler, ...]) -> None:
+def _report(name: str, library: str, version: str, fault: str | None, handlers: tuple[logging.Handler, ...]) -> None:
     """Once for each set of `handlers`, since a worker writes the logs of many jobs."""
-    untested = f"hwad was not tested with {shortcut.library} {shortcut.version}. Its shortcut for {shortcut.name}"
+    untested = f"hwad was not tested with {library} {version}. Its shortcut for {name}"
     if fault:
         log.warning("%s %s in a check, so the slower stock class is used.", untested, fault)
     else:
