@@ -1,5 +1,6 @@
 """Keeps a large table in a temporary file, from which it comes back a column or a block at a time."""
 
+import io
 import os
 import pickle
 import tempfile
@@ -28,7 +29,7 @@ class Shelf:
         self._lock = threading.Lock()
         self._file: Any = None
         if self.on_disk:
-            self._file = tempfile.TemporaryFile(buffering=2**24)  # noqa: SIM115
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
             # Only writing is buffered: reads are small and scattered.
             weakref.finalize(self, self._file.raw.close)
 
@@ -38,13 +39,17 @@ class Shelf:
             with self._lock:
                 self._held += items
                 return range(len(self._held) - len(items), len(self._held))
+        # In memory first: after each call to the system, a thread must wait for the interpreter's lock again.
+        content, ends = io.BytesIO(), []
+        for item in items:
+            pickle.dump(item, content, pickle.HIGHEST_PROTOCOL)
+            ends.append(content.tell())
         with self._lock:
-            first = len(self._offsets) - 1
+            first, start = len(self._offsets) - 1, self._offsets[-1]
+            self._offsets.extend(start + end for end in ends)
             try:
                 self._file.seek(0, os.SEEK_END)
-                for item in items:
-                    pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
-                    self._offsets.append(self._file.tell())
+                self._file.write(content.getbuffer())
                 self._file.flush()
             except OSError as error:
                 raise HwadError(
@@ -64,17 +69,18 @@ class Shelf:
 
 @dataclass(frozen=True)
 class ShelvedColumn:
-    """A column of text. Each of the `blocks` of rows has a place on the shelf for every column."""
+    """Each of the `blocks` of rows has a place on the shelf for every column."""
 
     shelf: Shelf
     blocks: Sequence[range]
     position: int
+    kind: pa.DataType
     # What has been done to it since. Each change must also work on the first rows alone.
     changes: tuple[Callable[[Any], Any], ...] = ()
 
     def load(self, blocks: slice = slice(None)) -> Any:
         pieces = [self.shelf.get(places[self.position]) for places in self.blocks[blocks]]
-        column = pa.chunked_array(pieces, pa.string())
+        column = pa.chunked_array(pieces, self.kind)
         for change in self.changes:
             column = change(column)
         return column

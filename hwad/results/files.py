@@ -11,7 +11,7 @@ import pandas as pd
 
 FORMAT_VERSION = 3
 # A spreadsheet would run such a cell as a formula. Leading apostrophes count, so that the guard can be undone.
-FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
+FORMULA = re.compile(r"(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)")
 
 
 def _partial(path: Path) -> Path:
@@ -50,11 +50,11 @@ def read_json(path: Path) -> Any:
 
 
 def _guard(text: Any) -> Any:
-    return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
+    return f"'{text}" if isinstance(text, str) and FORMULA.match(text) else text
 
 
 def _unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

@@ -26,7 +26,11 @@ def never_loads(monkeypatch):
     def loading(*_, **__):
         raise AssertionError("The file was loaded.")
 
-    for loader in ("charset_normalizer.from_bytes", "pandas.read_parquet", "hwad.data.reading.files.cells_of_frame"):
+    for loader in (
+        "charset_normalizer.from_bytes",
+        "pyarrow.parquet.ParquetFile.read",
+        "hwad.data.reading.files.cells_of_frame",
+    ):
         monkeypatch.setattr(loader, loading)
     monkeypatch.setattr("rdata.parser.parse_data", loading)
     monkeypatch.setattr("hwad.data.reading.workbook.CalamineWorkbook", None)

@@ -12,6 +12,7 @@ import pytest
 import hwad
 from hwad import HwadError
 from hwad.data.reading.files import read_cells
+from hwad.data.reading.frames import cells_of_frame
 from tests import cohorts
 
 
@@ -115,6 +116,29 @@ def test_frames_and_parquet_files_keep_their_types(tmp_path):
         assert set(data.X["region"]) == {"NA", "EU"}
         np.testing.assert_array_equal(data.X["single"], table["single"])
         np.testing.assert_array_equal(data.X[["counted", "waited"]][:2], [[1, 0], [np.nan, 1.5]])
+
+
+@pytest.mark.parametrize(
+    "indexed",
+    [
+        lambda table: table,
+        lambda table: table.set_index("code"),
+        lambda table: table.set_index("code", drop=False),
+        lambda table: table.set_index(["code", "x1"]).rename_axis([None, None]),
+        lambda table: table.sample(frac=1, random_state=0),
+    ],
+)
+def test_a_parquet_file_that_is_read_in_parts_gives_the_cells_of_its_frame(indexed, tmp_path, monkeypatch):
+    extra = {"apoe": pd.Categorical([0, 1, 2, 1] * 10), "x0.next": [1.5, None] * 20, "code": np.arange(40) + 7}
+    table = indexed(clean().assign(**extra))
+    table.to_parquet(tmp_path / "t.parquet", row_group_size=15)
+    expected = cells_of_frame(table, "t.parquet")
+    monkeypatch.setattr("hwad.data.shelf.MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("hwad.data.reading.parquet.CELLS_AT_ONCE", 2 * len(table))
+    found = read_cells(tmp_path / "t.parquet")
+    assert (list(found.columns), found.categorical) == (list(expected.columns), expected.categorical)
+    for name in found.columns:
+        np.testing.assert_array_equal(found.values(name), expected.values(name))
 
 
 def with_cell(value):

@@ -117,7 +117,7 @@ def read_text(path: Path, wanted: set[str], most_rows: int) -> Sheet:
         parse = partial(_parsed, delimiter=delimiter, width=len(names), shelf=shelf)
         blocks = in_threads(parse, blocks_of_rows(file, delimiter, lined_up), MOST_READING_THREADS)
         places, lines = _joined(blocks, position + 1, delimiter, path.name)
-    columns = [ShelvedColumn(shelf, places, index) for index in range(len(names))]
+    columns = [ShelvedColumn(shelf, places, index, pa.string()) for index in range(len(names))]
     return Sheet(names, columns if shelf.on_disk else [column.load() for column in columns], lines)
 
 

@@ -14,8 +14,9 @@ from hwad.data.cells import Cells
 from hwad.data.dataset import folded
 from hwad.data.reading import limits
 from hwad.data.reading.delimited import read_text
-from hwad.data.reading.frames import cells_of_frame, read_parquet
+from hwad.data.reading.frames import cells_of_frame
 from hwad.data.reading.layout import cells_of_sheet
+from hwad.data.reading.parquet import read_parquet
 from hwad.data.reading.statistical import R_FILES, READSTAT, read_r, read_with_readstat
 from hwad.data.reading.workbook import read_workbook
 from hwad.errors import HwadError
@@ -48,7 +49,7 @@ def read_cells(
             with tempfile.TemporaryDirectory() as folder:
                 return read_cells(_unpacked(path, Path(folder, path.stem)), expect, sheet, decimal, most_rows)
         if kind in {".parquet", ".pq"}:
-            return cells_of_frame(read_parquet(path, most_rows), path.name)
+            return read_parquet(path, most_rows)
         if kind in READSTAT:
             return cells_of_frame(read_with_readstat(path, most_rows), path.name)
         if kind in R_FILES:

@@ -1,6 +1,6 @@
-"""DataFrames and Parquet files, whose columns keep their types."""
+"""DataFrames, whose columns keep their types."""
 
-from pathlib import Path
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,42 +10,41 @@ from pandas.api import types
 
 from hwad.data.cells import Cells, as_text
 from hwad.data.reading.layout import ROW_NAMES, Sheet, cells_of_sheet
-from hwad.data.reading.limits import check_size
+from hwad.data.shelf import Shelf, ShelvedColumn
 
 MOST_CODES = 10
 
 
 def cells_of_frame(frame: pd.DataFrame, source: str) -> Cells:
+    return cells_of_frames([frame], frame.columns, source, Shelf(0))
+
+
+def cells_of_frames(parts: Iterable[pd.DataFrame], header: Collection[Any], source: str, shelf: Shelf) -> Cells:
+    """Of a table that comes a few columns at a time, each part with the same index. `header` names them all."""
+    names, columns, categorical = [], [], []
+    for position, part in enumerate(parts):
+        for name, column in (part if position else _with_index_as_columns(part, header)).items():
+            names.append(str(name))
+            columns.append(_array(column))
+            if shelf.on_disk:
+                columns[-1] = ShelvedColumn(shelf, [shelf.put([columns[-1]])], 0, columns[-1].type)
+            if _holds_categories(column):
+                categorical.append(str(name))
+    return cells_of_sheet(source, Sheet(names, columns, np.arange(len(part)) + 1), ".", categorical)
+
+
+def _with_index_as_columns(frame: pd.DataFrame, header: Collection[Any]) -> pd.DataFrame:
     if any(frame.index.names):
         # An index that is also a column is there already.
-        twice = [name for name in frame.index.names if name in frame.columns]
+        twice = [name for name in frame.index.names if name in header]
         frame = frame.reset_index(twice, drop=True) if twice else frame
-        frame = frame.reset_index() if any(frame.index.names) else frame
-    elif frame.index.nlevels > 1:
-        frame = frame.reset_index(names=[f"(row names {level + 1})" for level in range(frame.index.nlevels)])
-    elif not (types.is_integer_dtype(frame.index) and frame.index.is_unique and frame.index.is_monotonic_increasing):
-        # Also the numbers of shuffled rows, which still hold their first order.
-        frame = frame.reset_index(names=ROW_NAMES)
-    names, columns, categorical = [], [], []
-    for name, column in frame.items():
-        names.append(str(name))
-        columns.append(_array(column))
-        if _holds_categories(column):
-            categorical.append(str(name))
-    return cells_of_sheet(source, Sheet(names, columns, np.arange(len(frame)) + 1), ".", categorical)
-
-
-def read_parquet(path: Path, most_rows: int) -> pd.DataFrame:
-    """pandas restores categories of text, but not those of numbers."""
-    # Here, so that no other command waits for it at start-up.
-    import pyarrow.parquet
-
-    about = pyarrow.parquet.read_metadata(path)
-    check_size(path.name, about.num_rows, about.num_columns, most_rows)
-    frame = pd.read_parquet(path)
-    stored = (pyarrow.parquet.read_schema(path).pandas_metadata or {}).get("columns", [])
-    categorical = [each["name"] for each in stored if each["pandas_type"] == "categorical" and each["name"] in frame]
-    return frame.astype(dict.fromkeys(categorical, "category"))
+        return frame.reset_index() if any(frame.index.names) else frame
+    if frame.index.nlevels > 1:
+        return frame.reset_index(names=[f"(row names {level + 1})" for level in range(frame.index.nlevels)])
+    if types.is_integer_dtype(frame.index) and frame.index.is_unique and frame.index.is_monotonic_increasing:
+        return frame
+    # Also the numbers of shuffled rows, which still hold their first order.
+    return frame.reset_index(names=ROW_NAMES)
 
 
 def _array(column: pd.Series) -> Any:
