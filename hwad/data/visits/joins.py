@@ -134,9 +134,11 @@ def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOp
         )
     visits = pd.DataFrame({"person": codes, "time": 0.0})
     records = pd.DataFrame({"person": own_codes, "time": 0.0, "row": np.arange(len(table))})
-    reach, notes = 0.0, [*table.notes]
+    # The extra time answers the position -1 of a row without a record.
+    reach, notes, record_times = 0.0, [*table.notes], np.full(len(table) + 1, np.nan)
     if time is not None and rows.times is not None:
         own = times_in(table, time)
+        record_times[:-1] = own.values
         if own.are_dates != rows.times.are_dates:
             raise HwadError(
                 f"Of '{time}' in {table.source} and '{options.visit_time}', only one is a date. Use one scale."
@@ -159,13 +161,15 @@ def joined(join: Join, name: str, rows: Rows, taken: list[str], options: TableOp
     nearest = _nearest(visits, records, len(codes), reach)
     if time is not None and window is None:
         _refuse_inexact_times(records, nearest, table.source)
-    recorded = {}
+    # One array of times serves all the columns that take the same records.
+    recorded, nearest_times = {}, record_times[nearest]
     for column, values in columns.items():
-        filled = records[np.asarray(values.is_valid())[records["row"]]] if join.fill or follows else records
+        is_outcome = follows and folded(column) == folded(options.target)
+        filled = records[np.asarray(values.is_valid())[records["row"]]] if join.fill or is_outcome else records
         own_nearest = _nearest(visits, filled, len(codes), reach) if join.fill else nearest
         if time is not None:
-            recorded[column] = np.append(own.values, np.nan)[own_nearest]
-            if follows and folded(column) == folded(options.target):
+            recorded[column] = record_times[own_nearest] if join.fill else nearest_times
+            if is_outcome:
                 _refuse_unused_outcomes(filled, visits, own_nearest, table.source, column)
         columns[column] = values.take(pa.array(own_nearest, mask=own_nearest < 0))
     categorical = [join.prefix + each for each in chosen if each in table.categorical]
