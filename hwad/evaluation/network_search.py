@@ -12,7 +12,7 @@ import numpy as np
 from hwad.evaluation.context import count_unconverged
 from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.spare_cores import side_by_side
-from hwad.results.files import write_json
+from hwad.results.files import read_json, write_json
 from hwad.settings import Tuner
 from hwad.steps.step import Stage
 
@@ -33,13 +33,18 @@ def best_architecture(
     tick: Callable[[], None],
 ) -> dict[str, Any]:
     """Of equal scores the earlier wins. The seed fixes the candidates, so a search continues from its `trials_file`."""
-    finished = json.loads(trials_file.read_bytes()) if trials_file and trials_file.exists() else {}
+    counts_file = trials_file and trials_file.with_name(f".unconverged_{trials_file.name}")
+    finished, unconverged_by_trial = _kept(trials_file), _kept(counts_file)
+    count_unconverged(sum(unconverged_by_trial.get(key, 0) for key in finished))
     work = [partial(_trial, network, tuner, outcome, scorer, stage, finished, each) for each in range(tuner.trials)]
     by_number: dict[int, Trials] = {}
     for number, trial, unconverged in side_by_side(work):
         count_unconverged(unconverged)
         by_number[number] = trial
         finished |= trial
+        if counts_file and unconverged:
+            unconverged_by_trial |= dict.fromkeys(trial, unconverged)
+            write_json(counts_file, unconverged_by_trial)
         if trials_file:
             write_json(trials_file, finished)
         tick()
@@ -47,6 +52,10 @@ def best_architecture(
     import_module("hwad.models.keras_training")
     trials = {key: score for number in sorted(by_number) for key, score in by_number[number].items()}
     return json.loads(max(trials, key=trials.__getitem__))
+
+
+def _kept(path: Path | None) -> dict[str, Any]:
+    return read_json(path) if path and path.exists() else {}
 
 
 def _trial(

@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from hwad import Network, Tuner
 from hwad.data.dataset import Rows
+from hwad.evaluation.context import fitting_context
 from hwad.evaluation.network_search import best_architecture
 from hwad.evaluation.scoring import Scorer
 from hwad.outcomes.classification.outcome import Classification
@@ -69,6 +70,15 @@ def searched(seed, file, score=lambda model, X, y: float(model.predict_proba(np.
     stage, scorer = Stage(rings(0, 40), rings(1, 20)), Scorer("own", score, 1.0)
     winner = best_architecture(network, tuner, Classification(("a", "b")), scorer, stage, file, lambda: None)
     return winner, json.loads(file.read_text())
+
+
+def test_a_resumed_search_still_counts_the_fits_that_did_not_converge(tmp_path):
+    counts = []
+    for _ in range(2):
+        with fitting_context() as unconverged:
+            searched(0, tmp_path / "trials.json")
+        counts.append(len(unconverged))
+    assert counts[0] == counts[1] > 0
 
 
 def test_the_search_repeats_resumes_and_differs_between_neighbouring_seeds(tmp_path):
