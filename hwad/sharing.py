@@ -5,7 +5,7 @@ import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -51,12 +51,16 @@ def restored(content: bytes | None) -> Any:
 
 
 @contextmanager
-def sharing(folder: Path | None) -> Iterator[None]:
-    token = _folder.set(folder)
+def holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _folder.reset(token)
+        variable.reset(token)
+
+
+def sharing(folder: Path | None) -> AbstractContextManager[None]:
+    return holding(_folder, folder)
 
 
 def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[], Value]) -> Value:

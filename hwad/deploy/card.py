@@ -16,13 +16,8 @@ from hwad.report.methods import paragraphs
 from hwad.report.redaction import without_folders
 from hwad.report.references import cited_in
 from hwad.report.result import Result
-from hwad.report.words import (
-    dataset_name,
-    dataset_sentence,
-    evaluation_name,
-    finding_sentence,
-    gain_sentences,
-)
+from hwad.report.verdict import gain_sentences
+from hwad.report.words import dataset_name, dataset_sentence, evaluation_name, finding_sentence
 from hwad.wording import chosen_in_prose
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hwad.data.dataset import Dataset, Schema
 from hwad.stats.metrics import ratio
+from hwad.stats.privacy import commonest, enough, is_few, withheld
 
 MOSTLY_MISSING, OFTEN = 0.5, 1 / 3
 # A row is far out if one value exceeds the training range by more than this share of the range.
@@ -82,15 +83,37 @@ class Reference:
         found = np.select(list(reasons.values()), list(reasons), "")
         return {name: str(reason) for name, reason in zip(schema.columns, found, strict=True) if reason}
 
-    def shift(self, frame: pd.DataFrame, schema: Schema) -> list[dict[str, Any]]:
+    def _difference(self, column: int, values: np.ndarray, people: np.ndarray, training_rows: int) -> float:
+        """Undefined if it would tell the values of a handful of people, here or in training."""
+        known = np.isfinite(values)
+        unusual = len(np.unique(people[known & (values != commonest(values))]))
+        if not enough(people[known]) or is_few(unusual) or is_few(round((1 - self.missing[column]) * training_rows)):
+            return np.nan
+        return float(ratio(values[known].mean() - self.mean[column], self.sd[column]))
+
+    def _level_difference(self, name: str, codes: np.ndarray, people: np.ndarray, training_rows: int) -> float:
+        """That of the level whose share has changed the most, among those that enough people have."""
+        shares, levels = self.shares[name], range(len(self.shares[name]))
+        here = np.array([np.mean(codes == level) for level in levels])
+        by_level = ratio(here - shares, np.sqrt(shares * (1 - shares)), 0.0)
+        # The last count is of the levels that training did not have.
+        hidden = withheld([len(np.unique(people[codes == level])) for level in (*levels, -1)])
+        hidden |= withheld(np.round(shares * training_rows).astype(int).tolist())
+        shown = [by_level[level] for level in levels if level not in hidden and (here[level] or shares[level])]
+        return max(shown, key=abs, default=np.nan)
+
+    def shift(
+        self, frame: pd.DataFrame, schema: Schema, people: np.ndarray, training_rows: int
+    ) -> list[dict[str, Any]]:
         """Each predictor's standardised difference from training, the largest first."""
-        X = schema.encode(frame)
-        differences = ratio(pd.DataFrame(X).mean().to_numpy() - self.mean, self.sd)
-        for name, shares in self.shares.items():
-            column = schema.columns.index(name)
-            here = np.bincount(X[:, column].astype(int) + 1, minlength=len(shares) + 1)[1:] / len(X)
-            by_level = ratio(here - shares, np.sqrt(shares * (1 - shares)), 0.0)
-            differences[column] = by_level[np.abs(by_level).argmax()]
+        differences = np.array(
+            [
+                self._level_difference(name, values, people, training_rows)
+                if name in self.shares
+                else self._difference(column, values, people, training_rows)
+                for column, (name, values) in enumerate(zip(schema.columns, schema.encode(frame).T, strict=True))
+            ]
+        )
         missing = frame[list(schema.columns)].isna().mean().to_numpy()
         order = np.argsort(-np.fmax(np.abs(differences), np.abs(missing - self.missing)), kind="stable")
         return [

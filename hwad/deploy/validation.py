@@ -27,6 +27,7 @@ from hwad.results.records import HeldOut, Records
 from hwad.results.sweep import Sweep
 from hwad.results.versions import installed
 from hwad.stats.held_out import Predictions
+from hwad.stats.privacy import PRESUMED_ROWS
 from hwad.studies import study_named
 
 
@@ -133,11 +134,12 @@ def validation(model: SavedModel, cohort: Dataset, prevalence: float | None, com
     for role, plain in plain_predictions(trained, cohort, predictions.row).items():
         scores = model.outcome.fold_scores(plain, {})
         records.rivals[role] = Records([fold | scores], [HeldOut("external", fold["seed"], 0, plain)])
+    training_rows = model.about["data"].get("rows")
     details = model.outcome.deployment.validation_details(model, predictions, prevalence) | {
         "incomparable": model.incomparable(frame, rows.X),
-        "training_rows": model.about["data"].get("rows"),
+        "training_rows": training_rows,
         "flagged": int((model.inspect(frame, rows.X).flags != "").sum()),
-        "shift": model.reference.shift(frame, model.schema)[:200],
+        "shift": model.reference.shift(frame, model.schema, cohort.people, training_rows or PRESUMED_ROWS)[:200],
     }
     entry = trained_as | {"index": 0, "folder": "0_external", "overrides": [], "data_digest": cohort.digest}
     entry |= {"versions": {name: installed(name) for name in trained_as["versions"]}, "validation": details}

@@ -3,13 +3,13 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hwad.evaluation.context import fitting_context
-from hwad.sharing import add_to_clock
+from hwad.sharing import add_to_clock, holding
 
 if TYPE_CHECKING:
     from hwad.sweep.pool import Pool
@@ -19,13 +19,8 @@ HANG_IF_FORKED = {"tensorflow", "torch", "jax"}
 _pool: ContextVar["Pool | None"] = ContextVar("spare cores", default=None)
 
 
-@contextmanager
-def helped_by(pool: "Pool | None") -> Iterator[None]:
-    token = _pool.set(pool)
-    try:
-        yield
-    finally:
-        _pool.reset(token)
+def helped_by(pool: "Pool | None") -> AbstractContextManager[None]:
+    return holding(_pool, pool)
 
 
 def cores() -> int:

@@ -10,10 +10,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from hwad.report.cautions import cautions
 from hwad.report.cells import number
 from hwad.report.comparison import Comparison
 from hwad.report.names import EVALUATIONS, label_without
-from hwad.report.words import cautions, dataset_sentence, evaluation_name, score, verdicts
+from hwad.report.verdict import verdicts
+from hwad.report.words import dataset_sentence, evaluation_name, score
 
 MOST_ROWS, MOST_VERDICTS = 24, 4
 # Plain text is laid out for the first of these widths, and long names may stretch it to the second.

@@ -10,7 +10,8 @@ from hwad.report.inflation import inflation_sentences
 from hwad.report.panels import averaging_sentence
 from hwad.report.redaction import without_folders, without_small_counts
 from hwad.report.result import Result
-from hwad.report.words import cohort_name, incomparable_sentence, small_sites_sentence
+from hwad.report.verdict import small_sites_sentence
+from hwad.report.words import cohort_name, incomparable_sentence
 from hwad.wording import series
 
 # The parts that begin a paragraph.

@@ -13,6 +13,7 @@ import jinja2
 import hwad
 from hwad.report.blocks import Block, Figure, Table
 from hwad.report.canvas import render
+from hwad.report.cautions import cautions, figure_stamp, travelling_warning
 from hwad.report.comparison import MOST_FAMILIES, MOST_OVERLAID, Comparison
 from hwad.report.importance import Explained, explained_results, importance_table
 from hwad.report.latex import latex
@@ -32,7 +33,8 @@ from hwad.report.sections import (
     tasks,
     tuning,
 )
-from hwad.report.words import cautions, dataset_sentence, figure_stamp, travelling_warning, verdicts
+from hwad.report.verdict import verdicts
+from hwad.report.words import dataset_sentence
 from hwad.results.files import write_bytes, write_csv, write_text
 
 REPORT = "report.html"

@@ -10,8 +10,8 @@ import numpy as np
 from hwad.data.dataset import find_name
 from hwad.errors import HwadError, counted, listed
 from hwad.report.canvas import COLOURS, GREY, listing, render, short
+from hwad.report.cautions import figure_stamp
 from hwad.report.comparison import Comparison
-from hwad.report.words import figure_stamp
 from hwad.results.files import write_bytes
 from hwad.results.job import open_job
 from hwad.results.sweep import PLAN, load_sweep

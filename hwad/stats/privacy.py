@@ -6,6 +6,8 @@ import numpy as np
 
 FEWEST_PEOPLE = 5
 FEW = f"<{FEWEST_PEOPLE}"
+# A model of an earlier format does not say how many rows it was trained on.
+PRESUMED_ROWS = 100
 
 
 def enough(people: np.ndarray) -> bool:

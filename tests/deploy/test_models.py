@@ -22,7 +22,7 @@ import hwad
 from hwad.cli import fitting
 from hwad.deploy.parts import parts_of
 from hwad.report.comparison import Comparison
-from hwad.report.words import verdict
+from hwad.report.verdict import verdict
 from hwad.results.sweep import load_sweep
 from hwad.studies.adni.synthetic import synthetic_adni_table
 from tests import cohorts, plain, simulated
@@ -123,6 +123,28 @@ def test_strange_rows_are_flagged(fit):
     flags = model.predict(new)["flag"]
     assert flags[:2].tolist() == ["far_from_training", "mostly_missing"]
     assert (flags[2:] == "").all()
+
+
+def test_the_shift_table_tells_no_values_of_a_handful_of_people(cli, tmp_path):
+    def table(seed, rare):
+        """Under each name, only the first `rare` rows have a value, the flag or the level."""
+        frame, few = cohorts.frame(seed=seed), np.arange(90)[:, None] < rare
+        return frame.assign(
+            **{name: frame["x0"].where(few[:, index]) + 1 for index, name in enumerate(["gone", "new"])},
+            flag=few[:, 2] * 1.0,
+            allele=np.where(few[:, 3], "e4", "e3"),
+        )
+
+    old, new = table(0, [40, 3, 30, 30]), table(1, [3, 40, 2, 2])
+    hwad.fit(GaussianNB(), hwad.load_table(old, "y"), workers=1).save(tmp_path / "m")
+    new.to_csv(tmp_path / "new.csv", index=False)
+    folder = cli("validate m new.csv").folder
+    shift = pd.read_csv(folder / "tables" / "shift.csv", index_col="Predictor")
+    found = shift["Standardised difference"]
+    assert set(found.index[found.isna()]) == {"gone", "new", "flag", "allele"}
+    assert found["x1"] == pytest.approx((new["x1"].mean() - old["x1"].mean()) / old["x1"].std())
+    assert np.isnan([shift.loc["gone", "Missing here"], shift.loc["new", "Missing in training"]]).all()
+    assert (folder / "tables" / "shift.tex").read_text().count("all but") == 2
 
 
 def test_validation_leaves_out_training_rows_and_refits_nothing(fit, cli, tmp_path, monkeypatch):

@@ -11,8 +11,9 @@ import pytest
 from scipy import stats
 
 import hwad
+from hwad.report.cautions import cautions
 from hwad.report.comparison import Comparison
-from hwad.report.words import cautions, verdict
+from hwad.report.verdict import verdict
 from hwad.results.sweep import load_sweep
 from tests import cohorts
 

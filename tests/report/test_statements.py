@@ -15,7 +15,7 @@ import hwad
 from hwad.outcomes.classification.confusion_figure import draw_confusion
 from hwad.report.comparison import Comparison
 from hwad.report.redaction import shareable_command, without_folders, without_small_counts
-from hwad.report.words import verdict
+from hwad.report.verdict import verdict
 from hwad.results.sweep import load_sweep
 from hwad.stats.privacy import merged_bins, withheld
 from tests import cohorts, simulated

@@ -1,8 +1,8 @@
 """A stack's member can be the very model that another job of the sweep fits, so the two share it."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from sklearn.ensemble import StackingClassifier
 
 from hwad.models.base import Fitter
-from hwad.sharing import shared
+from hwad.sharing import holding, shared
 
 _common: ContextVar[frozenset[str]] = ContextVar("members that other jobs fit too", default=frozenset())
 
@@ -21,7 +21,9 @@ def _settings(estimator: Any) -> str | None:
         return None
     kind, params = type(estimator).__name__, estimator.get_params(deep=False) | {"n_jobs": None, "random_state": None}
     if kind.startswith("XGB") and params["max_depth"] is None:
-        params["max_depth"] = 6
+        from hwad.models.shortcuts.boosting import DEFAULT_DEPTH
+
+        params["max_depth"] = DEFAULT_DEPTH
     try:
         return json.dumps([kind, params], sort_keys=True)
     except TypeError:
@@ -37,13 +39,8 @@ def common_members(estimators: Iterable[Any]) -> frozenset[str]:
     return frozenset(filter(None, members & set(map(_settings, estimators)))) if members else frozenset()
 
 
-@contextmanager
-def sharing_members(common: frozenset[str]) -> Iterator[None]:
-    token = _common.set(common)
-    try:
-        yield
-    finally:
-        _common.reset(token)
+def sharing_members(common: frozenset[str]) -> AbstractContextManager[None]:
+    return holding(_common, common)
 
 
 class _Sharing(Fitter):

@@ -15,7 +15,7 @@ from hwad.report.result import Result
 from hwad.report.sections.subgroups import subgroup_table
 from hwad.report.words import row_start
 from hwad.stats.curves import permutation_p
-from hwad.stats.privacy import FEW, FEWEST_PEOPLE, is_few
+from hwad.stats.privacy import FEW, FEWEST_PEOPLE, PRESUMED_ROWS, is_few
 
 MOST_RESULTS = 4
 
@@ -48,22 +48,25 @@ def blocks(comparison: Comparison) -> Iterator[Block]:
             yield _shift(each)
 
 
+def _share(missing: float, rows: int) -> float | Cell:
+    if is_few(round(missing * rows)):
+        return count(f"{FEW} rows")
+    return count(f"all but {FEW} rows") if is_few(round((1 - missing) * rows)) else missing
+
+
 def _shift(result: Result) -> Table:
     validation = result.configuration.manifest["validation"]
     flagged = FEW if is_few(validation["flagged"]) else validation["flagged"] or "No"
     caption = (
         "Shift from the training cohort: the difference in means (or in a level's share) in training SDs, and the"
-        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing."
+        f" missing shares. {flagged} rows lie far outside the training data or are mostly missing. A difference"
+        f" that would rest on under {FEWEST_PEOPLE} people is left out."
     )
-    # A model of an earlier format does not say how many rows it had, so it is taken to have had a hundred.
     sizes = {
         "Missing here": result.configuration.data["rows"],
-        "Missing in training": validation.get("training_rows") or 100,
+        "Missing in training": validation.get("training_rows") or PRESUMED_ROWS,
     }
-    shifts = (
-        row | {name: count(f"{FEW} rows") for name, size in sizes.items() if 0 < row[name] * size < FEWEST_PEOPLE - 0.5}
-        for row in validation["shift"]
-    )
+    shifts = (row | {name: _share(row[name], size) for name, size in sizes.items()} for row in validation["shift"])
     return Table("shift", caption, shifts, shown=12)
 
 

@@ -15,7 +15,8 @@ from hwad.report.cells import Cell, estimate, p_value
 from hwad.report.comparison import Comparison
 from hwad.report.panels import Panels, averaging_sentence, gains, panel_size, panels_of, selected_size, selections
 from hwad.report.sections.tuning import frequency_bars
-from hwad.report.words import panel_sentence, row_start
+from hwad.report.verdict import panel_sentence
+from hwad.report.words import row_start
 
 MOST_SHOWN, MOST_TICKS = 4, 14
 
