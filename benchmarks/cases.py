@@ -65,6 +65,20 @@ def wide(*_):
     table.assign(**{"class": table["class"].map({0: "H", 1: "P"}), "ID": range(174)}).to_csv("wide.csv", index=False)
 
 
+def imbalanced(*_):
+    table = cohorts.frame(1000, 120, signal=0.8, seed=7)
+    table = table[(table["y"] == 0) | (table.index % 5 == 0)]
+    labelled = table.drop(columns="y").assign(**{"class": table["y"].map({0: "H", 1: "P"}), "ID": table.index})
+    labelled.to_csv("imbalanced.csv", index=False)
+
+
+def with_sites(*_):
+    table = cohorts.frame(5000, 100, signal=0.8, seed=7)
+    sites = np.random.default_rng(7).integers(12, size=len(table))
+    table.iloc[:, :100] += sites[:, None] / 12
+    table.assign(site=sites).to_csv("sites.csv", index=False, float_format="%.5g")
+
+
 def saved_models(hwad, baseline):
     if not Path("rf.hwad").exists():
         hwad("fit --out rf.hwad model=rf")
@@ -160,6 +174,7 @@ def table(path):
     return f"-m dataset=table dataset.path={path} dataset.target=class calibration=isotonic"
 
 
+SPACE = {"max_depth": [2, 4, 8], "max_features": [2, 5, 10], "min_samples_leaf": [1, 2, 4, 8]}
 EIGHTY = made("eighty", "experiment=darwin_models hydra.sweep.dir=eighty")
 EXPLAINED = made("explained", "model=rf explainer=shap hydra.run.dir=explained")
 CASES = {
@@ -193,6 +208,21 @@ CASES = {
     "selector, rfe": selecting("rfe"),
     "selector, mrmr": selecting("mrmr"),
     "selector, pca": selecting("pca", sizes=[2, 5, 10, 20]),
+    "random search, rf, 10 trials": Case(
+        "model=rf selector.k=30 search=random search.trials=10 "
+        + " ".join(f"'++model.grid.{key}={values}'" for key, values in SPACE.items()),
+        "random_search",
+        {"table": DARWIN, "model": "rf", "seeds": [42], "space": SPACE, "trials": 10},
+    ),
+    "smote, lr and rf, 600 x 120": Case(
+        f"{table('imbalanced.csv')} resampling=smote selector.k=[30,60,90] model=lr,rf",
+        "smote",
+        {"table": "imbalanced.csv", "models": ["lr", "rf"], "seeds": [42]},
+        (imbalanced,),
+    ),
+    "permutations, lr, 20": Case(
+        "model=lr evidence.permutations=20", "permutations", {"table": DARWIN, "model": "lr", "count": 20}
+    ),
     "regression, rf, 200 x 119": regression("rf"),
     "regression, xgb, 200 x 119": regression("xgb"),
     "progression, cox, PAQUID": survival("cox", "paquid.csv", 10),
@@ -221,6 +251,15 @@ CASES = {
     "predict, 1 row": using_model("predict rf.hwad {} --out out.csv --overwrite", 1),
     "predict, 100,000 rows": using_model("predict rf.hwad {} --out out.csv --overwrite", 100_000),
     "validate, 500 rows": using_model("validate rf.hwad {}", 500),
+    "optuna, rf, 10 trials": Case("model=rf search=optuna search.trials=10 ++model.grid.min_samples_leaf=[1,2,4,8]"),
+    "learning curve and baseline, rf": Case(
+        "dataset=clinic_synthetic model=rf evidence.learning_curve=[0.25,0.5,0.75] evidence.baseline=[age,sex]"
+    ),
+    "combat, 12 sites left out, lr, 5,000 x 100": Case(
+        "dataset=table dataset.path=sites.csv dataset.target=y dataset.site=site model=lr harmonisation=combat "
+        "cv=leave_site_out",
+        needs=(with_sites,),
+    ),
     "compare, 80 jobs": Case("compare eighty", needs=(EIGHTY,)),
     "resume, 80 finished jobs": Case("resume eighty", needs=(EIGHTY,)),
     "audit command": Case("audit"),

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, train_test_split
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, train_test_split
 
 from tests import plain
 
@@ -67,6 +67,42 @@ def selectors(table, selector, models, seeds, sizes=(30, 60, 90), cached=False):
 
     with tempfile.TemporaryDirectory() as cache:
         return _nested(fold, y, models, seeds)
+
+
+def random_search(table, model, seeds, space, trials):
+    X, y = plain.read_darwin(table)
+
+    def fold(name, seed, train, test):
+        pipeline = plain.darwin_pipeline(plain.classifier(name, seed)).set_params(anova__k=30)
+        options = {"n_iter": trials, "scoring": "roc_auc", "cv": plain.folds(3, seed), "random_state": seed}
+        tuned = RandomizedSearchCV(pipeline, {f"model__{key}": each for key, each in space.items()}, **options)
+        tuned.fit(X[train], y[train])
+        return _held_out(seed, test, plain.calibrated(tuned, X[train], y[train]).predict_proba(X[test]))
+
+    return _nested(fold, y, [model], seeds)
+
+
+def smote(table, models, seeds):
+    from imblearn.over_sampling import SMOTE
+    from imblearn.pipeline import Pipeline
+
+    X, y = plain.read_darwin(table)
+
+    def fold(name, seed, train, test):
+        *steps, model = plain.darwin_pipeline(plain.classifier(name, seed)).steps
+        pipeline = Pipeline([*steps, ("smote", SMOTE(random_state=seed)), model])
+        tuned = plain.search(pipeline, plain.GRIDS.get(name), X[train], y[train], plain.folds(3, seed))
+        return _held_out(seed, test, plain.calibrated(tuned, X[train], y[train]).predict_proba(X[test]))
+
+    return _nested(fold, y, models, seeds)
+
+
+def permutations(table, model, count):
+    """The whole nested evaluation once more for each shuffle of the labels."""
+    X, y = plain.read_darwin(table)
+    for number in range(count):
+        nested_cv(X, np.random.default_rng(number).permutation(y), [model], [42])
+    return nested_cv(X, y, [model], [42])
 
 
 def regression(table, model, seeds, sizes):
