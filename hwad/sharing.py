@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
-import cloudpickle
 import numpy as np
 from filelock import FileLock
 
@@ -35,9 +34,12 @@ def add_to_clock(seconds: float) -> None:
 
 
 def packed(value: Any) -> bytes | None:
-    """For another process. None if it cannot be pickled, as a user's model may not be."""
+    """For another process. None if it cannot be pickled, as a user's model may not be.
+
+    Not with cloudpickle: loading a notebook's class from that would cut its methods off from the notebook's variables.
+    """
     try:
-        return cloudpickle.dumps(value)
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     except Exception:
         return None
 

@@ -12,7 +12,7 @@ from hwad.errors import unconverged_sentence
 from hwad.report.brief import Brief
 from hwad.report.comparison import Comparison
 from hwad.results.sweep import Sweep, claim_folder
-from hwad.sweep.fresh import Work
+from hwad.sweep.parcel import Work
 from hwad.sweep.pool import Pool
 
 

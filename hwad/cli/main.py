@@ -10,7 +10,7 @@ from importlib import import_module
 from hwad.cli.arguments import parse_arguments
 from hwad.cli.inputs import watch_inputs
 from hwad.errors import HwadError
-from hwad.sweep.environment import ONE_THREAD
+from hwad.sweep.worker import ONE_THREAD
 
 # What a shell reports for a process that SIGPIPE ended. Windows has no such signal.
 BROKEN_PIPE = 141

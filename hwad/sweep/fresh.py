@@ -4,25 +4,23 @@ They take a second or two to import the libraries. So the caller begins alone, a
 """
 
 import multiprocessing
-import os
-import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
-from hwad.sharing import packed, restored
-from hwad.sweep.environment import ONE_THREAD
+from hwad.sweep.parcel import Parcel, Work
+from hwad.sweep.worker import ONE_THREAD, start_fresh_worker
 
-Work = Callable[[], Any]
 # Less work than this ends sooner in the caller's process than in workers that must start, or in ones that are ready.
 START_SECONDS, HANDOVER_SECONDS = 3.0, 0.1
 
@@ -31,24 +29,25 @@ START_SECONDS, HANDOVER_SECONDS = 3.0, 0.1
 class _Task:
     position: int
     work: Work
-    content: bytes | None = None
+    with_own_code: bool
 
-    def pack(self) -> bytes | None:
-        self.content = self.content or packed(self.work)
-        return self.content
+    @cached_property
+    def parcel(self) -> Parcel | None:
+        return Parcel.of(self.work, self.with_own_code)
 
 
 class FreshWorkers:
     """The processes last as long as this object, so none holds an older version of a user's module."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, with_own_code: bool) -> None:
         # A daemon, such as a worker of multiprocessing.Pool, may have no children.
         self.count = 1 if multiprocessing.current_process().daemon else count
+        self.with_own_code = with_own_code
         self._executor: Any = None
         self._seconds_alone = 0.0
 
     def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any]]:
-        waiting = deque(_Task(*each) for each in enumerate(work))
+        waiting = deque(_Task(*each, self.with_own_code) for each in enumerate(work))
         running: dict[Future, _Task] = {}
         started = time.perf_counter()
         try:
@@ -70,7 +69,7 @@ class FreshWorkers:
         """Workers take the next tasks once the caller's own has lasted so long that the rest is worth them."""
         # Packed now, since the caller's task may change what the others share with it.
         beside = list(islice(waiting, self.count - 1)) if len(waiting) > 1 else []
-        if not beside or not all(task.pack() for task in beside):
+        if not beside or not all(task.parcel for task in beside):
             yield
             return
 
@@ -78,8 +77,8 @@ class FreshWorkers:
             try:
                 for _ in beside:
                     self._send_next(waiting, running)
-            except OSError:
-                self.count = 1  # This system lets it start no processes.
+            except (OSError, RuntimeError):
+                self.count = 1  # No process can start, as when Python is exiting.
 
         worth = max(0 if self._executor else START_SECONDS - self._seconds_alone, HANDOVER_SECONDS)
         timer = threading.Timer(worth / len(waiting), join)
@@ -101,8 +100,8 @@ class FreshWorkers:
 
     def _send_next(self, waiting: deque[_Task], running: dict[Future, _Task]) -> None:
         if self._executor is None:
-            self._executor = loky.ProcessPoolExecutor(self.count, initializer=_start_worker, env=ONE_THREAD)
-        future = self._executor.submit(_run_packed, waiting[0].pack())
+            self._executor = loky.ProcessPoolExecutor(self.count, initializer=start_fresh_worker, env=ONE_THREAD)
+        future = self._executor.submit(_attempt, waiting[0].parcel)
         running[future] = waiting.popleft()
 
     def _stop(self) -> None:
@@ -111,20 +110,9 @@ class FreshWorkers:
             self._executor = None
 
 
-def _run_packed(content: bytes | None) -> tuple[bool, Any]:
-    """What could not be pickled, or cannot be loaded here, goes back to the caller."""
-    work = restored(content)
-    return (True, work()) if work else (False, None)
-
-
-def _start_worker() -> None:
-    # Ctrl-C reaches every process; the caller decides what happens.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_as_an_orphan, args=(os.getppid(),), daemon=True).start()
-
-
-def _exit_as_an_orphan(parent: int) -> None:
-    """loky's workers would outlive a caller that was killed. They have no handle on it, so they look now and then."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
+def _attempt(parcel: Parcel | None) -> tuple[bool, Any]:
+    """Work that cannot be sent, or that fails here, goes back to the caller, where any error is raised as itself."""
+    with suppress(Exception):
+        if parcel:
+            return True, parcel.run()
+    return False, None

@@ -11,7 +11,7 @@ from hwad.audit.run import audit_record
 from hwad.data.dataset import digest_of
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS
-from hwad.sweep.fresh import Work
+from hwad.sweep.parcel import Work
 
 AFTER_THE_SEARCH = {"calibration", "threshold", "decision", "explainer", "evidence", "report"}
 

@@ -16,7 +16,8 @@ from typing import Any
 
 import joblib
 
-from hwad.sweep.fresh import FreshWorkers, Work
+from hwad.sweep.fresh import FreshWorkers
+from hwad.sweep.parcel import Work
 
 # After more rounds than this, the cores that idle in the last one cost little.
 FEW_ROUNDS = 4
@@ -35,6 +36,8 @@ class Pool:
     # Forked workers start at once, with the libraries and the data in place. That is safe only in hwad's own
     # process, whose libraries have started no threads for their work.
     fork: bool = False
+    # Whether fresh workers get the user's code as this process has it, instead of importing it.
+    sends_code: bool = True
 
     def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any] | None]:
         """Each position with its result as it ends, and at times None.
@@ -45,11 +48,11 @@ class Pool:
 
     @cached_property
     def _fresh(self) -> FreshWorkers:
-        return FreshWorkers(self.workers)
+        return FreshWorkers(self.workers, self.sends_code)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pool travels to a fresh worker with one of two pieces, which then run side by side."""
-        return Pool, (max(1, self.workers // 2),)
+        return Pool, (max(1, self.workers // 2), False, self.sends_code)
 
     def helpers(self, pieces: int) -> list["Pool"]:
         """For each of so many pieces, the pool that it can use itself. The last ones get the cores that would idle."""
@@ -94,7 +97,7 @@ class Pool:
 
 def own_pool(workers: int | None = None) -> Pool:
     """For hwad's own process. Only Linux forks safely."""
-    return Pool(workers or available_cores(), fork=sys.platform == "linux")
+    return Pool(workers or available_cores(), fork=sys.platform == "linux", sends_code=False)
 
 
 def _start_worker(work: Sequence[Work]) -> None:

@@ -25,8 +25,8 @@ from hwad.results.job import ERROR, Job, finished_job, write_failure
 from hwad.results.records import Records
 from hwad.results.sweep import write_audit
 from hwad.sharing import sharing
-from hwad.sweep.fresh import Work
 from hwad.sweep.jobs import PlannedJob, share_searches
+from hwad.sweep.parcel import Work
 from hwad.sweep.pool import Pool
 from hwad.sweep.progress import Progress
 

@@ -93,7 +93,7 @@ def test_a_killed_local_task_does_not_end_the_wait_for_the_others(cli, cued, tmp
     result = cli(f"{cued.replace('1..3', '1..2')} hydra/launcher=submitit_local", code=1)
     assert [path.parent.name for path in result.folder.glob("*/predictions.csv")] == ["1_seed-2"]
     assert "1 of 2 jobs failed or did not finish" in result.err
-    assert "lack 1 job:" in result.out
+    assert "Its task was killed" in result.out
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "time limit", "kill -9", "killed worker"])

@@ -28,7 +28,7 @@ def never_loads(monkeypatch):
 
     for loader in (
         "charset_normalizer.from_bytes",
-        "pyarrow.parquet.ParquetFile.read",
+        "pandas.read_parquet",
         "hwad.data.reading.files.cells_of_frame",
     ):
         monkeypatch.setattr(loader, loading)

@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow.csv
+import pyarrow.parquet
 import pytest
 
 import hwad
@@ -125,6 +126,7 @@ def test_frames_and_parquet_files_keep_their_types(tmp_path):
         lambda table: table.set_index("code"),
         lambda table: table.set_index("code", drop=False),
         lambda table: table.set_index(["code", "x1"]).rename_axis([None, None]),
+        lambda table: table.set_axis(pd.period_range("2019-10", periods=40, freq="M", name="seen")),
         lambda table: table.sample(frac=1, random_state=0),
     ],
 )
@@ -139,6 +141,18 @@ def test_a_parquet_file_that_is_read_in_parts_gives_the_cells_of_its_frame(index
     assert (list(found.columns), found.categorical) == (list(expected.columns), expected.categorical)
     for name in found.columns:
         np.testing.assert_array_equal(found.values(name), expected.values(name))
+
+
+def test_a_large_parquet_file_opens_without_its_index_and_with_nested_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr("hwad.data.shelf.MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("hwad.data.reading.parquet.CELLS_AT_ONCE", 1)
+    frame = clean().assign(s=[{"x": 1}] * 40, **{"s.x": 2.0}).set_axis(pd.Index(list(map(str, range(40))), name="who"))
+    whole = pyarrow.Table.from_pandas(frame)
+    for table in (whole, whole.drop_columns("who")):
+        pyarrow.parquet.write_table(table, tmp_path / "t.parquet")
+        found = read_cells(tmp_path / "t.parquet")
+        assert set(found.columns) == set(table.column_names)
+        assert found.numbers("s.x").tolist() == [2] * 40
 
 
 def with_cell(value):

@@ -1,17 +1,21 @@
 """The workers that Python callers get, and the command line where it cannot fork."""
 
+import importlib
 import multiprocessing
 import os
 import subprocess
 import sys
 import threading
 import time
+import types
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
 import psutil
 import pytest
+import sklearn
 
+from hwad.sharing import packed, restored
 from hwad.sweep.pool import Pool
 from tests.cli.test_sweeps import wait_for
 
@@ -70,6 +74,57 @@ def test_a_failure_ends_the_other_workers_and_leaves_the_pool_usable(failing, er
         list(pool.results([partial(time.sleep, 0.1), partial(time.sleep, 600), failing]))
     assert set(multiprocessing.active_children()) <= before
     assert dict(pool.results([int, int])) == {0: 0, 1: 0}
+
+
+class TakesTwo(Exception):
+    def __init__(self, first, second):
+        super().__init__(first)
+
+
+def fail_oddly():
+    raise TakesTwo(threading.Lock(), 2)
+
+
+def test_an_error_that_cannot_be_pickled_is_raised_as_itself(eager_workers):
+    with pytest.raises(TakesTwo):
+        list(Pool(2).results([partial(time.sleep, 0.1), fail_oddly, int]))
+
+
+OWN_MODULE = """
+import os
+SCALE = 1
+
+class Scaled:
+    def __call__(self):
+        return SCALE, os.getpid()
+
+def importing_late():
+    import own_scales
+    return own_scales.SCALE
+"""
+
+
+def test_workers_run_a_users_module_as_the_session_has_it(eager_workers, tmp_path, monkeypatch):
+    (path := tmp_path / "own_scales.py").write_text(OWN_MODULE)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "own_scales", own := importlib.import_module("own_scales"))
+    own.SCALE = 2
+    path.write_text(OWN_MODULE.replace("SCALE = 1", "SCALE = 30"))
+    work = [partial(time.sleep, 0.1), own.Scaled(), own.importing_late, partial(restored, packed(own.Scaled()))]
+    with sklearn.config_context(working_memory=7):
+        found = dict(Pool(2).results([*work, sklearn.get_config]))
+    (scale, worker), late, by_name = found[1], found[2], found[3]
+    assert (scale, late, by_name, found[4]["working_memory"]) == (2, 2, None, 7)
+    assert worker != os.getpid()
+
+
+def test_sharing_a_notebooks_class_leaves_it_tied_to_the_notebooks_variables(monkeypatch):
+    notebook = types.ModuleType("__main__")
+    exec(OWN_MODULE, vars(notebook))
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    shared = restored(packed(notebook.Scaled()))
+    notebook.SCALE = 2
+    assert shared()[0] == notebook.Scaled()()[0] == 2
 
 
 def test_a_daemon_works_alone(eager_workers, monkeypatch):

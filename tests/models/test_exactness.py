@@ -145,6 +145,13 @@ def test_an_svms_decisions_equal_libsvms_even_where_rounding_or_ties_decide(clas
         np.testing.assert_array_equal(decisions(stock, new), stock.predict(new))
 
 
+def test_an_svm_without_support_vectors_still_decides():
+    rows = rows_of(2)
+    stock = SVC(tol=10).fit(rows.X, rows.y)
+    assert len(stock.support_) == 0
+    np.testing.assert_array_equal(decisions(stock, rows.X), stock.predict(rows.X))
+
+
 def test_libsvm_decides_only_the_rows_on_the_boundary(monkeypatch):
     stock, asked = SVC().fit([[-1.0], [1.0]], [0, 1]), []
     monkeypatch.setattr(stock, "predict", lambda X: asked.append(X.tolist()) or SVC.predict(stock, X))

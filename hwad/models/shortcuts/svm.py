@@ -30,8 +30,7 @@ class RbfMargins:
     @classmethod
     def of(cls, fitted: Any) -> "RbfMargins | None":
         machines = fitted.estimators_ if type(fitted) is OneVsRestClassifier else [fitted]
-        covered = all(type(each) is SVC and each.kernel == "rbf" and len(each.classes_) == 2 for each in machines)
-        if not covered or hasattr(fitted, "predict_proba"):
+        if not all(map(_is_covered, machines)) or hasattr(fitted, "predict_proba"):
             return None
         return cls(machines) if is_exact("SVMs", "scikit-learn", sklearn.__version__, _check) else None
 
@@ -52,6 +51,10 @@ class RbfMargins:
         """For each row, more than its margins can differ from libsvm's."""
         in_exponent = ROUNDING * (1 + self._squares(X) + self.offsets.max())
         return np.expm1(in_exponent) * (np.abs(self.coefficients).sum() + np.abs(self.intercepts).sum())
+
+
+def _is_covered(machine: Any) -> bool:
+    return type(machine) is SVC and machine.kernel == "rbf" and len(machine.classes_) == 2 and len(machine.support_) > 0
 
 
 def _check() -> bool:
