@@ -290,6 +290,7 @@ CASES = {
     "cores, hold-out, xgb, 20,000 x 100": on_every_core(
         "dataset=table dataset.path=20000.csv dataset.target=y model=xgb", (plain_table(20_000),)
     ),
+    "cores, hold-out from Python, rf, synthetic ADNI": Inside("holdout rf"),
     "cores, network search, 40 trials": on_every_core("dataset=adni_synthetic model=fnn model.tuner.trials=40"),
     "sharing, three calibrations": sharing("model=rf,xgb seed=42..46", "calibration", ["isotonic", "sigmoid", "none"]),
     "scale, 80 gnb jobs": Case("-m model=gnb seed=1..80"),

@@ -8,6 +8,7 @@ import os
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
@@ -30,16 +31,22 @@ def evaluate(model, rows, columns, seeds, alone=False):
     X, y, sizes = table.drop(columns="y").to_numpy(), table["y"].to_numpy(), (5, 10, 20)
     options = {"grid": plain.GRIDS.get(model), "seeds": seeds, "selector": hwad.Anova(sizes)}
     options["calibration"], function = hwad.Calibration("isotonic"), hwad.evaluate
-    # The baseline goes second, so it finds any worker processes already started.
     ours, found = timed(lambda: function(plain.classifier(model, None), X, y, **options))
     if alone:
         return ours, None, ""
     theirs, expected = timed(lambda: nested_cv(X, y, [model], seeds, [sizes]))
-    return (
-        ours,
-        theirs,
-        f"differ by {np.abs(found.predictions['p_1'].to_numpy() - expected['p'].to_numpy()).max():.0e}",
+    difference = np.abs(found.predictions["p_1"].to_numpy() - expected["p"].to_numpy()).max()
+    return ours, theirs, f"{difference:.0e}" if difference else "identical"
+
+
+def holdout(model):
+    """On every core, and as its baseline on one."""
+    data, options = hwad.load_adni_synthetic(), {"grid": plain.ADNI_GRIDS[model], "cv": hwad.Holdout(nested=False)}
+    estimator, function = plain.adni_classifier(model, None), hwad.evaluate
+    (ours, found), (theirs, expected) = (
+        timed(partial(function, estimator, data, workers=each, **options)) for each in (None, 1)
     )
+    return ours, theirs, "identical" if found.predictions.equals(expected.predictions) else "DIFFERENT"
 
 
 def _one_core_matrices(name):
@@ -124,7 +131,7 @@ def kernel_shap(model, table, rows):
     theirs, expected = timed(
         lambda: shap.KernelExplainer(function, background).shap_values(inputs, l1_reg=0, silent=True)
     )
-    return ours, theirs, f"differ by {np.abs(found - expected.reshape(found.shape)).max():.0e}"
+    return ours, theirs, f"{np.abs(found - expected.reshape(found.shape)).max():.0e}"
 
 
 def audit(rows, columns):
