@@ -80,3 +80,8 @@ def test_smote_without_its_library_names_the_extra(cli, table, monkeypatch):
     for module in ("imblearn", "imblearn.over_sampling"):
         monkeypatch.setitem(sys.modules, module, None)
     assert 'pip install ".[smote]"' in cli(f"{table} resampling=smote", code=2).err
+
+
+def test_compare_and_predict_begin_before_scikit_learn_is_imported():
+    script = "import sys, hwad.cli.reports, hwad.cli.models; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1]).returncode == 0

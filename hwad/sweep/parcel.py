@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import sklearn
 
 Work = Callable[[], Any]
 
@@ -27,6 +26,9 @@ class Parcel:
 
         In a session, a user's module can differ from its file: the file was edited, or a value was set after import.
         """
+        # Here, so that the commands that only read results do not wait for it.
+        import sklearn
+
         modules = _own_modules() if with_own_code else []
         added = [sys.modules[name] for name in set(modules) - cloudpickle.list_registry_pickle_by_value()]
         for module in added:
@@ -41,6 +43,8 @@ class Parcel:
 
     def run(self) -> Any:
         """Only in a worker, which from then on cannot import those modules from their files."""
+        import sklearn
+
         sys.modules.update(dict.fromkeys(self.modules))  # type: ignore[arg-type]
         with sklearn.config_context(**self.settings):
             return pickle.loads(self.content)()
