@@ -1,8 +1,9 @@
-PYTHON ?= python3
+# TensorFlow has builds up to this version. All else also runs on later ones.
+PYTHON ?= $(shell python$$(cat .python-version) -c 'import sys; print(sys.executable)' 2>/dev/null || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
-NEWEST_PYTHON ?= python3.13
+NEWEST_PYTHON ?= python3.15
 NEWEST ?= .venv-newest
 
 .PHONY: run test test-newest lint docs
@@ -13,10 +14,11 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-all
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
-# The tests that a new version of a library is most likely to break. Some need TensorFlow, which is left out here.
+# The samplers' tests, and those that another version of Python or of a library is most likely to break.
 test-newest: $(NEWEST)/.installed
 	$(NEWEST)/bin/python -m pytest -o addopts="-ra --import-mode=importlib" -k "not fnn" \
-		tests/models/test_exactness.py tests/models/test_untested_versions.py tests/test_format.py tests/test_platforms.py
+		tests/models/test_exactness.py tests/models/test_untested_versions.py tests/test_format.py tests/test_platforms.py \
+		tests/components/test_samplers.py tests/evaluation/test_fresh_workers.py
 
 lint: docs
 	$(BIN)/ruff check .
@@ -34,11 +36,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.installed-all: $(VENV)/.installed
-	$(INSTALL) --no-compile -e ".[fnn,cluster,optuna,smote,dev]"
+	$(INSTALL) --no-compile -e ".[fnn,cluster,optuna,dev]"
 	touch $@
 
-# The newest versions that pyproject.toml allows. Remove the folder to look for newer ones.
+# The newest versions that go with imbalanced-learn, which holds scikit-learn back. Remove the folder to look for newer ones.
 $(NEWEST)/.installed: pyproject.toml
 	$(NEWEST_PYTHON) -m venv --clear $(NEWEST)
-	$(NEWEST)/bin/python -m pip install --quiet --no-compile -e . pytest hypothesis
+	$(NEWEST)/bin/python -m pip install --quiet --no-compile -e ".[smote]" pytest hypothesis psutil
 	touch $@

@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import json
 import re
+from annotationlib import Format
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
@@ -20,9 +21,14 @@ from hwad.wording import in_prose
 MOST_VALUES = 100
 
 
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Also if an annotation names a type that is imported only for a type checker."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
+
+
 @cache
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = parameters_of(function).values()
     return {each.name: each.default for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import SupportsIndex
 
 
 class HwadError(ValueError):
@@ -36,7 +37,7 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsIndex, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -16,7 +16,6 @@ from filelock import FileLock
 from hwad.data.dataset import Rows
 from hwad.results.files import write_bytes
 
-Value = TypeVar("Value")
 # A result is kept only if computing it took longer than handling its file would.
 SHORTEST_SECONDS, BYTES_PER_SECOND = 0.01, 50e6
 
@@ -53,7 +52,7 @@ def restored(content: bytes | None) -> Any:
 
 
 @contextmanager
-def holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+def holding[Value](variable: ContextVar[Value], value: Value) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -65,7 +64,7 @@ def sharing(folder: Path | None) -> AbstractContextManager[None]:
     return holding(_folder, folder)
 
 
-def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[], Value]) -> Value:
+def shared[Value](settings: Any, arrays: list[np.ndarray | None], compute: Callable[[], Value]) -> Value:
     """Whichever worker asks first computes it, and the others wait for that."""
     if (folder := _folder.get()) is None:
         return compute()
@@ -95,7 +94,7 @@ def shared(settings: Any, arrays: list[np.ndarray | None], compute: Callable[[],
     return value
 
 
-def remembered(rows: Rows, settings: Any, compute: Callable[[], Value]) -> Value:
+def remembered[Value](rows: Rows, settings: Any, compute: Callable[[], Value]) -> Value:
     """Computed once for these rows, for every candidate and job."""
     if (key := repr(settings)) not in rows.memo:
         rows.memo[key] = shared(settings, [rows.X, rows.y, rows.people, rows.sites], compute)

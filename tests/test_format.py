@@ -52,11 +52,13 @@ def test_a_partial_sweep_of_format_1_resumes_with_its_own_defaults(cli, tmp_path
     # `resume` sets the sweep's own data folder, which must not outlast this test.
     monkeypatch.setenv("HWAD_DATA", str(tmp_path))
     folder = shutil.copytree(FORMAT_1 / "sweep", tmp_path / "sweep")
-    plan = (folder / "sweep.json").read_text().replace("/study", str(FORMAT_1))
+    versions = json.loads((folder / "sweep.json").read_text())["jobs"][0]["versions"]
     for file in (folder / "sweep.json", *folder.glob("*/manifest.json")):
-        file.write_text(file.read_text().replace("/study", str(FORMAT_1)))
-    if any(installed(name) != version for name, version in json.loads(plan)["jobs"][0]["versions"].items()):
-        pytest.skip("a sweep resumes only under the versions with which it began")
+        text = file.read_text().replace("/study", str(FORMAT_1))
+        # A sweep resumes only under the versions with which it began.
+        for name, version in versions.items():
+            text = text.replace(f'"{name}": "{version}"', f'"{name}": "{installed(name)}"')
+        file.write_text(text)
     shutil.rmtree(folder / "0_lr")
     cli("resume sweep +hydra.job.env_set.ALONE=1")
     again = cli("--config-path sweep/0_lr/.hydra").folder

@@ -102,7 +102,7 @@ def fit(
     intended_use: str | None = None,
     workers: int | None = None,
     **options: Any,
-) -> "SavedModel":
+) -> "SavedModel":  # noqa: UP037 (inspect.signature must work on a public name)
     """Evaluates a model, then trains it on all rows. The model's card holds the estimate.
 
     Parameters

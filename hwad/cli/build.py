@@ -1,7 +1,6 @@
 """Instantiates each config group's component."""
 
 import dataclasses
-import inspect
 import pkgutil
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -16,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import hwad
 from hwad.cli.changes import Config
 from hwad.cli.routes import option_route
-from hwad.components import asks_for
+from hwad.components import asks_for, parameters_of
 from hwad.data.advice import in_python
 from hwad.data.dataset import Dataset
 from hwad.data.screening import screened
@@ -36,7 +35,7 @@ def _target(config: Any, group: str) -> Any:
     target = str(config["_target_"])
     try:
         return pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         if target.startswith("imblearn.") and not find_spec("imblearn"):
             raise HwadError(
                 f'This {group} needs imbalanced-learn. In hwad\'s folder, run: pip install ".[smote]"'
@@ -50,14 +49,12 @@ def _target(config: Any, group: str) -> Any:
 def _check_parameters(config: Config, group: str) -> None:
     """XGBoost, for one, accepts any keyword and ignores those that it does not know."""
     target = _target(config, group)
-    parameters = inspect.signature(target).parameters
+    parameters = parameters_of(target)
     known, is_open = set(parameters), any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     if dataclasses.is_dataclass(target):
         known, is_open = {each.name for each in dataclasses.fields(target)}, False
     elif is_open:
-        known = {
-            name for kind in getattr(target, "__mro__", ()) for name in inspect.signature(kind.__init__).parameters
-        }
+        known = {name for kind in getattr(target, "__mro__", ()) for name in parameters_of(kind.__init__)}
     for name in (name for name in config if name not in known and not name.startswith("_")):
         # Some classes do take further keywords, so there only a near miss counts.
         if not is_open or nearest(name, known, 0.8):
@@ -143,7 +140,7 @@ def build_dataset(config: Config, outcome_config: Config | None = None) -> Datas
 
 def _loaded(config: Config, given: Config) -> Dataset:
     """The table options that a user's own loader does not take are applied to what it returns."""
-    parameters = inspect.signature(_target(config, "dataset")).parameters
+    parameters = parameters_of(_target(config, "dataset"))
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         return screened(_instance(config, "dataset", **given))
     options = {key: config[key] for key in LOADER_OPTIONS if key in config and key not in parameters}

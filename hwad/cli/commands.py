@@ -43,6 +43,8 @@ def start(arguments: Namespace) -> int:
 
 def _ask_hydra(request: Request, flags: list[str]) -> int:
     """Hydra's own entry point answers, given the first job's overrides in its own grammar."""
+    from unittest.mock import patch
+
     overrides = request.overrides
     if "--shell-completion" not in flags:
         plan = planned(request, resolve=False)
@@ -51,13 +53,12 @@ def _ask_hydra(request: Request, flags: list[str]) -> int:
     @hydra.main(use_folders(request), request.config_name, version_base="1.3")
     def never_runs(_: object) -> None: ...
 
-    typed, sys.argv = sys.argv, [sys.argv[0], *overrides, *flags]
     try:
-        never_runs()
+        # argparse checks each help text, and one of Hydra 1.3's is no string until it is shown.
+        with patch("argparse.ArgumentParser._check_help"), patch("sys.argv", [sys.argv[0], *overrides, *flags]):
+            never_runs()
     except SystemExit as ending:
         return 2 if ending.code else 0
-    finally:
-        sys.argv = typed
     return 0
 
 

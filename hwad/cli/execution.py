@@ -100,7 +100,7 @@ class Execution:
                 summarise([sweep], folder, plan.workers)
         except BrokenPipeError:
             raise  # The summary's reader left early, as `head` does; the files are complete.
-        except (KeyboardInterrupt, OSError):
+        except KeyboardInterrupt, OSError:
             print(f"\n{resume}", file=sys.stderr)
             raise
         if not single:
@@ -168,7 +168,7 @@ def _same_execution(plan: Plan, folder: Path, saved: dict[str, Any]) -> Executio
     _check_same_jobs(plan, saved)
     try:
         execution = Execution(plan, folder, [entry["folder"] for entry in saved["jobs"]])
-    except (HwadError, FileNotFoundError):
+    except HwadError, FileNotFoundError:
         for job in plan.jobs:
             check_tables_found(job.config)
         raise

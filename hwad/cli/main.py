@@ -14,8 +14,6 @@ from hwad.sweep.worker import ONE_THREAD
 
 # What a shell reports for a process that SIGPIPE ended. Windows has no such signal.
 BROKEN_PIPE = 141
-# A chunk's size is a power of two, so as many slots again stay free.
-FRAME_SLOTS = 2**16
 
 
 def main() -> None:
@@ -27,9 +25,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing the libraries makes many objects and no garbage; collecting that often costs a tenth of the start.
     gc.set_threshold(50_000, 20, 20)
-    # Python 3.11 and 3.12 map memory anew for each call that crosses the end of a small chunk of their stack, which
-    # costs a fifth of the imports' time (CPython's gh-142183). A large frame gets a chunk with room for all later ones.
-    run.__code__ = run.__code__.replace(co_stacksize=FRAME_SLOTS)
     code = run(sys.argv[1:])
     gc.freeze()  # Likewise on exit.
     sys.exit(code)

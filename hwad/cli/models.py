@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hwad.deploy.model import SavedModel
 
 
-def _model_and_table(arguments: Namespace) -> tuple["SavedModel", Cells]:
+def _model_and_table(arguments: Namespace) -> tuple[SavedModel, Cells]:
     """The table is parsed while scikit-learn is imported; for a large one, each takes seconds."""
     columns = read_archive(arguments.model)[0]["schema"]["columns"]
     pyarrow.set_cpu_count(available_cores())

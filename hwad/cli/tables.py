@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hwad.data.dataset import Dataset
 
 
-def _chosen(arguments: Namespace) -> tuple["Dataset", Config]:
+def _chosen(arguments: Namespace) -> tuple[Dataset, Config]:
     job = planned(request_of(arguments)).jobs[0]
     from hwad.cli.build import build_dataset
 

@@ -112,7 +112,7 @@ class Cells:
     def find(self, name: str) -> str:
         return name if name in self.columns else find_name(name, self.columns, f"column in {self.source} named")
 
-    def take(self, keep: np.ndarray) -> "Cells":
+    def take(self, keep: np.ndarray) -> Cells:
         if keep.all():
             return self
         mask = pa.array(keep)
@@ -124,7 +124,7 @@ class Cells:
         uncoded = {name: changed(column, kept) for name, column in self.uncoded.items()}
         return replace(self, columns=columns, uncoded=uncoded, lines=self.lines[keep])
 
-    def with_columns(self, columns: Mapping[str, Any], categorical: Iterable[str] = ()) -> "Cells":
+    def with_columns(self, columns: Mapping[str, Any], categorical: Iterable[str] = ()) -> Cells:
         """Adds or replaces columns, which can be NumPy arrays. They have no say in the file's decimal mark."""
         arrays = {
             name: pa.array(each, pa.string() if each.dtype == object else None, from_pandas=True)
@@ -140,18 +140,18 @@ class Cells:
             uncoded={name: each for name, each in self.uncoded.items() if name not in arrays},
         )
 
-    def without(self, names: Collection[str]) -> "Cells":
+    def without(self, names: Collection[str]) -> Cells:
         kept = {name: column for name, column in self.columns.data.items() if name not in names}
         return replace(self, columns=ColumnsByName(kept))
 
-    def without_empty_rows(self) -> "Cells":
+    def without_empty_rows(self) -> Cells:
         empty = np.arange(len(self))
         for name in self.columns:
             if len(empty):
                 empty = empty[_mask(pc.is_null(_trimmed(self.columns[name].take(empty))))]
         return self.take(~np.isin(np.arange(len(self)), empty))
 
-    def with_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
+    def with_missing(self, codes: Mapping[str, Sequence[object]]) -> Cells:
         """Blank the given codes, column by column. The key '*' stands for every column."""
         columns, uncoded = dict(self.columns.data), dict(self.uncoded)
         for key, values in codes.items():
@@ -162,12 +162,12 @@ class Cells:
                     columns[name] = changed(columns[name], partial(_blanked, spellings))
         return replace(self, columns=ColumnsByName(columns), uncoded=uncoded)
 
-    def with_known_missing(self, codes: Mapping[str, Sequence[object]]) -> "Cells":
+    def with_known_missing(self, codes: Mapping[str, Sequence[object]]) -> Cells:
         """For a table that need not have every column."""
         present = {"*", *map(folded, self.columns)}
         return self.with_missing({name: each for name, each in codes.items() if folded(name) in present})
 
-    def without_codes(self) -> "Cells":
+    def without_codes(self) -> Cells:
         """The cells before `with_missing`. IDs are read from these, since participant 99 is nobody's code."""
         return replace(self, columns=self.columns | self.uncoded, uncoded={})
 

@@ -42,7 +42,7 @@ def digest_of(*parts: Any) -> str:
     return hasher.hexdigest()[:16]
 
 
-def outcome_of(described: Mapping[str, Any]) -> "Outcome":
+def outcome_of(described: Mapping[str, Any]) -> Outcome:
     """From a manifest, a table's description or a saved model. Outcomes build on every layer, so they come by name."""
     options = dict(described.get("outcome") or {"kind": "classification", "classes": tuple(described["classes"])})
     return getattr(hwad, options.pop("kind").capitalize())(**options)
@@ -98,7 +98,7 @@ class Schema:
             frame[name] = np.array([*levels, MISSING_CATEGORY], dtype=object)[frame[name].to_numpy(int)]
         return frame
 
-    def narrowed(self, positions: Sequence[int]) -> "Schema":
+    def narrowed(self, positions: Sequence[int]) -> Schema:
         names = tuple(self.columns[position] for position in positions)
         categories = {name: self.categories[name] for name in names if name in self.categories}
         sources = tuple(self.origins[position] for position in positions)
@@ -123,7 +123,7 @@ class Rows:
     # What a step has worked out about these very rows, for the candidates that follow.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def take(self, index: np.ndarray | slice) -> "Rows":
+    def take(self, index: np.ndarray | slice) -> Rows:
         known = (self.people, self.sites, self.positions)
         people, sites, positions = (None if each is None else each[index] for each in known)
         return Rows(self.X[index], self.y[index] if len(self.y) else self.y, people, sites, positions, self.schema)
@@ -141,7 +141,7 @@ class Rows:
     def strata(self) -> np.ndarray:
         return np.zeros(len(self.y), dtype=int) if self.continuous else self.labels
 
-    def with_columns(self, X: np.ndarray, schema: Schema = NO_COLUMNS) -> "Rows":
+    def with_columns(self, X: np.ndarray, schema: Schema = NO_COLUMNS) -> Rows:
         return Rows(X, self.y, self.people, self.sites, self.positions, schema)
 
     @property
@@ -204,9 +204,9 @@ class Dataset:
     # The digest that it had when its people were found. A Dataset that was made or changed by hand has another.
     screened: str | None = None
     # The outcome, unless it is the classes.
-    predicts: "Outcome | None" = None
+    predicts: "Outcome | None" = None  # noqa: UP037 (inspect.signature must work on a public name)
     # The training and the external cohort, if the table stacks them. They are described apart.
-    cohorts: tuple["Dataset", ...] = ()
+    cohorts: tuple[Dataset, ...] = ()
 
     @cached_property
     def schema(self) -> Schema:
@@ -218,7 +218,7 @@ class Dataset:
         return Rows(X, self.y, self.groups, self.sites, np.arange(len(X)), self.schema)
 
     @cached_property
-    def outcome(self) -> "Outcome":
+    def outcome(self) -> Outcome:
         return self.predicts or outcome_of({"classes": self.classes})
 
     @cached_property

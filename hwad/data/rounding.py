@@ -47,7 +47,7 @@ class Grid:
         spread = (chosen.quantile(0.75) - chosen.quantile(0.25)).to_numpy()
         spread = np.where(spread > 0, spread, chosen.std().to_numpy())
         # A normal variable fills about 2.6 interquartile ranges evenly.
-        steps = 2 ** (BITS / max(1, (distinct[columns] > 10).sum())) / 2.6
+        steps = 2 ** (BITS / max(1, int((distinct[columns] > 10).sum()))) / 2.6
         widths = np.where(spread > 0, spread, 1) / min(max(steps, FEWEST_STEPS) * refinement, MOST_STEPS)
         places = np.where(np.isnan(chosen), np.inf, last_places(chosen.to_numpy())).min(axis=0)
         return cls(columns, widths, places)

@@ -24,7 +24,7 @@ def first_line(error: Exception) -> str:
 def refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (HwadError, PermissionError):
+    except HwadError, PermissionError:
         raise
     except Exception as error:
         # Damage can surface as any error of zipfile, zlib, json, skops or the fitted classes.

@@ -39,7 +39,7 @@ def privacy_sentence(about: dict[str, Any]) -> str:
 
 def model_card(
     about: dict[str, Any],
-    trained: "Trained",
+    trained: Trained,
     cutoffs: np.ndarray,
     params: str,
     dataset: Dataset,

@@ -51,7 +51,7 @@ class External:
     join: Any = ()
     evaluation: ClassVar = "external"
 
-    def __deepcopy__(self, _: Any) -> "External":
+    def __deepcopy__(self, _: Any) -> External:
         return self  # Nothing in it changes, and it can hold a large table.
 
     def prepare(self, table: Dataset) -> Dataset:

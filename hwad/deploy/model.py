@@ -39,7 +39,7 @@ class SavedModel(Reader):
     ['id', 'p_CN', 'p_AD', 'decision', 'conformal_set', 'flag']
     """
 
-    trained: "Trained"
+    trained: "Trained"  # noqa: UP037 (inspect.signature must work on a public name)
     # A class enters the conformal set from this probability.
     cutoffs: np.ndarray
     # Centres of training rows for SHAP, and the share of the rows behind each.

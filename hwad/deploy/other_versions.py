@@ -53,7 +53,7 @@ def naming_versions(path: Path, saved: Mapping[str, str]) -> Iterator[None]:
     """The archive's checksums have held by now, so a failure under other versions is most likely due to them."""
     try:
         yield
-    except (HwadError, Damage):
+    except HwadError, Damage:
         raise
     except Exception as error:
         if not (changed := changed_libraries(saved)):

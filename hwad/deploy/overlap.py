@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 ID_BEGINNINGS = (None, r"(.+)[-_./ ]", r"^(\D*\d+)")
 
 
-def _id_columns(model: "Reader", cells: Cells) -> list[tuple[str, str]]:
+def _id_columns(model: Reader, cells: Cells) -> list[tuple[str, str]]:
     """Each training column that named people, with its column in this table, or else with those named like an ID."""
     spelled = {folded(name): name for name in cells.columns}
     remembered = model.fingerprints.people
@@ -29,7 +29,7 @@ def _id_columns(model: "Reader", cells: Cells) -> list[tuple[str, str]]:
     return pairs
 
 
-def _spellings(model: "Reader", cells: Cells, identifiers: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+def _spellings(model: Reader, cells: Cells, identifiers: list[str]) -> Iterator[tuple[str, str, list[str]]]:
     """Each training column, with a column here and the IDs in it that may be that column's."""
     patterns, paired = model.about["reading"]["id_patterns"], _id_columns(model, cells)
     for trained, here in paired:
@@ -42,7 +42,7 @@ def _spellings(model: "Reader", cells: Cells, identifiers: list[str]) -> Iterato
             yield from ((trained, here, parts) for trained in model.fingerprints.people if any(parts))
 
 
-def people_in(model: "Reader", cells: Cells) -> People:
+def people_in(model: Reader, cells: Cells) -> People:
     """The table's own people, by the columns that training used and by those that are named for a person."""
     people, patterns = People(np.arange(len(cells))), model.about["reading"]["id_patterns"]
     columns = {here: patterns.get(trained) for trained, here in _id_columns(model, cells)}
@@ -51,7 +51,7 @@ def people_in(model: "Reader", cells: Cells) -> People:
     return people
 
 
-def in_training(model: "Reader", cells: Cells, identifiers: list[str], shared_ids: str | None) -> np.ndarray:
+def in_training(model: Reader, cells: Cells, identifiers: list[str], shared_ids: str | None) -> np.ndarray:
     seen = model.fingerprints.has_rows(model.schema.encode(model.predictors(cells)))
     people = people_in(model, cells).codes
     # Someone with one row in training is no stranger in their other rows.
@@ -70,7 +70,7 @@ def in_training(model: "Reader", cells: Cells, identifiers: list[str], shared_id
     return seen
 
 
-def unchecked(model: "Reader", cells: Cells) -> list[str]:
+def unchecked(model: Reader, cells: Cells) -> list[str]:
     """Notes on the overlap that could not be looked for."""
     notes = []
     if not len(model.fingerprints.rows):

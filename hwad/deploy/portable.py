@@ -1,6 +1,5 @@
 """Makes the scikit-learn objects that one of its versions saved work under another."""
 
-import inspect
 import json
 from functools import cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.tree import BaseDecisionTree
 
+from hwad.components import parameters_of
 from hwad.models.trees import restored_tree
 
 RESTORED_TREE = f"{restored_tree.__module__}.{restored_tree.__name__}"
@@ -45,5 +45,5 @@ def fill_in(part: Any) -> None:
 
 @cache
 def _defaults(kind: type) -> dict[str, Any]:
-    parameters = inspect.signature(kind).parameters.values()
+    parameters = parameters_of(kind).values()
     return {each.name: each.default for each in parameters if each.default is not each.empty}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from hwad.studies import study_named
 if TYPE_CHECKING:
     from hwad.outcomes import Outcome
 
-Source: TypeAlias = str | Path | pd.DataFrame | Cells
+type Source = str | Path | pd.DataFrame | Cells
 
 FLAG_WORDS = {
     "mostly_missing": "with most values missing",
@@ -86,7 +86,7 @@ class Reader:
         return set()
 
     @property
-    def outcome(self) -> "Outcome":
+    def outcome(self) -> Outcome:
         return outcome_of(self.about)
 
     def cells_in(self, table: Source, sheet: str | None = None, decimal: str | None = None) -> Cells:

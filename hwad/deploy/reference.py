@@ -27,7 +27,7 @@ class Reference:
     shares: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Reference":
+    def of(cls, dataset: Dataset) -> Reference:
         frame, schema, X = dataset.X, dataset.schema, dataset.rows.X
         numbers = pd.DataFrame(X)
         # How far each column's extreme lies beyond the other rows: what a new row does by chance.

@@ -89,7 +89,7 @@ def _shareable_schema(dataset: Dataset) -> Schema:
     return replace(schema, categories=categories)
 
 
-def _needed_columns(trained: "Trained", dataset: Dataset) -> list[str]:
+def _needed_columns(trained: Trained, dataset: Dataset) -> list[str]:
     """Those that reach a model, unless a trial shows that others matter too, as they do to a KNN imputer."""
     columns, rows = dataset.X.columns, dataset.rows.take(slice(TRIED_ROWS))
     used = columns.isin(dataset.confounders)

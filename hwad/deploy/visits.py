@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def built(
-    cells: Cells, join: Any, reading: dict[str, Any], predictors: Collection[str], outcome: "Outcome | None"
+    cells: Cells, join: Any, reading: dict[str, Any], predictors: Collection[str], outcome: Outcome | None
 ) -> Cells:
     """With the `outcome` if it is to be scored. A table that is built already, as by `export`, stays as it is."""
     recipe = reading.get("recipe", {"target": reading["target"], "id": reading["id"], "join": []})

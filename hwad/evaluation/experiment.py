@@ -80,7 +80,7 @@ class Experiment:
         self.search_key: str | None = None
         self.baseline = self._of_baseline() if protocol.evidence.baseline else None
 
-    def _of_baseline(self) -> "Experiment":
+    def _of_baseline(self) -> Experiment:
         """The same design, imputer, harmonisation, calibration and cuts, on the baseline's columns alone."""
         other, protocol = copy.copy(self), self.protocol
         other.dataset = with_confounders(self.given, Confounders("only", protocol.evidence.baseline))
@@ -231,16 +231,16 @@ class Experiment:
             rivals={"baseline": replace(self.baseline._evaluate([split], seed, None, lambda: None), rivals={})}
         )
 
-    def _predictions(self, trained: "Trained", dataset: Dataset, test: np.ndarray) -> Predictions:
+    def _predictions(self, trained: Trained, dataset: Dataset, test: np.ndarray) -> Predictions:
         output = trained.output(dataset.rows.take(test))
         return Predictions(test, dataset.y[test], output, trained.decide(output))
 
-    def _scores(self, trained: "Trained", predictions: Predictions) -> dict[str, float]:
+    def _scores(self, trained: Trained, predictions: Predictions) -> dict[str, float]:
         external = self.scorer.held_out(self.outcome, self.dataset.rows.X, predictions)
         return self.outcome.fold_scores(predictions, trained.learned) | external
 
     def _record(
-        self, records: Records, trained: "Trained", choice: Choice, split: Split, seed: int, seconds: float
+        self, records: Records, trained: Trained, choice: Choice, split: Split, seed: int, seconds: float
     ) -> None:
         started = time.perf_counter()
         predictions = self._predictions(trained, self.dataset, split.test)
@@ -266,7 +266,7 @@ class Experiment:
         records.folds.append(_fold_key(split, seed) | self.outcome.fold_scores(predictions, {}) | scores)
         records.held_out.append(HeldOut(split.evaluation, seed, split.fold, predictions))
 
-    def _explain(self, trained: "Trained", split: Split, seed: int) -> dict[str, Any]:
+    def _explain(self, trained: Trained, split: Split, seed: int) -> dict[str, Any]:
         rows, explainer = self.dataset.rows, seeded(self.protocol.explainer, seed)
         most = max(1, getattr(explainer, "max_rows", MOST_EXPLAINED) // len(self._main_splits(seed)))
         chosen = np.sort(np.random.default_rng(seed).permutation(split.test)[:most])

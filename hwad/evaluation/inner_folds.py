@@ -66,7 +66,7 @@ class InnerFold:
     def fitter(self) -> Fitter:
         return self.fitter_for(self.estimators[0], self.stage.rows)
 
-    def run(self, number: int) -> tuple[float, "Entry"]:
+    def run(self, number: int) -> tuple[float, Entry]:
         if (ahead := self._ahead.get(number)) is None:
             score, model = self._fit(number)
             return score, Entry(self, number, model)

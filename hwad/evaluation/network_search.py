@@ -26,7 +26,7 @@ Trials = dict[str, float]
 def best_architecture(
     network: Any,
     tuner: Tuner,
-    outcome: "Outcome",
+    outcome: Outcome,
     scorer: Scorer,
     stage: Stage,
     trials_file: Path | None,
@@ -59,7 +59,7 @@ def _kept(path: Path | None) -> dict[str, Any]:
 
 
 def _trial(
-    network: Any, tuner: Tuner, outcome: "Outcome", scorer: Scorer, stage: Stage, finished: Trials, number: int
+    network: Any, tuner: Tuner, outcome: Outcome, scorer: Scorer, stage: Stage, finished: Trials, number: int
 ) -> Trials:
     """Empty if the tuner drew fewer different architectures."""
     # Only here, since a process that has loaded TensorFlow can no longer fork.

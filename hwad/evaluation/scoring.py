@@ -1,6 +1,5 @@
 """What the search maximises: one of the outcome's metrics, or any scikit-learn scorer."""
 
-import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from hwad.components import parameters_of
 from hwad.errors import HwadError, listed, suggestion
 from hwad.stats.bootstrap import resample_weights
 from hwad.stats.held_out import Predictions
@@ -32,7 +32,7 @@ class Scorer:
     # A scikit-learn scorer, if the score is none of the outcome's metrics.
     external: Any = None
 
-    def held_out(self, outcome: "Outcome", X: np.ndarray, predictions: Predictions) -> dict[str, float]:
+    def held_out(self, outcome: Outcome, X: np.ndarray, predictions: Predictions) -> dict[str, float]:
         """`X` holds the whole table. A score that the rows' labels leave undefined is NaN."""
         if self.external is None:
             return {}
@@ -43,13 +43,13 @@ class Scorer:
                 raise
             return {self.name: np.nan}
 
-    def resampled(self, outcome: "Outcome", X: np.ndarray, pooled: Predictions, people: np.ndarray) -> list[float]:
+    def resampled(self, outcome: Outcome, X: np.ndarray, pooled: Predictions, people: np.ndarray) -> list[float]:
         weights = (each[pooled.row].astype(int) for block in resample_weights(people, RESAMPLES) for each in block)
         drawn = (pooled.take(np.repeat(np.arange(len(each)), each)) for each in weights)
         return [self.held_out(outcome, X, each)[self.name] for each in drawn]
 
 
-def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
+def scorer_of(scoring: Any, outcome: Outcome) -> Scorer:
     own = {name: metric for name, metric in outcome.metrics.items() if metric.needs}
     if isinstance(scoring, str) and scoring in own:
         metric = own[scoring]
@@ -58,9 +58,7 @@ def scorer_of(scoring: Any, outcome: "Outcome") -> Scorer:
         if scoring not in get_scorer_names():
             raise HwadError(f"There is no scoring '{scoring}'. {suggestion(scoring, [*own, *get_scorer_names()])}")
         name, scoring = scoring, get_scorer(scoring)
-    elif (callable(scoring) and "y_true" not in inspect.signature(scoring).parameters) or hasattr(
-        scoring, "_score_func"
-    ):
+    elif (callable(scoring) and "y_true" not in parameters_of(scoring)) or hasattr(scoring, "_score_func"):
         function = getattr(scoring, "_score_func", scoring)
         function = getattr(function, "func", function)
         name = re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__))

@@ -84,7 +84,7 @@ def _distinct(
     later = None
     for position in reversed(range(len(layouts))):
         if stages := _after(folds, layouts[position].steps, errors):
-            if later and not all(map(_same_rows, stages, later[1])):
+            if later and not all(map(_same_rows, stages, later[1], strict=True)):
                 yield later
             later = position, stages
     if later:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 HANG_IF_FORKED = {"tensorflow", "torch", "jax"}
 
-_pool: ContextVar["Pool | None"] = ContextVar("spare cores", default=None)
+_pool: ContextVar[Pool | None] = ContextVar("spare cores", default=None)
 
 
-def helped_by(pool: "Pool | None") -> AbstractContextManager[None]:
+def helped_by(pool: Pool | None) -> AbstractContextManager[None]:
     return holding(_pool, pool)
 
 

@@ -38,7 +38,7 @@ class Choice:
     frozen: Any = field(default=None, repr=False)
 
 
-def plain_predictions(trained: "Trained", dataset: Dataset, rows: np.ndarray) -> dict[str, Predictions]:
+def plain_predictions(trained: Trained, dataset: Dataset, rows: np.ndarray) -> dict[str, Predictions]:
     """By role, those that need no model: the training rows' mean or risk, and a score that does not change."""
     outputs = {} if trained.naive is None else {"naive": np.tile(trained.naive, (len(rows), 1))}
     if (earlier := dataset.reading.get("unchanged")) in dataset.column_names:

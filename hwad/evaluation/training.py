@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from hwad.outcomes import Outcome, Trained
 
 
-Value = TypeVar("Value")
-
-
 class Winner(NamedTuple):
     score: float
     layout: Layout
@@ -45,7 +42,7 @@ class Winner(NamedTuple):
 class Procedure:
     model: Model
     protocol: Protocol
-    outcome: "Outcome"
+    outcome: Outcome
     scorer: Scorer
     seed: int
     always: tuple[str, ...] = ()
@@ -57,7 +54,7 @@ class Procedure:
     def _inner_folds(self, rows: Rows) -> list[Fold]:
         return stratified_folds(rows, self.protocol.inner_folds, self.seed)
 
-    def _once(self, part: str, rows: Rows, compute: Callable[[], Value]) -> Value:
+    def _once[Value](self, part: str, rows: Rows, compute: Callable[[], Value]) -> Value:
         if self.search_key is None:
             return compute()
         return shared((self.search_key, self.seed, part), [rows.X, rows.y, rows.people, rows.sites], compute)
@@ -157,7 +154,7 @@ class Procedure:
         layouts: list[Layout] | None = None,
         points: list[dict[str, Any]] | None = None,
         trials_file: Path | None = None,
-    ) -> tuple["Trained", Choice]:
+    ) -> tuple[Trained, Choice]:
         """`refit` also fits the winner to all the rows.
 
         `layouts` and `points` replace the steps' and the model's grid.

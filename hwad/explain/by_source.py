@@ -30,7 +30,7 @@ class StepsAndModel:
 
 
 class Explanations:
-    def __init__(self, explainer: Any, member: "Member") -> None:
+    def __init__(self, explainer: Any, member: Member) -> None:
         self.explainer = explainer
         self.unmixed, self.mixing = member.transform.parted_at_mixing()
         self.model = StepsAndModel(self.mixing, member.fitted) if self.mixing.steps else member.fitted

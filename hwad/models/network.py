@@ -19,7 +19,7 @@ COUNT = [Interval(Integral, 1, None, closed="left")]
 
 def require_keras() -> None:
     if not all(find_spec(module) for module in ("keras", "keras_tuner", "tensorflow")):
-        raise HwadError('The network needs the fnn extra. In hwad\'s folder, run: pip install ".[fnn]"')
+        raise HwadError('The network needs Python 3.14 and the fnn extra. In hwad\'s folder, run: pip install ".[fnn]"')
 
 
 class DenseNetwork(BaseEstimator):

@@ -1,14 +1,11 @@
 """The race that finds the candidate with the best mean score."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 
-Kept = TypeVar("Kept")
 
-
-class Race(Generic[Kept]):
+class Race[Kept]:
     """Finds the best mean score over the folds; of equal means the lowest rank wins.
 
     No score exceeds `perfect`, so a candidate is dropped once perfect scores on its other folds could not save it.

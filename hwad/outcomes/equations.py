@@ -39,7 +39,7 @@ class Equation:
             for label, slope in zip(outputs, slopes, strict=True)
         ]
 
-    def terms(self, *others: "Equation") -> dict[str, list[float]]:
+    def terms(self, *others: Equation) -> dict[str, list[float]]:
         """Each term's coefficients, with several equations side by side."""
         equations = (self, *others)
         names = dict.fromkeys(term for each in equations for term in each.coefficients)

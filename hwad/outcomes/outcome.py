@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 class Trained(Protocol):
     """The result of training, which a saved model stores."""
 
-    members: list["Member"]
+    members: list[Member]
     # The chosen candidate on all training rows, before calibration. Its model is fitted only if something needs it.
-    tuned: "Member"
+    tuned: Member
     # What was learned for the decisions, such as a threshold.
     learned: dict[str, float]
     # What the training rows suggest for anyone, without predictors: one row of `output`.

@@ -32,7 +32,7 @@ class Brief:
     cautions: list[str]
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "Brief":
+    def of(cls, comparison: Comparison) -> Brief:
         results, rows = comparison.results[:MOST_ROWS], []
         interval = "" if all(each.untested for each in results) else " (95% CI)"
         for result in results:

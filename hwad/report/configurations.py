@@ -175,7 +175,7 @@ class Configuration:
         kept = {key: value for key, value in self.settings.items() if left_out not in {key, key.split(".")[0]}}
         return repr([self.manifest["data_digest"], kept])
 
-    def repeats(self, other: "Configuration") -> bool:
+    def repeats(self, other: Configuration) -> bool:
         """Whether it differs from `other` only in explanations and evidence, which change no prediction."""
         return self._core == other._core and all(
             seed in other.jobs and _same_predictions(job, other.jobs[seed]) for seed, job in self.jobs.items()

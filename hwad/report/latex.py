@@ -87,7 +87,7 @@ def _alignment(column: Iterable[Cell], numeric: bool) -> str:
 def latex(table: Table, warning: str = "") -> str:
     """A table that is wider than the page is shrunk to fit."""
     rows, crowded = table.cells(), table.is_crowded()
-    layout = "".join(map(_alignment, zip(*rows, strict=True), table.numeric_columns()))
+    layout = "".join(map(_alignment, zip(*rows, strict=True), table.numeric_columns(), strict=True))
     caption = [rf"\caption{{{escaped(f'{table.caption} {warning}')}}}", rf"\label{{tab:{table.name}}}"]
     continued = [r"\addtocounter{table}{-1}", rf"\caption[]{{{escaped(f'Continued. {warning}')}}}"]
     floats = []

@@ -85,4 +85,4 @@ def shareable_command(command: str, id_columns: Collection[str] = ()) -> str:
         return start + ",".join(map(_last_name, parts))
 
     words = shlex.split(command)
-    return shlex.join(map(cut, ["", *words], words))
+    return shlex.join(map(cut, ["", *words], words, strict=False))

@@ -64,14 +64,14 @@ class Result:
         return self.configuration.data["class_names"]
 
     @cached_property
-    def rivals(self) -> dict[str, "Result"]:
+    def rivals(self) -> dict[str, Result]:
         roles = self.outcome.rivals if self.is_main and not self.role else {}
         return {
             role: Result(self.configuration, self.evaluation, role) for role in roles if self.has(f"{role}_folds.csv")
         }
 
     @property
-    def baseline(self) -> "Result | None":
+    def baseline(self) -> Result | None:
         return self.rivals.get("baseline")
 
     @cached_property
@@ -98,7 +98,7 @@ class Result:
         return study_named(self.configuration.data["study"])
 
     @cached_property
-    def outcome(self) -> "Outcome":
+    def outcome(self) -> Outcome:
         return outcome_of(self.configuration.manifest)
 
     @property

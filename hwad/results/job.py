@@ -24,7 +24,7 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, participants: pd.DataFrame) -> "Job":
+def finished_job(entry: dict[str, Any], dataset: Dataset, records: Records, participants: pd.DataFrame) -> Job:
     """The job in memory. `entry` is its entry in sweep.json."""
     tables = {
         "folds.csv": pd.DataFrame(records.folds),
@@ -126,6 +126,6 @@ def open_job(folder: Path) -> Job | str:
                 return f"damaged: {name} is missing or was changed"
     except HwadError:
         raise
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return f"damaged: {MANIFEST} cannot be read"
     return Job(folder, manifest)

@@ -29,11 +29,11 @@ class Records:
     resamples: list[dict[str, Any]] = field(default_factory=list)
     coefficients: list[dict[str, Any]] = field(default_factory=list)
     # On the same folds: those of the `baseline` model, and of the `naive` prediction, which uses no predictor.
-    rivals: dict[str, "Records"] = field(default_factory=dict)
+    rivals: dict[str, Records] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def joined(cls, parts: Iterable["Records"]) -> "Records":
+    def joined(cls, parts: Iterable[Records]) -> Records:
         whole = cls()
         for part in parts:
             whole.files |= part.files

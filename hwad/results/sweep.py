@@ -75,9 +75,7 @@ class Sweep:
     problems: list[Problem] = field(default_factory=list)
 
     @classmethod
-    def planned(
-        cls, entries: list[dict[str, Any]], datasets: Iterable[Dataset], command: str, **origin: Any
-    ) -> "Sweep":
+    def planned(cls, entries: list[dict[str, Any]], datasets: Iterable[Dataset], command: str, **origin: Any) -> Sweep:
         """In memory, with no job finished. `origin` is what it takes to plan the same jobs again."""
         created = datetime.now().astimezone().isoformat(timespec="seconds")
         plan = {"format_version": FORMAT_VERSION, "command": command, "created": created, **origin, "jobs": entries}
@@ -139,7 +137,7 @@ def load_sweep(path: str | Path) -> Sweep:
         audits = {audit["data_digest"]: audit | {"findings": audit["findings"]} for audit in audits}
     except HwadError:
         raise
-    except (ValueError, KeyError, TypeError, FileNotFoundError):
+    except ValueError, KeyError, TypeError, FileNotFoundError:
         raise HwadError(f"{folder / name} is missing or damaged. Restore it, or run the sweep again.") from None
     sweep = Sweep(folder, plan, datasets, audits)
     for job_folder, entry in entries:

@@ -25,7 +25,7 @@ class Predictions(NamedTuple):
     output: np.ndarray
     predicted: np.ndarray
 
-    def take(self, index: np.ndarray) -> "Predictions":
+    def take(self, index: np.ndarray) -> Predictions:
         return Predictions(*(part[index] for part in self))
 
 
@@ -43,7 +43,7 @@ def once_each(values: np.ndarray, splits: np.ndarray) -> np.ndarray:
 
 @dataclass(eq=False)
 class HeldOutScores:
-    outcome: "Outcome"
+    outcome: Outcome
     folds: list[Predictions]
     # Each fold's seed, a code for its split, and its score by metric.
     seeds: np.ndarray

@@ -28,17 +28,17 @@ class NoColumns(HwadError):
 class Layout:
     """One choice of unfitted steps, with the tuned values that led to it."""
 
-    places: dict[str, list["Step"]] = field(default_factory=dict)
+    places: dict[str, list[Step]] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
     feature_groups: list[str] = field(default_factory=list)
 
-    def __or__(self, other: "Layout") -> "Layout":
+    def __or__(self, other: Layout) -> Layout:
         return Layout(
             self.places | other.places, self.params | other.params, self.feature_groups + other.feature_groups
         )
 
     @property
-    def steps(self) -> list["Step"]:
+    def steps(self) -> list[Step]:
         return [step for place in PLACES for step in self.places.get(place, ())]
 
 
@@ -161,7 +161,7 @@ class Transform:
     def needs(self) -> set[str]:
         return {name for step in self.steps for name in step.needs()}
 
-    def parted_at_mixing(self) -> tuple["Transform", "Transform"]:
+    def parted_at_mixing(self) -> tuple[Transform, Transform]:
         """The steps after which each column still comes from one of the table's, and the rest."""
         width, count = self.inputs, 0
         for step in self.steps:
@@ -181,7 +181,7 @@ class Stage:
         # Candidates come in order, so the last step is the one that the next may share.
         self._last: tuple[Step, Stage] | None = None
 
-    def after(self, steps: Iterable[Step]) -> "Stage":
+    def after(self, steps: Iterable[Step]) -> Stage:
         stage = self
         for step in steps:
             if stage._last is None or stage._last[0] != step:
@@ -189,7 +189,7 @@ class Stage:
             stage = stage._last[1]
         return stage
 
-    def _fitted(self, step: Step) -> "Stage":
+    def _fitted(self, step: Step) -> Stage:
         rows, validation = step.learn(self.rows), self.validation
         if step.training_only:
             return Stage(rows, validation, self.transform)

@@ -21,7 +21,7 @@ NEUTRAL |= {
 }
 
 
-def as_in_the_paper(result: "Result") -> bool:
+def as_in_the_paper(result: Result) -> bool:
     """Whether the result comes from the built-in options, with none of their keys changed."""
     typed = result.configuration.typed_keys
     return all(key in NEUTRAL or key.startswith(("explainer.", "evidence.", "threshold.")) for key in typed)
@@ -39,22 +39,22 @@ class Study:
     # A true-or-false key of the dataset whose two values the paper sets side by side, and what it switches on.
     contrast: tuple[str, str] | None = None
 
-    def published(self, result: "Result") -> dict[str, float]:
+    def published(self, result: Result) -> dict[str, float]:
         """The paper's metrics, if the result is one of its configurations."""
         return {}
 
-    def published_details(self, result: "Result") -> dict[str, Any]:
+    def published_details(self, result: Result) -> dict[str, Any]:
         """The paper's `best_by_group`, `jaccard` and `type_importance`, where they apply to the result."""
         return {}
 
-    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> "Cells | None":
+    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> Cells | None:
         """One table from the study's several, if the path holds those."""
         return None
 
-    def standardised(self, cells: "Cells", predictors: list[str], reading: dict[str, Any]) -> "Cells":
+    def standardised(self, cells: Cells, predictors: list[str], reading: dict[str, Any]) -> Cells:
         """Another file of the study's format, with the names and values that training had."""
         return cells
 
-    def row_rules(self, cells: "Cells") -> list["RowRule"]:
+    def row_rules(self, cells: Cells) -> list[RowRule]:
         """Which rows of another file can be scored."""
         return []

@@ -77,7 +77,7 @@ class FreshWorkers:
             try:
                 for _ in beside:
                     self._send_next(waiting, running)
-            except (OSError, RuntimeError):
+            except OSError, RuntimeError:
                 self.count = 1  # No process can start, as when Python is exiting.
 
         worth = max(0 if self._executor else START_SECONDS - self._seconds_alone, HANDOVER_SECONDS)

@@ -25,7 +25,7 @@ class PlannedJob:
     enter: Callable[[int], None] | None = None
 
     @classmethod
-    def of(cls, index: int, folder: str, experiment: Experiment, **given: Any) -> "PlannedJob":
+    def of(cls, index: int, folder: str, experiment: Experiment, **given: Any) -> PlannedJob:
         """`given` holds the seed, the config, the typed overrides and the chosen options.
 
         A group without a named option is named for its class.

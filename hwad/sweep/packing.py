@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Sequence, Sized
-from typing import TypeVar
 
 from hwad.sweep.jobs import PlannedJob
 
-Item = TypeVar("Item")
 SHORT_JOBS_PER_TASK = 10
 # Within these limits a job takes minutes at most. Cells count once for each fold and candidate.
 MOST_ROWS, MOST_CELLS = 2_000, 20_000_000
@@ -25,7 +23,7 @@ def is_short(job: PlannedJob) -> bool:
     return folds * candidates * table.size <= MOST_CELLS
 
 
-def even_parts(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+def even_parts[Item](items: Sequence[Item], most: int) -> list[Sequence[Item]]:
     """As few as possible, of nearly equal length."""
     count = math.ceil(len(items) / most)
     return [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]

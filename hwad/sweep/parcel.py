@@ -21,7 +21,7 @@ class Parcel:
     settings: dict[str, Any]
 
     @classmethod
-    def of(cls, work: Work, with_own_code: bool) -> "Parcel | None":
+    def of(cls, work: Work, with_own_code: bool) -> Parcel | None:
         """None if it cannot be pickled.
 
         In a session, a user's module can differ from its file: the file was edited, or a value was set after import.

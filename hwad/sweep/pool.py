@@ -54,7 +54,7 @@ class Pool:
         """A pool travels to a fresh worker with one of two pieces, which then run side by side."""
         return Pool, (max(1, self.workers // 2), False, self.sends_code)
 
-    def helpers(self, pieces: int) -> list["Pool"]:
+    def helpers(self, pieces: int) -> list[Pool]:
         """For each of so many pieces, the pool that it can use itself. The last ones get the cores that would idle."""
         if not self.fork:
             # Fresh workers leave so few pieces to the caller, one after the other.
@@ -76,7 +76,7 @@ class Pool:
         executor = ProcessPoolExecutor(max(1, min(self.workers, len(work))), context, _start_worker, (work,))
         try:
             with warnings.catch_warnings():
-                # Python 3.12 also counts the idle threads of Arrow's allocator and of the progress bar.
+                # Python also counts the idle threads of Arrow's allocator and of the progress bar.
                 warnings.filterwarnings("ignore", r"This process .* is multi-threaded", DeprecationWarning)
                 waiting = {executor.submit(_run_inherited, position): position for position in range(len(work))}
             for future in waiting:

@@ -40,7 +40,7 @@ class Failure:
     traceback: str
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: Exception) -> Failure:
         first_line = next(iter(str(error).strip().splitlines()), "")
         message = f"{type(error).__name__}: {first_line[:300]}"
         return cls(

@@ -103,7 +103,7 @@ def still_queued(folder: Path) -> list[ArrayTask]:
             submission = read_json(path)
             tasks += _tasks_of(path.stem, submission["jobs"])
             submitted_from[path.stem] = Path(submission["folder"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise HwadError(f"{path} is damaged. Delete it once squeue lists no job named {path.stem}.") from None
     try:
         queued = [task for task in _refreshed(tasks) if task.state not in ENDINGS] if tasks else []

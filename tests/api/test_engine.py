@@ -73,3 +73,5 @@ def test_each_public_name_has_its_parameters_and_an_example_that_runs(name, tmp_
     text = inspect.getdoc(getattr(hwad, name))
     outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, names, name, None, 0))
     assert ("Parameters\n" in text, outcome.attempted > 0, outcome.failed) == (True, True, 0)
+    # As a notebook's help does, which evaluates the annotations.
+    assert name == "HwadError" or inspect.signature(getattr(hwad, name))

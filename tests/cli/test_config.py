@@ -62,6 +62,8 @@ def test_every_option_composes_into_a_valid_protocol():
     required = {"table": "dataset.path=a dataset.target=b", "tasks": "selector.tasks=1"}
     required |= {"predefined": "cv.column=a", "external": "cv.path=a"}
     required |= dict.fromkeys(["adjust", "only"], "confounders.columns=age")
+    # test_samplers.py runs SMOTE itself.
+    required["smote"] = "resampling._target_=tests.components.own.Repeating ~resampling.k_neighbors"
     for group in GROUPS:
         for file in (CONFIG_FOLDER / group).glob("*.yaml"):
             job = jobs(f"{group}={file.stem} {required.get(file.stem, '')}")[0]

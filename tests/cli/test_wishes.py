@@ -83,8 +83,9 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize("typed", OVERRIDES)
 def test_a_route_of_overrides_builds_its_experiment(typed, folder, monkeypatch):
-    if "fnn" in typed or "optuna" in typed:
-        pytest.importorskip("keras_tuner" if "fnn" in typed else "optuna")
+    for option, library in {"fnn": "keras_tuner", "optuna": "optuna", "smote": "imblearn"}.items():
+        if option in typed:
+            pytest.importorskip(library)
     monkeypatch.chdir(folder)
     job = make_plan(request_of(parse_arguments(completed(typed)))).jobs[0]
     if job.choices["dataset"] == "adni":

@@ -60,6 +60,22 @@ class Strangers(TransformerMixin, BaseEstimator):
         return X
 
 
+class Repeating(BaseEstimator):
+    """A sampler that adds copies of random rows."""
+
+    def __init__(self, share=0.5, random_state=None):
+        self.share, self.random_state = share, random_state
+
+    def fit_resample(self, X, y):
+        copied = np.random.default_rng(self.random_state).choice(len(y), int(self.share * len(y)))
+        rows = np.concatenate([np.arange(len(y)), copied])
+        return X.take(rows, axis=0), y.take(rows)
+
+
+# The overrides that put it in the place of SMOTE, whose library is optional.
+REPEATING = f"resampling=smote resampling._target_={__name__}.Repeating ~resampling.k_neighbors"
+
+
 class Noting(GaussianNB):
     def __init__(self, note=None):
         super().__init__()

@@ -5,9 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE, SMOTENC
-from imblearn.pipeline import Pipeline
-from imblearn.under_sampling import InstanceHardnessThreshold
 from lightgbm import LGBMClassifier
 from sklearn import model_selection as splitters
 from sklearn.base import clone
@@ -21,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import fbeta_score, get_scorer, make_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
     KBinsDiscretizer,
     MinMaxScaler,
@@ -48,7 +45,7 @@ FILES = {
     "calibration/line": f"_target_: {own.__name__}.Platt",
     "threshold/median": f"_target_: {own.__name__}.MedianRisk",
     "explainer/weights": f"_target_: {own.__name__}.Coefficients",
-    "resampling/tuned": "_target_: imblearn.over_sampling.SMOTE\ngrid: {k_neighbors: [2, 4]}",
+    "resampling/tuned": f"_target_: {own.__name__}.Repeating\ngrid: {{share: [0.2, 0.4]}}",
     "preprocessing/centred": f"_target_: {own.__name__}.CentreBySite",
     "model/light": "_target_: lightgbm.LGBMClassifier\nn_estimators: 10\nmin_child_samples: 5\nverbose: -1",
 }
@@ -133,12 +130,6 @@ SCALE = StandardScaler()
             {"a": KNNImputer(), "b": SCALE},
         ),
         (MIXED, {"preprocessing": BY_NAME}, {}, None),
-        (
-            X,
-            {"resampling": SMOTE()},
-            {"resampling__k_neighbors": [2, 5]},
-            {"s": SCALE, "resampling": SMOTE(random_state=42)},
-        ),
         (X, {"selector": hwad.Anova(3)}, {}, {"a": hwad.Preprocessing(), "b": hwad.Anova(3), "c": SCALE}),
     ],
 )
@@ -222,20 +213,16 @@ def test_a_splitter_that_parts_a_person_is_refused(cv):
 
 
 def test_no_step_meets_a_person_on_both_sides():
-    options = {"preprocessing": own.Strangers(), "resampling": SMOTE(k_neighbors=2), "groups": PEOPLE, "workers": 1}
+    options = {"preprocessing": own.Strangers(), "resampling": own.Repeating(), "groups": PEOPLE, "workers": 1}
     assert len(hwad.evaluate(GaussianNB(), X, Y, cv=splitters.GroupKFold(4), **options).folds) == 4
     model = hwad.fit(GaussianNB(), X, Y, selector=RFECV(LogisticRegression(), cv=3), groups=PEOPLE, workers=1)
     folds = model.trained.tuned.transform.steps[1].estimator.cv
     assert [set(PEOPLE[train]) & set(PEOPLE[test]) for train, test in folds] == [set()] * 3
 
 
-@pytest.mark.parametrize(
-    ("model", "sampler"),
-    [(BaggingClassifier(RFECV(LogisticRegression())), None), (GaussianNB(), InstanceHardnessThreshold())],
-)
-def test_an_inner_cv_that_cannot_keep_people_whole_is_refused(model, sampler):
+def test_an_inner_cv_that_cannot_keep_people_whole_is_refused():
     with pytest.raises(hwad.HwadError, match="cannot keep people whole"):
-        hwad.evaluate(model, X, Y, resampling=sampler, groups=PEOPLE)
+        hwad.evaluate(BaggingClassifier(RFECV(LogisticRegression())), X, Y, groups=PEOPLE)
 
 
 def test_a_model_that_picks_columns_gets_the_tables_or_is_refused():
@@ -252,15 +239,6 @@ def test_a_model_that_picks_columns_gets_the_tables_or_is_refused():
 def test_derived_columns_are_traced_to_their_source(step):
     found = hwad.evaluate(GaussianNB(), MIXED, Y, preprocessing=step, selector=SelectKBest(k=1), **RAW)
     assert set(found.folds["selected_features"]) <= {'["x0"]', '["x1"]'}
-
-
-def test_a_sampler_of_categories_sees_them_as_preprocessing():
-    table, sampler = MIXED.fillna(0), SMOTENC(["sex"])
-    assert (
-        hwad.evaluate(GaussianNB(), table, Y * (X.index % 3 > 0), preprocessing=sampler).folds["roc_auc"].mean() > 0.6
-    )
-    with pytest.raises(hwad.HwadError, match="as `preprocessing`"):
-        hwad.evaluate(GaussianNB(), table, Y, resampling=sampler)
 
 
 def test_the_card_names_any_part_that_keeps_the_table():
@@ -349,11 +327,12 @@ def test_the_built_in_selectors_are_transformers():
 
 
 def test_lightgbm_and_a_sampler_are_saved_and_need_no_trust(cli, mine, tmp_path):
-    cli(f"fit --out m {mine} model=light resampling=tuned resampling.k_neighbors=3 selector=none calibration=none")
+    cli(f"fit --out m {mine} model=light resampling=tuned resampling.share=0.3 selector=none calibration=none")
     cli("predict m cohort.csv --out p.csv")
     light = LGBMClassifier(n_estimators=10, min_child_samples=5, verbose=-1, random_state=42, n_jobs=1)
-    expected = Pipeline([("s", SCALE), ("r", SMOTE(k_neighbors=3, random_state=42)), ("m", light)]).fit(X.to_numpy(), Y)
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv")["p_1"], expected.predict_proba(X.to_numpy())[:, 1])
+    scaled = SCALE.fit_transform(X.to_numpy())
+    light.fit(*own.Repeating(0.3, random_state=42).fit_resample(scaled, Y))
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv")["p_1"], light.predict_proba(scaled)[:, 1])
 
 
 @pytest.mark.xdist_group("shap")
@@ -372,3 +351,21 @@ def test_a_users_class_loads_only_when_it_is_trusted_and_gets_the_new_tables_sit
     assert "external" in cli(f"validate m new.csv --trust {name}").out
     with pytest.raises(hwad.HwadError, match="site"):
         hwad.load_model(tmp_path / "m", [name]).predict(X)
+
+
+def test_annotations_may_name_types_that_are_imported_only_for_a_type_checker(cli, table, tmp_path):
+    (tmp_path / "mine" / "threshold").mkdir(parents=True)
+    (tmp_path / "mine" / "threshold" / "typed.yaml").write_text("_target_: typed_parts.Fixed\nvalue: 0.25")
+    (tmp_path / "mine" / "typed_parts.py").write_text(
+        "class Fixed:\n"
+        "    def __init__(self, value: Risk):\n        self.value = value\n"
+        "    def fit(self, risk: ArrayLike, y: ArrayLike) -> Fixed:\n        self.threshold_ = self.value\n"
+    )
+    folder = cli(f"--config-dir mine {table} model=gnb threshold=typed").folder
+    assert set(pd.read_csv(folder / "0_gnb" / "folds.csv")["threshold"]) == {0.25}
+
+    def share_right(estimator, X: ArrayLike, y: ArrayLike) -> float:  # noqa: F821
+        return np.mean(estimator.predict(X) == y)
+
+    folds = hwad.evaluate(GaussianNB(), X, Y, scoring=share_right, **RAW).folds
+    np.testing.assert_allclose(folds["share_right"], folds["accuracy"])

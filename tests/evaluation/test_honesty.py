@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from imblearn.over_sampling import RandomOverSampler
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -31,6 +30,7 @@ from hwad.evaluation.training import Procedure
 from hwad.models.base import Model
 from hwad.steps.adapters import Adapter
 from tests import cohorts, plain
+from tests.components.own import Repeating
 
 
 def operating_point(y, risk, rule):
@@ -47,7 +47,7 @@ GROUPS = {"a": ["x0", "x1"], "b": ["x2", "x3"], "c": ["x4", "x5"]}
         {"preprocessing": hwad.Preprocessing("knn", scale="numeric", drop_constant=True)},
         {"selector": hwad.GfsSr(2, trees=5), "calibration": hwad.Calibration("sigmoid", False)},
         {"confounders": hwad.Confounders("adjust", ["x5"]), "cv": hwad.CrossValidation("holdout", nested=False)},
-        {"preprocessing": QuantileTransformer(n_quantiles=9), "selector": PCA(3), "resampling": RandomOverSampler()},
+        {"preprocessing": QuantileTransformer(n_quantiles=9), "selector": PCA(3), "resampling": Repeating()},
         {
             "preprocessing": make_column_transformer((TargetEncoder(), ["colour"]), remainder="passthrough"),
             "selector": RFECV(LogisticRegression(), cv=2),

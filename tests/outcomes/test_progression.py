@@ -19,6 +19,7 @@ from hwad.models.hazards import by_interval
 from hwad.stats.follow_up import concordance, follow_up, incidence
 from hwad.stats.held_out import Predictions
 from hwad.studies.ageing import synthetic_ageing_table
+from tests.components.own import REPEATING
 from tests.known_outcomes import FollowUps, coverage
 
 AGEING = synthetic_ageing_table(300).drop(columns="memory_after_3_years")
@@ -201,7 +202,7 @@ def test_the_cox_model_equals_scikit_survivals():
         ({"years": AGEING["years"].mask(AGEING.index == 4)}, "", "is empty in 1 row of ageing.csv, first in row 6"),
         ({"months": AGEING["years"] * 12}, "", "dataset.drop=[months]"),
         ({"died": AGEING["status"] == "death"}, "", "dataset.drop=[died]"),
-        ({}, "resampling=smote calibration=none", "distort absolute risks"),
+        ({}, f"{REPEATING} calibration=none", "distort absolute risks"),
     ],
 )
 def test_unusable_follow_ups_are_explained(change, override, message, cli, tmp_path):

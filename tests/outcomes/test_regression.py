@@ -14,6 +14,7 @@ from hwad.leaks.guard import guarded
 from hwad.stats.curves import conformal_margin
 from hwad.studies.ageing import synthetic_ageing_table
 from tests import plain
+from tests.components.own import REPEATING
 from tests.known_outcomes import Scores, coverage
 
 X, Y, _ = Scores(120, 0.7).draw(120, np.random.default_rng(0))
@@ -121,7 +122,7 @@ def test_a_saved_models_intervals_hold_new_scores(model, cli, tmp_path):
     [
         ({}, "model=gnb", "a score has no classes"),
         ({}, "model=cox", "Add outcome=progression"),
-        ({}, "resampling=smote", "Use resampling=none"),
+        ({}, REPEATING, "Use resampling=none"),
         ({}, "calibration=sigmoid", "Use calibration=none"),
         ({"score": np.where(Y > 20, "high", "low")}, "", "Use outcome=classification"),
         ({"score": np.where(Y > 28, 999, Y)}, "", "dataset.missing_values={score:[999]}"),

@@ -7,18 +7,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 import hwad
 from tests import cohorts, plain
+from tests.components.own import Repeating
 
 SELECTORS = {"mutual_info": hwad.MutualInfo, "lasso": hwad.Lasso, "rfe": hwad.Rfe, "mrmr": hwad.Mrmr, "pca": hwad.Pca}
 
@@ -72,26 +72,14 @@ def test_named_columns_stay_beside_the_k_selected():
         hwad.evaluate(GaussianNB(), data, always="sexe")
 
 
-def test_smote_is_calibrated_on_real_rows():
-    X, y = markers()
-    X, y = X.fillna(0), y * (np.arange(96) % 3 > 0)
-    found = hwad.evaluate(LogisticRegression(), X, y, selector=None, resampling=SMOTE(), cv=2)
-    train, test = next(plain.folds(2, 42).split(X, y))
-    pipeline = Pipeline(
-        [("scale", StandardScaler()), ("smote", SMOTE(random_state=42)), ("model", LogisticRegression())]
-    )
-    expected = plain.calibrator(pipeline, cv=plain.folds(3, 42)).fit(X.iloc[train], y[train])
-    np.testing.assert_allclose(first_fold(found), expected.predict_proba(X.iloc[test]), atol=1e-6)
-
-
 @pytest.mark.parametrize(
     "options",
     [
         *({"selector": kind([3, 8])} for kind in SELECTORS.values()),
-        {"resampling": SMOTE()},
+        {"resampling": Repeating()},
         {"harmonisation": hwad.Combat()},
     ],
-    ids=[*SELECTORS, "smote", "combat"],
+    ids=[*SELECTORS, "sampler", "combat"],
 )
 def test_noise_scores_near_chance(options):
     tables = (cohorts.frame(100, 12, signal=0, seed=seed).assign(site=["a", "b"] * 50) for seed in range(6))
@@ -110,7 +98,7 @@ def test_each_selector_survives_saving(name, tmp_path):
         "selector": SELECTORS[name](3),
         "always": ["x7"],
         "harmonisation": hwad.Combat(["x7"]),
-        "resampling": SMOTE(),
+        "resampling": Repeating(),
     }
     model, new = hwad.fit(GaussianNB(), data, cv=2, **options), markers(seed=1)[0].assign(site=["a", "b", "new"] * 32)
     model.save(tmp_path / "m")

@@ -94,7 +94,7 @@ class Likeness:
         up, down = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
         return np.maximum(up, down) >= SORTED * (up + down)
 
-    def take(self, rows: np.ndarray) -> "Likeness":
+    def take(self, rows: np.ndarray) -> Likeness:
         return Likeness(self.scores[rows], self.names, self.y[rows], self.strata[rows])
 
     def distances(self, rows: np.ndarray, others: np.ndarray, ignored: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class Assembly:
         self.cells = replace(self.cells, notes=(*self.cells.notes, *notes))
 
 
-def assembled(cells: Cells, options: TableOptions, outcome: "Outcome | None", trains: bool = True) -> Assembly:
+def assembled(cells: Cells, options: TableOptions, outcome: Outcome | None, trains: bool = True) -> Assembly:
     """An `outcome` that looks ahead is derived too. Only a table that `trains` a model is searched for leaks."""
     if options.visit_time is None:
         for key in (key for key in ("index_visit", "window", "slopes") if getattr(options, key) not in (None, ())):
@@ -101,7 +101,7 @@ def _join(assembly: Assembly, rows: Rows, follows: bool) -> list[str]:
     return required
 
 
-def _follow(assembly: Assembly, rows: Rows, times: Times, outcome: "Outcome | None", trains: bool) -> None:
+def _follow(assembly: Assembly, rows: Rows, times: Times, outcome: Outcome | None, trains: bool) -> None:
     cells, options = assembly.cells, assembly.options
     condition = None if folded(str(options.index_visit)) in {"first", "none"} else options.index_visit
     reach = max(each or 0 for each in (options.window, *(join.window for join in options.join)))
@@ -154,9 +154,7 @@ def _refuse_two_visits_at_once(cells: Cells, timeline: Timeline, keys: set[str])
             )
 
 
-def _add_slopes(
-    assembly: Assembly, timeline: Timeline, keys: set[str], outcome: "Outcome | None", trains: bool
-) -> None:
+def _add_slopes(assembly: Assembly, timeline: Timeline, keys: set[str], outcome: Outcome | None, trains: bool) -> None:
     cells, options = assembly.cells, assembly.options
     if not options.slopes:
         return

@@ -28,7 +28,7 @@ class RbfMargins:
         self.scaled, self.offsets = 2 * self.gamma * vectors.T, self._squares(vectors)
 
     @classmethod
-    def of(cls, fitted: Any) -> "RbfMargins | None":
+    def of(cls, fitted: Any) -> RbfMargins | None:
         machines = fitted.estimators_ if type(fitted) is OneVsRestClassifier else [fitted]
         if not all(map(_is_covered, machines)) or hasattr(fitted, "predict_proba"):
             return None

@@ -22,7 +22,7 @@ class ByClass:
     parts: list[Any]
 
     @classmethod
-    def of(cls, regressor: Any, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> "ByClass":
+    def of(cls, regressor: Any, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> ByClass:
         parts = [clone(regressor, safe=False) for _ in scores.T]
         for code, (part, column) in enumerate(zip(parts, scores.T, strict=True), start=int(scores.shape[1] == 1)):
             call(part.fit, column[:, None], (y == code).astype(int), sample_weight=weights)

@@ -26,7 +26,7 @@ SMALLEST_RISK = 1e-9
 INDETERMINATE = "indeterminate"
 
 
-def with_limited_risks(trained: Trained, held_out: "Result") -> Trained:
+def with_limited_risks(trained: Trained, held_out: Result) -> Trained:
     """No cohort can justify a risk of exactly 0 or 1."""
     stepwise = held_out.description["facts"].get("stepwise_calibration")
     return trained.with_risk_limit(
@@ -34,7 +34,7 @@ def with_limited_risks(trained: Trained, held_out: "Result") -> Trained:
     )
 
 
-def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[Trained, np.ndarray]:
+def for_saving(trained: Trained, held_out: Result, coverage: float) -> tuple[Trained, np.ndarray]:
     """With the probability from which each class enters a conformal set."""
     trained, (row, y, proba, _) = with_limited_risks(trained, held_out), held_out.pooled
     return trained, conformal_cutoffs(y, trained.bounded(proba), held_out.people[row], coverage)

@@ -34,7 +34,7 @@ class Tally:
         self.classes = self.proba.shape[1]
 
     @cached_property
-    def at_threshold(self) -> "Tally":
+    def at_threshold(self) -> Tally:
         return Tally(self.predictions._replace(predicted=(self.reaches("threshold")).astype(int)), self.weights)
 
     @cached_property

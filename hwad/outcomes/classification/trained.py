@@ -46,7 +46,7 @@ class Trained:
         clipped = proba.clip(self.risk_limit, 1 - self.risk_limit)
         return clipped if proba.shape[1] == 2 else clipped / clipped.sum(axis=1, keepdims=True)
 
-    def with_risk_limit(self, limit: float) -> "Trained":
+    def with_risk_limit(self, limit: float) -> Trained:
         """The cuts move with the limit, so that the highest and the lowest risks keep their decisions."""
         lowest, highest = np.nextafter(limit, 1), 1 - limit
         learned = {

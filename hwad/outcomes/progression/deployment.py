@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hwad.report.result import Result
 
 
-def for_saving(trained: Trained, held_out: "Result", coverage: float) -> tuple[Trained, np.ndarray]:
+def for_saving(trained: Trained, held_out: Result, coverage: float) -> tuple[Trained, np.ndarray]:
     return of_classes.with_limited_risks(trained, held_out), np.empty(0)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from hwad.report.result import Result
 
 
-def for_saving(trained: TrainedRegressor, held_out: "Result", coverage: float) -> tuple[TrainedRegressor, np.ndarray]:
+def for_saving(trained: TrainedRegressor, held_out: Result, coverage: float) -> tuple[TrainedRegressor, np.ndarray]:
     """With the distance from a prediction to either end of its interval."""
     row, y, _, predicted = held_out.pooled
     return trained, np.array([conformal_margin(np.abs(y - predicted), held_out.people[row], coverage)])

@@ -35,7 +35,7 @@ class Adni(Study):
     names_people = True
     contrast = "cognition", "the cognitive tests"
 
-    def published(self, result: "Result") -> dict[str, float]:
+    def published(self, result: Result) -> dict[str, float]:
         choices, dataset = result.configuration.choices, result.config["dataset"]
         if not as_in_the_paper(result) or choices["model"] not in MODELS or dataset.get("csf") != "categories":
             return {}
@@ -47,18 +47,18 @@ class Adni(Study):
             return {}
         return dict(zip(("accuracy", "weighted_f1"), MODELS[choices["model"]][not dataset["cognition"]], strict=True))
 
-    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> "Cells | None":
+    def download(self, path: Path, predictors: list[str], reading: dict[str, Any]) -> Cells | None:
         from hwad.studies.adni.table import read_adni
 
         wanted = [*predictors, reading.get("recipe", reading)["target"]]
         return read_adni(path, wanted, wanted[:-1], reading.get("adni_window", 90))[0]
 
-    def standardised(self, cells: "Cells", predictors: list[str], reading: dict[str, Any]) -> "Cells":
+    def standardised(self, cells: Cells, predictors: list[str], reading: dict[str, Any]) -> Cells:
         from hwad.studies.adni.table import standardise
 
         return standardise(cells, predictors, reading["adni_csf"], reading.get("unchanged"))[0]
 
-    def row_rules(self, cells: "Cells") -> list["RowRule"]:
+    def row_rules(self, cells: Cells) -> list[RowRule]:
         from hwad.studies.adni.table import BASELINE, VISIT
 
         return [BASELINE] if VISIT in cells.columns else []

@@ -57,7 +57,7 @@ class Darwin(Study):
     }
     remedies: ClassVar = dict.fromkeys(["copied-blocks", "shifted-groups"], "Or compare with dataset=darwin_realigned.")
 
-    def published(self, result: "Result") -> dict[str, float]:
+    def published(self, result: Result) -> dict[str, float]:
         if not result.is_main or not as_in_the_paper(result):
             return {}
         config, choices = result.config, result.configuration.choices
@@ -74,6 +74,6 @@ class Darwin(Study):
             return dict(zip(("roc_auc", "accuracy", "brier", "ece"), MODELS[model], strict=True))
         return {}
 
-    def published_details(self, result: "Result") -> dict[str, Any]:
+    def published_details(self, result: Result) -> dict[str, Any]:
         details: dict[str, Any] = {"best_by_group": TASKS} if result.is_main and as_in_the_paper(result) else {}
         return details | ({"jaccard": JACCARD, "type_importance": TYPE_IMPORTANCE} if self.published(result) else {})
