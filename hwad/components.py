@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import inspect
 import json
+import random
 import re
 from annotationlib import Format
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -66,13 +67,15 @@ def seeded(component: Any, seed: int, params: Mapping[str, Any] | None = None) -
 
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
-    """For code that draws from NumPy's global generator, which belongs to the caller."""
-    state = np.random.get_state()
+    """For code that draws from the global generators of NumPy and Python, which belong to the caller."""
+    of_numpy, of_python = np.random.get_state(), random.getstate()
     np.random.seed(seed)
+    random.seed(int(seed))
     try:
         yield
     finally:
-        np.random.set_state(state)
+        np.random.set_state(of_numpy)
+        random.setstate(of_python)
 
 
 def _target(kind: Any) -> str:

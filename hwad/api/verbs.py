@@ -18,6 +18,7 @@ from hwad.data.dataset import Dataset
 from hwad.data.screening import screened
 from hwad.data.table import load_table
 from hwad.errors import HwadError, suggestion
+from hwad.evaluation.checks import check_annotations
 from hwad.evaluation.experiment import Experiment
 from hwad.evaluation.protocol import GROUPS, STEP_GROUPS, Protocol
 from hwad.evaluation.spare_cores import helped_by
@@ -26,7 +27,7 @@ from hwad.models.network import DenseNetwork
 from hwad.results.sweep import Sweep, check_any_finished, job_folder_name, load_sweep
 from hwad.settings import LOADER_OPTIONS, Tuner
 from hwad.sweep.jobs import PlannedJob, audits_of, slow_warnings
-from hwad.sweep.pool import Pool, available_cores
+from hwad.sweep.pool import Pool, session_pool
 from hwad.sweep.runner import run_in_memory
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = 
     y : array, optional
         The labels, unless `data` is a Dataset.
     workers : int, optional
-        The number of processes. The default is one for each core.
+        The number of processes. The default is one for each core, or only this one if a part is your own code.
     **options
         Any of these keywords.
 
@@ -64,7 +65,7 @@ def evaluate(estimator: Any, data: Any, y: Any = None, *, workers: int | None = 
     >>> result.summary["n_folds"].tolist()
     [10, 10]
     """
-    return _run(_planned(estimator, data, y, **options), Pool(workers or available_cores()))
+    return _run(_planned(estimator, data, y, **options), session_pool(workers))
 
 
 def compare(*results: Evaluation | str | Path) -> Evaluation:
@@ -128,7 +129,7 @@ def fit(
         raise HwadError("`fit` trains one model. Choose one of these.")
     jobs = _planned(estimator, data, y, **options)
     check_savable(jobs[0].experiment, coverage)
-    pool = Pool(workers or available_cores())
+    pool = session_pool(workers)
     results = _run(jobs, pool).comparison.results
     with helped_by(pool):
         return train_final(jobs[0].experiment, results, coverage, intended_use)
@@ -196,6 +197,7 @@ def _models(estimator: Any, grid: Any, tuner: Tuner | None) -> list[tuple[Model,
     models = []
     for name, each in estimators.items():
         own = shared | dict(grid.get(name, {}) if several else {})
+        check_annotations([each])
         # A pipeline's own step can have a config group's name.
         params = each.get_params() if hasattr(each, "get_params") and not isinstance(each, type) else {}
         steps = {key: own.pop(key) for key in list(own) if key not in params and key.partition("__")[0] in STEP_GROUPS}

@@ -46,7 +46,7 @@ def _ask_hydra(request: Request, flags: list[str]) -> int:
     from unittest.mock import patch
 
     overrides = request.overrides
-    if "--shell-completion" not in flags:
+    if not {"--shell-completion", "--hydra-help"} & set(flags):
         plan = planned(request, resolve=False)
         overrides = [*plan.jobs[0].plain, *plan.composer.hydra_overrides]
 

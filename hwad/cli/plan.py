@@ -56,6 +56,9 @@ def make_plan(request: Request, resolve: bool = True) -> Plan:
         return _Planner(request).plan(axes, resolve)
     except MissingMandatoryValue as error:
         raise HwadError(f"{error.full_key} is required here. Add {error.full_key}=VALUE.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.end].splitlines()[-1].decode(errors="replace")
+        raise HwadError(f"A config file has another encoding, at the line {line[:60]!r}. Save it as UTF-8.") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         reason = " ".join(f"{error} {error.__cause__ or ''}".split("Config search path")[0].split())
         raise HwadError(f"Cannot build the config: {reason[:300]}") from None

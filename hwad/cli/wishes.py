@@ -221,6 +221,7 @@ KEYS = {
     "smote class_weight class_weights": IMBALANCE,
     "n_trials n_iter search.n_trials search.n_iter": "Write `search=random search.trials=VALUE`.",
     "epochs model.epochs": "Write `model=fnn model.max_epochs=VALUE`.",
+    "model.penalty": f"Logistic regression has a ridge penalty. For the lasso, write `{SPARSE_LR}=1`.",
     "task tasks": "The kind of prediction is chosen as in `outcome=regression`, and DARWIN's tasks as in "
     "`dataset=darwin_synthetic selector=tasks selector.tasks=[1,2]`.",
     "horizon event": PROGRESSION,

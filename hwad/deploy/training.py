@@ -11,6 +11,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 
+from hwad.components import global_seed
 from hwad.data.dataset import MISSING_CATEGORY, Dataset, Schema, hashed_level
 from hwad.data.kinds import is_near_unique
 from hwad.deploy.card import model_card
@@ -116,7 +117,7 @@ def train_final(
     """`results` are the evaluations of the same experiment. The model gets the first of their seeds."""
     dataset, configuration = experiment.dataset, results[0].configuration
     seed = configuration.sweep.plan["jobs"][0]["seed"]
-    with fitting_context() as unconverged:
+    with fitting_context() as unconverged, global_seed(seed):
         trained, choice = replace(experiment.procedure(seed), tick=tick).train(dataset.rows, refit=True)
         unconverged_fits = len(unconverged)
         explainer = Explainer(background=getattr(experiment.protocol.explainer, "background", Explainer().background))

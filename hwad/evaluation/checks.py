@@ -19,6 +19,18 @@ from hwad.steps.selectors import Anova
 from hwad.steps.step import Step
 
 
+def check_annotations(components: list[Any]) -> None:
+    """scikit-learn evaluates those of a constructor when it reads the parameters."""
+    for component in (each for each in components if hasattr(each, "get_params") and not isinstance(each, type)):
+        try:
+            component.get_params()
+        except NameError as error:
+            raise HwadError(
+                f"scikit-learn cannot read the parameters of {type(component).__name__}: {error}. If that type is "
+                "imported only for a type checker, put its annotation in __init__ in quotes."
+            ) from None
+
+
 def checked_estimators(dataset: Dataset, model: Model, protocol: Protocol) -> list[Any]:
     """The model and the steps at each point of their grids, with pipelines taken apart."""
     if protocol.search is None and isinstance(model.grid, Mapping):

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hwad.components import config_of, in_words, seeded
+from hwad.components import config_of, global_seed, in_words, seeded
 from hwad.data.dataset import Dataset, digest_of, find_name
 from hwad.data.describe import participants_table
 from hwad.errors import HwadError
-from hwad.evaluation.checks import checked_estimators
+from hwad.evaluation.checks import check_annotations, checked_estimators
 from hwad.evaluation.context import fitting_context
 from hwad.evaluation.controls import Confounders, permuted_labels, smaller_training_part, with_confounders
 from hwad.evaluation.cost import slow_sentence
@@ -64,6 +64,7 @@ def _prepared(dataset: Dataset, cv: Any) -> Dataset:
 
 class Experiment:
     def __init__(self, dataset: Dataset, model: Model, protocol: Protocol) -> None:
+        check_annotations([model.estimator, *protocol.components.values()])
         self.given, self.protocol = _prepared(guarded(dataset), protocol.cv), protocol
         self.dataset, self.outcome = with_confounders(self.given, protocol.confounders), self.given.outcome
         predictors = self.dataset.X.columns.difference(self.dataset.confounders)
@@ -181,7 +182,7 @@ class Experiment:
         records.rivals = {role: self.joined([each]) for role, each in records.rivals.items()}
         for evaluation in dict.fromkeys(each.evaluation for each in records.held_out) if self.scorer.external else ():
             pooled = joined([each.predictions for each in records.held_out if each.evaluation == evaluation])
-            with fitting_context():
+            with fitting_context(), global_seed(records.held_out[0].seed):
                 whole = self.scorer.held_out(self.outcome, self.dataset.rows.X, pooled)[self.scorer.name]
                 scores = self.scorer.resampled(self.outcome, self.dataset.rows.X, pooled, self.dataset.people)
             records.resamples += [
@@ -196,7 +197,7 @@ class Experiment:
     def _evaluate(self, splits: list[Split], seed: int, folder: Path | None, tick: Callable[[], None]) -> Records:
         rows, records, main = self.dataset.rows, Records(), self._main_splits(seed)
         procedure = replace(self.procedure(seed), tick=tick)
-        with fitting_context() as unconverged:
+        with fitting_context() as unconverged, global_seed(seed):
             layouts, points = procedure.layouts(rows) if self.exploratory else None, None
             for split in splits:
                 is_main = split.evaluation == main[0].evaluation
@@ -274,7 +275,7 @@ class Experiment:
         return found | {"row": chosen, "fold": np.full(len(chosen), split.fold), "data": rows.X[chosen]}
 
     def _score(self, dataset: Dataset, split: Split, seed: int) -> dict[str, float]:
-        with fitting_context():
+        with fitting_context(), global_seed(seed):
             trained, _ = self.procedure(seed).train(dataset.rows.take(split.train))
             scores = self._scores(trained, self._predictions(trained, dataset, split.test))
         learned = {*trained.learned, *(name for name, metric in self.outcome.metrics.items() if metric.learned)}

@@ -32,16 +32,22 @@ class FoldModel:
     It answers as its model does on those rows, and computes each answer once for the search and the calibration.
     """
 
-    def __init__(self, member: Member, validation: Rows) -> None:
-        self.member, self.validation = member, validation
+    def __init__(self, member: Member, validation: Rows, seed: int) -> None:
+        self.member, self.validation, self.seed = member, validation, seed
         for name in ("predict", "predict_proba", "decision_function"):
             if hasattr(member.fitted, name):
                 method = partial(decisions, member.fitted) if name == "predict" else getattr(member.fitted, name)
-                answer = cache(partial(method, validation.X))
+                answer = cache(partial(_answer, method, validation.X, seed))
                 setattr(self, name, lambda _, answer=answer: answer())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FoldModel, (self.member, self.validation)
+        return FoldModel, (self.member, self.validation, self.seed)
+
+
+def _answer(method: Callable[[np.ndarray], np.ndarray], X: np.ndarray, seed: int) -> np.ndarray:
+    """Seeded, since the number of cores decides whether the search or the calibration asks first."""
+    with global_seed(seed):
+        return method(X)
 
 
 class _Ahead(NamedTuple):
@@ -74,17 +80,17 @@ class InnerFold:
         return ahead.score, Entry(self, number, None)
 
     def _fit(self, number: int) -> tuple[float, FoldModel]:
+        validation, scorer = self.stage.validation, self.scorer
         with global_seed(self.seed):
             fitted = self.fitter.fit(self.estimators[number])
-        validation, scorer = self.stage.validation, self.scorer
-        # A shortcut returns the very same model for candidates that come out equal.
-        if self._last is None or self._last[1].member.fitted is not fitted:
-            model = self._as_fold_model(fitted)
-            self._last = scorer.of_model(fitted if scorer.external else model, validation.X, validation.y), model
+            # A shortcut returns the very same model for candidates that come out equal.
+            if self._last is None or self._last[1].member.fitted is not fitted:
+                model = self._as_fold_model(fitted)
+                self._last = scorer.of_model(fitted if scorer.external else model, validation.X, validation.y), model
         return self._last
 
     def _as_fold_model(self, fitted: Any) -> FoldModel:
-        return FoldModel(Member(self.stage.transform, fitted), self.stage.validation)
+        return FoldModel(Member(self.stage.transform, fitted), self.stage.validation, self.seed)
 
     def _fit_ahead(self, numbers: Sequence[int], returned: int) -> dict[int, _Ahead]:
         """With the models of the best few. It stops at an error, which the race raises if it gets that far."""

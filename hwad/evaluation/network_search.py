@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwad.components import global_seed
 from hwad.evaluation.context import count_unconverged
 from hwad.evaluation.scoring import Scorer
 from hwad.evaluation.spare_cores import side_by_side
@@ -73,6 +74,7 @@ def _trial(
     train, watch, as_model = outcome.training.for_network(outcome, stage.rows, stage.validation)
 
     def score(outputs: Callable[[np.ndarray], np.ndarray]) -> float:
-        return scorer.of_model(as_model(outputs), stage.validation.X, stage.validation.y)
+        with global_seed(number):
+            return scorer.of_model(as_model(outputs), stage.validation.X, stage.validation.y)
 
     return {key: mean_score(network, json.loads(key), number, tuner.executions, train, watch, score)}

@@ -18,8 +18,8 @@ from typing import Any
 from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
-from hwad.sweep.parcel import Parcel, Work
-from hwad.sweep.worker import ONE_THREAD, start_fresh_worker
+from hwad.sweep.parcel import OwnCode, Parcel, Work
+from hwad.sweep.worker import ONE_THREAD, shield_new_workers, start_fresh_worker
 
 # Less work than this ends sooner in the caller's process than in workers that must start, or in ones that are ready.
 START_SECONDS, HANDOVER_SECONDS = 3.0, 0.1
@@ -29,25 +29,25 @@ START_SECONDS, HANDOVER_SECONDS = 3.0, 0.1
 class _Task:
     position: int
     work: Work
-    with_own_code: bool
+    own_code: OwnCode
 
     @cached_property
     def parcel(self) -> Parcel | None:
-        return Parcel.of(self.work, self.with_own_code)
+        return Parcel.of(self.work, self.own_code)
 
 
 class FreshWorkers:
     """The processes last as long as this object, so none holds an older version of a user's module."""
 
-    def __init__(self, count: int, with_own_code: bool) -> None:
+    def __init__(self, count: int, own_code: OwnCode) -> None:
         # A daemon, such as a worker of multiprocessing.Pool, may have no children.
         self.count = 1 if multiprocessing.current_process().daemon else count
-        self.with_own_code = with_own_code
+        self.own_code = own_code
         self._executor: Any = None
         self._seconds_alone = 0.0
 
     def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any]]:
-        waiting = deque(_Task(*each, self.with_own_code) for each in enumerate(work))
+        waiting = deque(_Task(*each, self.own_code) for each in enumerate(work))
         running: dict[Future, _Task] = {}
         started = time.perf_counter()
         try:
@@ -75,6 +75,7 @@ class FreshWorkers:
 
         def join() -> None:
             try:
+                shield_new_workers()
                 for _ in beside:
                     self._send_next(waiting, running)
             except OSError, RuntimeError:

@@ -17,7 +17,7 @@ from typing import Any
 import joblib
 
 from hwad.sweep.fresh import FreshWorkers
-from hwad.sweep.parcel import Work
+from hwad.sweep.parcel import OwnCode, Work
 
 # After more rounds than this, the cores that idle in the last one cost little.
 FEW_ROUNDS = 4
@@ -36,8 +36,8 @@ class Pool:
     # Forked workers start at once, with the libraries and the data in place. That is safe only in hwad's own
     # process, whose libraries have started no threads for their work.
     fork: bool = False
-    # Whether fresh workers get the user's code as this process has it, instead of importing it.
-    sends_code: bool = True
+    # For fresh workers.
+    own_code: OwnCode = OwnCode.STAYS
 
     def results(self, work: Sequence[Work]) -> Iterator[tuple[int, Any] | None]:
         """Each position with its result as it ends, and at times None.
@@ -48,11 +48,11 @@ class Pool:
 
     @cached_property
     def _fresh(self) -> FreshWorkers:
-        return FreshWorkers(self.workers, self.sends_code)
+        return FreshWorkers(self.workers, self.own_code)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pool travels to a fresh worker with one of two pieces, which then run side by side."""
-        return Pool, (max(1, self.workers // 2), False, self.sends_code)
+        return Pool, (max(1, self.workers // 2), False, self.own_code)
 
     def helpers(self, pieces: int) -> list[Pool]:
         """For each of so many pieces, the pool that it can use itself. The last ones get the cores that would idle."""
@@ -97,7 +97,12 @@ class Pool:
 
 def own_pool(workers: int | None = None) -> Pool:
     """For hwad's own process. Only Linux forks safely."""
-    return Pool(workers or available_cores(), fork=sys.platform == "linux", sends_code=False)
+    return Pool(workers or available_cores(), fork=sys.platform == "linux", own_code=OwnCode.IMPORTED)
+
+
+def session_pool(workers: int | None) -> Pool:
+    """For a script or notebook, whose own code goes to other processes only if it asks for them."""
+    return Pool(workers, own_code=OwnCode.COPIED) if workers else Pool(available_cores())
 
 
 def _start_worker(work: Sequence[Work]) -> None:

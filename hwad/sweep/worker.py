@@ -11,6 +11,12 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
+def shield_new_workers() -> None:
+    """For the thread that starts them. They inherit its mask, so Ctrl-C cannot break their imports."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
 def start_fresh_worker() -> None:
     # Ctrl-C reaches every process; the caller decides what happens.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -34,6 +34,7 @@ def save(path, text):
     ("command", "shown"),
     [
         ("model=xgb --info defaults", "model/xgb"),
+        ("--hydra-help", "Flags"),
         ("--info searchpath", "pkg://hydra.conf"),
         ("hydra/launcher=slurm --cfg hydra", "cpus_per_task: 5"),
         ("--cfg job --package selector", "k: ${study.k}"),
@@ -153,3 +154,11 @@ TEXT = st.lists(PIECES, min_size=1, max_size=5).map("".join).filter(lambda text:
 def test_any_text_reaches_the_config_as_it_was_typed(value):
     apply(cfg := OmegaConf.create({"key": None}), [override_text("", "key", value)])
     assert OmegaConf.to_container(cfg, resolve=True)["key"] == value
+
+
+def test_a_config_that_is_not_utf_8_is_shown_by_its_line(cli, table, tmp_path):
+    (tmp_path / "mine" / "model").mkdir(parents=True)
+    (tmp_path / "mine" / "model" / "old.yaml").write_text("# Le modèle\n_target_: sklearn.svm.SVC", encoding="cp1252")
+    error = cli(f"--config-dir mine {table} model=old", code=2).err
+    assert "# Le mod" in error
+    assert "Save it as UTF-8" in error

@@ -63,6 +63,8 @@ class Strangers(TransformerMixin, BaseEstimator):
 class Repeating(BaseEstimator):
     """A sampler that adds copies of random rows."""
 
+    _sampling_type = "over-sampling"
+
     def __init__(self, share=0.5, random_state=None):
         self.share, self.random_state = share, random_state
 

@@ -369,3 +369,12 @@ def test_annotations_may_name_types_that_are_imported_only_for_a_type_checker(cl
 
     folds = hwad.evaluate(GaussianNB(), X, Y, scoring=share_right, **RAW).folds
     np.testing.assert_allclose(folds["share_right"], folds["accuracy"])
+
+
+def test_an_annotation_that_scikit_learn_cannot_evaluate_is_explained():
+    class Typed(GaussianNB):
+        def __init__(self, priors: ArrayLike = None):  # noqa: F821
+            super().__init__(priors=priors)
+
+    with pytest.raises(hwad.HwadError, match=r"Typed: name 'ArrayLike' .* in quotes"):
+        hwad.evaluate(Typed(), X, Y)

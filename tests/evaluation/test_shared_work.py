@@ -1,6 +1,7 @@
 """Spare cores and shared searches change how long a sweep takes, and nothing else."""
 
 import os
+import random
 import threading
 from pathlib import Path
 
@@ -131,7 +132,12 @@ def test_a_stack_takes_the_members_that_other_jobs_fit(monkeypatch):
 
 class Unseeded(LogisticRegression):
     def fit(self, X, y):
-        return super().fit(X, y, sample_weight=np.random.random(len(y)))
+        return super().fit(X, y, sample_weight=np.random.random(len(y)) + random.random())
+
+
+class Sampling(LogisticRegression):
+    def decision_function(self, X):
+        return super().decision_function(X) + np.random.normal(size=len(X))
 
 
 class Unloadable(LogisticRegression):
@@ -141,10 +147,20 @@ class Unloadable(LogisticRegression):
         super().__setstate__(state)
 
 
-@pytest.mark.parametrize("kind", [Unseeded, Unloadable])
-def test_a_class_that_draws_from_numpys_own_generator_or_cannot_be_loaded_is_no_exception(
-    kind, cli, table, monkeypatch
-):
+@pytest.mark.parametrize("kind", [Unseeded, Sampling, Unloadable])
+def test_a_class_that_draws_from_a_global_generator_or_cannot_be_loaded_is_no_exception(kind, cli, table, monkeypatch):
     monkeypatch.setattr("hwad.evaluation.spare_cores.HANG_IF_FORKED", set())
     alone, helped = (results(cli(f"{table} {HOLDOUT} {own(kind)} workers={count}").folder) for count in (1, 2))
     assert alone == helped
+
+
+def sampled_accuracy(estimator, X, y):
+    drawn = np.random.choice(len(y), len(y))
+    return np.mean(estimator.predict(X[drawn]) == y[drawn])
+
+
+def test_a_scorer_that_draws_from_a_global_generator_gives_the_same_on_any_number_of_cores(eager_workers):
+    options = {"grid": {"C": [0.01, 0.1, 1]}, "scoring": sampled_accuracy}
+    alone, helped = (hwad.evaluate(LogisticRegression(), cohorts.dataset(), **options, workers=each) for each in (1, 2))
+    pd.testing.assert_frame_equal(alone.folds.drop(columns=TIMES), helped.folds.drop(columns=TIMES))
+    assert alone.summary["sampled_accuracy_ci_low"].item() == helped.summary["sampled_accuracy_ci_low"].item()
