@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import chdir
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ ROOT = Path(__file__).parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
 # An installed package has its modules compiled, as the baseline's libraries do.
 ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
+# These cases need a library that holds scikit-learn back, and so an environment of their own.
+LIBRARIES = {"smote": "imblearn", "progression": "sksurv"}
 
 
 # A child inherits its parent's peak memory, so a small process in between does the measuring.
@@ -109,6 +112,9 @@ def main(prefixes):
     print("| Case | hwad (s) | Baseline (s) | Ratio | Peak (MB) | Results |\n|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in dict.fromkeys(name for prefix in prefixes or [""] for name in CASES if name.startswith(prefix)):
+            if (library := LIBRARIES.get(name.partition(",")[0])) and not find_spec(library):
+                print(f"| {name} | | | | | not run: {library} is not installed |", flush=True)
+                continue
             ours, theirs, memory, remark = run(CASES[name])
             compared = f"{theirs:.1f} | {theirs / ours:.1f}x" if theirs else " | "
             print(f"| {name} | {ours:.1f} | {compared} | {f'{memory:.0f}' if memory else ''} | {remark} |", flush=True)
