@@ -166,7 +166,7 @@ def adni(tables, models, categorical, scoring="balanced_accuracy", explain=False
             if explain:
                 import shap
 
-                tuned = model.estimator
+                tuned = model.estimator.model if isinstance(model.estimator, plain.RawScores) else model.estimator
                 background, rows = (tuned[:-1].transform(X.iloc[part]) for part in (train, test))
                 if name == "lr":
                     shap.LinearExplainer(tuned[-1], background).shap_values(rows)
