@@ -1,6 +1,6 @@
 """Times hwad beside its plain equivalent, as whole processes from cold on the same cores, and prints a table.
 
-python -m benchmarks.speed              every case; about an hour on two cores
+python -m benchmarks.speed              every case; one to two hours on two cores
 python -m benchmarks.speed main adni    the cases whose names start so, in that order
 """
 
