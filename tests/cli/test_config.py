@@ -12,6 +12,7 @@ from hwad.cli.composing import Request
 from hwad.cli.plan import make_plan
 from hwad.settings import CONFIG_FOLDER
 from tests import cohorts
+from tests.components.own import REPEATING
 
 SYNTHETIC = "dataset=darwin_synthetic"
 
@@ -63,7 +64,7 @@ def test_every_option_composes_into_a_valid_protocol():
     required |= {"predefined": "cv.column=a", "external": "cv.path=a"}
     required |= dict.fromkeys(["adjust", "only"], "confounders.columns=age")
     # test_samplers.py runs SMOTE itself.
-    required["smote"] = "resampling._target_=tests.components.own.Repeating ~resampling.k_neighbors"
+    required["smote"] = REPEATING.removeprefix("resampling=smote")
     for group in GROUPS:
         for file in (CONFIG_FOLDER / group).glob("*.yaml"):
             job = jobs(f"{group}={file.stem} {required.get(file.stem, '')}")[0]
